@@ -5,7 +5,7 @@
  * literal or a comment only. */
 #pragma once
 
-#include "core/template.h"
+#include "core/keys/template.h"
 
 typedef struct gen_type gen_type_t;
 typedef struct gen_field gen_field_t;

@@ -1,9 +1,9 @@
 /* What decoding a stream record costs beside what its images cost in a query page: parsing and typed
  * decoding, in CPU time, without I/O. Run it in the fixtures' folder; the images are those of q100.json. */
 #include "bench.h"
-#include "codec/changes.h"
-#include "codec/json_echo.h"
-#include "codec/record.h"
+#include "codec/json/echo.h"
+#include "codec/record/record.h"
+#include "codec/streams/changes.h"
 #include "meter.h"
 
 enum { ROUNDS = 300, PAGES_A_ROUND = 5 };

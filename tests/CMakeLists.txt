@@ -1,4 +1,5 @@
-# Each tests/AREA/test_NAME.c is the program and the CTest test AREA_NAME. See CONTRIBUTING.md.
+# Each test_NAME.c is a program and a CTest test, named by its path: loop/net/test_dns.c is loop_net_dns.
+# Its label is its top folder. See CONTRIBUTING.md.
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 list(FILTER support EXCLUDE REGEX "/test\\.c$")
 
@@ -45,11 +46,12 @@ target_link_libraries(test_support PUBLIC dynaloop_testing_static dynaloop_inter
 set(test_environment AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
     DYNALOOP_SOURCE_DIR=${PROJECT_SOURCE_DIR} DYNALOOP_BINARY_DIR=${PROJECT_BINARY_DIR})
 
-file(GLOB tests CONFIGURE_DEPENDS */test_*.c */test_*.cpp)
-list(FILTER tests EXCLUDE REGEX "/tests/(support|compile|fuzz)/")
+file(GLOB_RECURSE tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.c test_*.cpp)
+list(FILTER tests EXCLUDE REGEX "^(support|compile|fuzz)/")
 foreach(source IN LISTS tests)
-    string(REGEX REPLACE ".*/([^/]+)/test_([^/.]+)\\.c(pp)?$" "\\1_\\2" name ${source})
-    string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" area ${source})
+    string(REGEX REPLACE "/test_([^/.]+)\\.c(pp)?$" "_\\1" name ${source})
+    string(REPLACE / _ name ${name})
+    string(REGEX MATCH "^[^/]+" area ${source})
     add_executable(${name} ${source})
     link_for_test(${name} ${source} test_support)
     add_test(NAME ${name} COMMAND ${name})

@@ -21,7 +21,7 @@ static void emit_changes(gen_out_t *out) {
     gen_inline(out, "The same, as a future.",
                "DYNA_MUST_USE ${owner}_changes_future_t ${owner}_read_changes_future(${owner}_table_t table, "
                "const dyna_stream_opts_t *opts)",
-               "    ${owner}_changes_future_t future = {dyna_changes_promise(table.base, ${members}, "
+               "    ${owner}_changes_future_t future = {dyna_changes_start_future(table.base, ${members}, "
                "opts)};\n    return future;\n");
     gen_inline(out, "The changes of ${name} items in a Lambda event, as dyna_changes_from_lambda decodes it.",
                "DYNA_MUST_USE dyna_code_t ${owner}_changes_from_lambda(dyna_str_t event, const "

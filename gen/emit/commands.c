@@ -50,7 +50,7 @@ static void emit_verb(gen_out_t *out, const char *doc) {
                "    return ${core}_start(${arguments}, ${entity}_sink(callback, ctx));\n");
     gen_inline(out, "The same, as a future.",
                "DYNA_MUST_USE ${entity}_future_t ${entity}_${verb}_future(${parameters})",
-               "    ${entity}_future_t future = {${core}_promise(${arguments})};\n    return future;\n");
+               "    ${entity}_future_t future = {${core}_start_future(${arguments})};\n    return future;\n");
     gen_inline(out, "Its request as JSON in `arena`, without sending it.",
                "DYNA_MUST_USE dyna_code_t ${entity}_${verb}_render(${parameters}, dyna_arena_t *arena, "
                "dyna_str_t *json)",
@@ -130,11 +130,11 @@ static void emit_modify(gen_out_t *out) {
                "DYNA_MUST_USE dyna_code_t ${entity}_modify(${parameters}, ${entity}_cb callback, void *ctx)",
                "${untyped}    return dyna_modify_start(&table.base, &key, opts, untyped, "
                "${entity}_sink(callback, ctx));\n");
-    gen_inline(
-        out, "The same, as a future.",
-        "DYNA_MUST_USE ${entity}_future_t ${entity}_modify_future(${parameters}, void *ctx)",
-        "${untyped}    ${entity}_future_t future = {dyna_modify_promise(&table.base, &key, opts, untyped)};\n"
-        "    return future;\n");
+    gen_inline(out, "The same, as a future.",
+               "DYNA_MUST_USE ${entity}_future_t ${entity}_modify_future(${parameters}, void *ctx)",
+               "${untyped}    ${entity}_future_t future = {dyna_modify_start_future(&table.base, &key, opts, "
+               "untyped)};\n"
+               "    return future;\n");
 }
 
 void gen_emit_commands(gen_out_t *out, const gen_entity_t *entity) {

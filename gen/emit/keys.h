@@ -1,7 +1,7 @@
 /* What the emitters of keys and of sort key conditions share. */
 #pragma once
 
-#include "core/template.h"
+#include "core/keys/template.h"
 #include "emit.h"
 
 /* Fields in the order of their placeholders. */

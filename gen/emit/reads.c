@@ -63,9 +63,10 @@ static void emit_read(gen_out_t *out, const read_t *read) {
     gen_inline(out, read->doc,
                "DYNA_MUST_USE dyna_code_t ${verb}(${parameters}, ${outcome}_cb callback, void *ctx)",
                "${described}    return dyna_read_start(&what, ${outcome}_sink(callback, ctx));\n");
-    gen_inline(
-        out, "The same, as a future.", "DYNA_MUST_USE ${outcome}_future_t ${verb}_future(${parameters})",
-        "${described}    ${outcome}_future_t future = {dyna_read_promise(&what)};\n    return future;\n");
+    gen_inline(out, "The same, as a future.",
+               "DYNA_MUST_USE ${outcome}_future_t ${verb}_future(${parameters})",
+               "${described}    ${outcome}_future_t future = {dyna_read_start_future(&what)};\n    return "
+               "future;\n");
     gen_inline(
         out, "Its first request as JSON in `arena`, without sending it.",
         "DYNA_MUST_USE dyna_code_t ${verb}_render(${parameters}, dyna_arena_t *arena, dyna_str_t *json)",

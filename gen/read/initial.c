@@ -1,6 +1,6 @@
 /* Turns the default of a field into the DynamoDB JSON that a read takes in place of a missing attribute. */
 #include "core/base64.h"
-#include "core/time_text.h"
+#include "core/types/time_text.h"
 #include "reader.h"
 
 #include <float.h>

@@ -83,8 +83,8 @@ typedef struct {
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_modify_start(const dyna_table_t *table, const void *key,
                                                      const dyna_modify_opts_t *opts, dyna_modifier_t change,
                                                      dyna_sink_t sink);
-DYNA_API DYNA_MUST_USE dyna_future_t *dyna_modify_promise(const dyna_table_t *table, const void *key,
-                                                          const dyna_modify_opts_t *opts,
-                                                          dyna_modifier_t change);
+DYNA_API DYNA_MUST_USE dyna_future_t *dyna_modify_start_future(const dyna_table_t *table, const void *key,
+                                                               const dyna_modify_opts_t *opts,
+                                                               dyna_modifier_t change);
 
 DYNA_END_DECLS

@@ -292,7 +292,7 @@ typedef struct {
 } dyna_read_t;
 
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_read_start(const dyna_read_t *read, dyna_sink_t sink);
-DYNA_API DYNA_MUST_USE dyna_future_t *dyna_read_promise(const dyna_read_t *read);
+DYNA_API DYNA_MUST_USE dyna_future_t *dyna_read_start_future(const dyna_read_t *read);
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_read_json(const dyna_read_t *read, dyna_arena_t *arena,
                                                   dyna_str_t *json);
 

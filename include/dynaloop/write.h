@@ -120,8 +120,9 @@ typedef enum {
 
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_write_start(dyna_write_kind_t kind, const dyna_table_t *table,
                                                     const void *subject, const void *opts, dyna_sink_t sink);
-DYNA_API DYNA_MUST_USE dyna_future_t *dyna_write_promise(dyna_write_kind_t kind, const dyna_table_t *table,
-                                                         const void *subject, const void *opts);
+DYNA_API DYNA_MUST_USE dyna_future_t *dyna_write_start_future(dyna_write_kind_t kind,
+                                                              const dyna_table_t *table, const void *subject,
+                                                              const void *opts);
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_write_json(dyna_write_kind_t kind, const dyna_table_t *table,
                                                    const void *subject, const void *opts, dyna_arena_t *arena,
                                                    dyna_str_t *json);

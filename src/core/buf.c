@@ -1,6 +1,6 @@
 #include "core/buf.h"
 
-#include "core/number.h"
+#include "core/types/number.h"
 
 #include <stdio.h>
 

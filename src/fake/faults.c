@@ -1,6 +1,6 @@
 /* Which fault strikes which request. */
 #include "fake/fake.h"
-#include "fake/wire/desk.h"
+#include "fake/wire/request_queue.h"
 
 typedef struct {
     dyna_link_t link;

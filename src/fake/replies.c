@@ -1,6 +1,6 @@
-#include "codec/json_writer.h"
-#include "codec/key.h"
-#include "codec/record.h"
+#include "codec/json/writer.h"
+#include "codec/record/key.h"
+#include "codec/record/record.h"
 #include "fake/wire/service.h"
 
 #include <dynaloop/testing/replies.h>

@@ -1,4 +1,4 @@
-#include "fake/wire/desk.h"
+#include "fake/wire/request_queue.h"
 
 #include <dynaloop/testing/stub.h>
 #include <stdio.h>

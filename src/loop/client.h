@@ -1,8 +1,8 @@
 /* The inside of a client, for the files that make it up. State machines use loop/task.h instead. */
 #pragma once
 
-#include "codec/json.h"
-#include "core/retry.h"
+#include "codec/json/reader.h"
+#include "core/aws/retry.h"
 #include "loop/auth/auth.h"
 #include "loop/dispatch.h"
 

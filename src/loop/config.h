@@ -1,8 +1,8 @@
 /* A client's settings, resolved from its options, the environment and the profile files. */
 #pragma once
 
-#include "core/endpoint.h"
-#include "core/profile.h"
+#include "core/aws/endpoint.h"
+#include "core/aws/profile.h"
 
 #include <dynaloop/client.h>
 

@@ -69,7 +69,7 @@ bool dyna_in_callback(void);
 void dyna_task_signalled(dyna_task_t *task, unsigned signals);
 
 /* Whether an abort is on its way to the task. */
-static inline bool dyna_task_doomed(const dyna_task_t *task) {
+static inline bool dyna_task_abort_pending(const dyna_task_t *task) {
     unsigned signals = atomic_load_explicit(&task->signals, memory_order_relaxed);
     return !task->aborted && (signals & (DYNA_SIGNAL_CANCEL | DYNA_SIGNAL_CLOSE));
 }

@@ -1,4 +1,4 @@
-#include "codec/command.h"
+#include "codec/command/command.h"
 #include "loop/task.h"
 
 #include <dynaloop/client.h>

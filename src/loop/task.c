@@ -1,8 +1,8 @@
 #include "loop/task.h"
 
 #include "loop/client.h"
-#include "loop/flight.h"
 #include "loop/future.h"
+#include "loop/request/flight.h"
 
 /* Room for the strings and the item of a small reply, so that most calls live in one block. */
 enum { SPARE_BYTES = 1280 };
@@ -120,7 +120,7 @@ dyna_flow_t dyna_task_page(dyna_task_t *task, void *page, dyna_arena_t *memory) 
     dyna_alarm_stop(&task->client->alarms, &task->deadline);
     dyna_flow_t flow = deliver(task, page);
     if (flow == DYNA_STOP) return flow;
-    if (flow == DYNA_PAUSE || dyna_task_doomed(task)) {
+    if (flow == DYNA_PAUSE || dyna_task_abort_pending(task)) {
         task->paused = true;
         return DYNA_PAUSE;
     }

@@ -1,5 +1,5 @@
 /* Query and Scan, on tables and on indexes. */
-#include "core/number.h"
+#include "core/types/number.h"
 #include "shared.h"
 
 #define QUERY(index, condition, values)                                                                      \

@@ -1,5 +1,5 @@
 /* The server's HTTP and TLS, on a thread of its own. */
-#include "core/number.h"
+#include "core/types/number.h"
 #include "shared.h"
 #include "support/mock_certs.h"
 

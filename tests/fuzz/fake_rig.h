@@ -1,7 +1,7 @@
 /* What the fake's fuzzers share: a fake with one indexed, streamed table and one item. */
 #pragma once
 
-#include "codec/json.h"
+#include "codec/json/reader.h"
 
 #include <dynaloop/testing.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Checkpoints, as given and with a right checksum added: what is read can be written and read again. */
-#include "codec/checkpoint.h"
+#include "codec/streams/checkpoint.h"
 
 #include <stdlib.h>
 

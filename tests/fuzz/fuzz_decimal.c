@@ -1,5 +1,5 @@
 /* Any text as one number, or as two on either side of a space. What is read is written back the same. */
-#include "core/number.h"
+#include "core/types/number.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The input is tried as each kind of expression. Its placeholders are :s, :n, :l, :t and #a. */
-#include "codec/json_writer.h"
+#include "codec/json/writer.h"
 #include "core/list.h"
 #include "fake_rig.h"
 

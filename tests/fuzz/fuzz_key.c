@@ -1,8 +1,8 @@
 /* Any text as a key of every kind of template, and as a template itself. What parses formats back the same.
  */
-#include "codec/key.h"
+#include "codec/record/key.h"
+#include "core/keys/template.h"
 #include "core/list.h"
-#include "core/template.h"
 #include "templates.h"
 
 #include <stdlib.h>

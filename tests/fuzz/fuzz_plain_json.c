@@ -1,6 +1,6 @@
 /* Any text as plain JSON. What is accepted can be stored, and is JSON to simdjson's validating parser too,
  * which alone objects to integers past 64 bits. */
-#include "codec/json.h"
+#include "codec/json/reader.h"
 
 #include <dynaloop/value.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Profile files: whatever parses can be looked up, and the same text with CRLF parses the same. */
+#include "core/aws/profile.h"
 #include "core/buf.h"
-#include "core/profile.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Any text as the item of a reply, read as each kind of record, and as a table's description. What was read
  * can be cloned, and what is then written reads back equal. */
-#include "codec/admin.h"
-#include "codec/record.h"
+#include "codec/admin/admin.h"
+#include "codec/record/record.h"
 #include "forms.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Any text as a timestamp, date, time, duration, UUID or base64. What is read is written back the same. */
 #include "core/base64.h"
-#include "core/time_text.h"
+#include "core/types/time_text.h"
 
 #include <stdlib.h>
 

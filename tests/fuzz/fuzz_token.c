@@ -1,7 +1,7 @@
 /* Any text as a page token, as the position inside a forged one, and as a PartiQL statement. A position that
  * is accepted gives requests that are JSON. */
-#include "codec/position.h"
-#include "codec/statement.h"
+#include "codec/command/statement.h"
+#include "codec/query/position.h"
 
 #include <stdlib.h>
 
@@ -11,8 +11,8 @@ static void require_json(const dyna_read_plan_t *plan, dyna_arena_t *arena) {
     dyna_json_parser_t *parser = dyna_json_parser_new();
     dyna_buf_t body = {0};
     dyna_node_t root;
-    for (size_t i = 0; i < plan->lane_count; i++)
-        if (dyna_read_request(&body, plan, &plan->lanes[i], 0) != DYNA_OK ||
+    for (size_t i = 0; i < plan->cursor_count; i++)
+        if (dyna_read_request(&body, plan, &plan->cursors[i], 0) != DYNA_OK ||
             dyna_json_parse(parser, dyna_buf_view(&body), false, arena, &root) != DYNA_OK)
             abort();
     dyna_buf_free(&body);

@@ -2,7 +2,7 @@
  * once its reply is complete, so a refusal or a failed allocation applies nothing. */
 #pragma once
 
-#include "codec/json_echo.h"
+#include "codec/json/echo.h"
 #include "fake/db/tree.h"
 #include "fake/text.h"
 

@@ -1,8 +1,8 @@
 /* Values as the fake holds them: numbers as canonical text, maps sorted by name and sets by value. */
 #pragma once
 
-#include "codec/value.h"
-#include "core/number.h"
+#include "codec/value/value.h"
+#include "core/types/number.h"
 #include "fake/db/job.h"
 
 enum { DYNA_DB_MAX_ITEM = 400 * 1024 };

@@ -1,7 +1,7 @@
 /* dynaloop-fake: the in-memory DynamoDB as a server. */
 #include "core/fault.h"
 #include "core/list.h"
-#include "core/number.h"
+#include "core/types/number.h"
 
 #include <dynaloop/testing.h>
 #include <getopt.h>

@@ -18,7 +18,7 @@ typedef struct {
     int open_handles;
     SSL *tls; /* or NULL */
     dyna_inbox_t inbox;
-    dyna_ticket_t ticket;
+    dyna_queued_request_t ticket;
     dyna_buf_t input, response, output; /* plain text in and out, and what is to go on the wire */
     size_t input_used, output_sent, discarded;
     bool asking, serving, paused;
@@ -44,7 +44,7 @@ static void on_closed(uv_handle_t *handle) {
 static void close_peer(peer_t *peer, bool reset) {
     if (is_closing(peer)) return;
     dyna_unlink(&peer->link);
-    dyna_desk_withdraw(&peer->ticket);
+    dyna_request_queue_withdraw(&peer->ticket);
     uv_close((uv_handle_t *)&peer->retry, on_closed);
     if (!reset || uv_tcp_close_reset(&peer->socket, on_closed) != 0)
         uv_close((uv_handle_t *)&peer->socket, on_closed);
@@ -125,7 +125,7 @@ static void respond(peer_t *peer) {
     send_output(peer);
 }
 
-void dyna_peer_on_turn(dyna_ticket_t *ticket) {
+void dyna_peer_on_turn(dyna_queued_request_t *ticket) {
     peer_t *peer = DYNA_CONTAINER(ticket, peer_t, ticket);
     peer->asking = peer->answered = false;
     respond(peer);
@@ -133,17 +133,17 @@ void dyna_peer_on_turn(dyna_ticket_t *ticket) {
 }
 
 /* The answers of one turn of the loop go out together, which wakes a client once and not for each. */
-void dyna_peer_on_answer(dyna_ticket_t *ticket) {
+void dyna_peer_on_answer(dyna_queued_request_t *ticket) {
     peer_t *peer = DYNA_CONTAINER(ticket, peer_t, ticket);
     peer->answered = true;
     if (peer->input_used < peer->input.len)
         dyna_peer_on_turn(ticket);
     else
-        dyna_desk_queue(ticket->desk, ticket);
+        dyna_request_queue_queue(ticket->desk, ticket);
 }
 
 static void handle_request(peer_t *peer, bool refused) {
-    dyna_desk_t *desk = &peer->server->desk;
+    dyna_request_queue_t *desk = &peer->server->desk;
     dyna_answer_t *answer = &peer->ticket.answer;
     dyna_answer_reset(answer, desk->service);
     if (refused) {
@@ -152,7 +152,7 @@ static void handle_request(peer_t *peer, bool refused) {
                           peer->inbox.problem);
     } else if (dyna_inbox_route(&peer->inbox, &peer->ticket.arrival, answer)) {
         peer->asking = true;
-        dyna_desk_ask(desk, &peer->ticket);
+        dyna_request_queue_ask(desk, &peer->ticket);
         return;
     }
     answer->failure = dyna_answer_seal(answer, desk->service);

@@ -1,7 +1,7 @@
 /* The listener and its connections. */
 #pragma once
 
-#include "fake/wire/desk.h"
+#include "fake/wire/request_queue.h"
 
 #include <dynaloop/testing/server.h>
 #include <openssl/types.h>
@@ -9,7 +9,7 @@
 enum { DYNA_SERVER_READ_SIZE = 64 << 10 };
 
 struct dyna_fake_server {
-    dyna_desk_t desk;
+    dyna_request_queue_t desk;
     uv_tcp_t listener;
     uv_timer_t retry; /* accepts a connection again after memory ran out */
     SSL_CTX *tls;     /* or NULL */
@@ -30,7 +30,7 @@ struct dyna_fake_server {
 bool dyna_peer_accept(dyna_fake_server_t *server);
 
 /* For the desk. */
-void dyna_peer_on_answer(dyna_ticket_t *ticket);
-void dyna_peer_on_turn(dyna_ticket_t *ticket);
+void dyna_peer_on_answer(dyna_queued_request_t *ticket);
+void dyna_peer_on_turn(dyna_queued_request_t *ticket);
 
 void dyna_peer_close_all(dyna_fake_server_t *server);

@@ -1,7 +1,7 @@
 #include "fake/wire/recorder.h"
 
-#include "codec/json_echo.h"
-#include "codec/value.h"
+#include "codec/json/echo.h"
+#include "codec/value/value.h"
 #include "core/list.h"
 #include "fake/expr/token.h"
 #include "fake/text.h"

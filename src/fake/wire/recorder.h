@@ -1,7 +1,7 @@
 /* The library's side of the recorder. */
 #pragma once
 
-#include "codec/json.h"
+#include "codec/json/reader.h"
 #include "core/buf.h"
 
 #include <dynaloop/testing/recorder.h>

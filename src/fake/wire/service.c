@@ -1,7 +1,7 @@
 #include "fake/wire/service.h"
 
-#include "codec/json_writer.h"
-#include "core/number.h"
+#include "codec/json/writer.h"
+#include "core/types/number.h"
 
 #include <dynaloop/transport.h>
 #include <libdeflate.h>

@@ -1,25 +1,25 @@
 /* The transport without sockets. */
-#include "fake/wire/desk.h"
+#include "fake/wire/request_queue.h"
 
 #include <dynaloop/transport.h>
 
 typedef struct {
     dyna_transport_t transport;
     dyna_service_t *service;
-    dyna_desk_t desk;
+    dyna_request_queue_t desk;
     bool *opened; /* tells the maker of the client that the transport now frees itself */
     void (*done)(void *ctx);
     void *done_ctx;
 } direct_t;
 
 typedef struct {
-    dyna_ticket_t ticket;
+    dyna_queued_request_t ticket;
     dyna_exchange_t *exchange; /* NULL once cancelled */
     size_t capacity;
     bool asking;
 } trip_t;
 
-static trip_t *trip_of(dyna_ticket_t *ticket) { return DYNA_CONTAINER(ticket, trip_t, ticket); }
+static trip_t *trip_of(dyna_queued_request_t *ticket) { return DYNA_CONTAINER(ticket, trip_t, ticket); }
 
 static void free_trip(trip_t *trip) {
     dyna_buf_free(&trip->ticket.answer.body);
@@ -34,7 +34,7 @@ static void fail_trip(trip_t *trip, const dyna_error_t *error) {
     if (exchange) exchange->on_done(exchange, error, NULL);
 }
 
-static void on_answer(dyna_ticket_t *ticket) {
+static void on_answer(dyna_queued_request_t *ticket) {
     trip_t *trip = trip_of(ticket);
     dyna_answer_t *answer = &ticket->answer;
     dyna_fault_t fault;
@@ -60,7 +60,7 @@ static void on_answer(dyna_ticket_t *ticket) {
     free_trip(trip);
 }
 
-static void on_asked(dyna_ticket_t *ticket) {
+static void on_asked(dyna_queued_request_t *ticket) {
     trip_t *trip = trip_of(ticket);
     trip->asking = false;
     if (trip->exchange)
@@ -69,7 +69,7 @@ static void on_asked(dyna_ticket_t *ticket) {
         ticket->answer = (dyna_answer_t){.body = ticket->answer.body};
 }
 
-static void on_turn(dyna_ticket_t *ticket) {
+static void on_turn(dyna_queued_request_t *ticket) {
     trip_t *trip = trip_of(ticket);
     dyna_exchange_t *exchange = trip->exchange;
     if (exchange->on_ready(exchange, &ticket->arrival.head) != DYNA_OK) {
@@ -80,7 +80,7 @@ static void on_turn(dyna_ticket_t *ticket) {
     ticket->arrival.operation = exchange->operation;
     ticket->arrival.body = exchange->body;
     exchange->sent = trip->asking = true;
-    dyna_desk_ask(ticket->desk, ticket);
+    dyna_request_queue_ask(ticket->desk, ticket);
 }
 
 static dyna_code_t direct_send(dyna_transport_t *transport, dyna_exchange_t *exchange) {
@@ -90,7 +90,7 @@ static dyna_code_t direct_send(dyna_transport_t *transport, dyna_exchange_t *exc
     if (!trip) return DYNA_E_NO_MEMORY;
     *trip = (trip_t){.exchange = exchange, .capacity = capacity};
     exchange->state[0] = trip;
-    dyna_desk_queue(&direct->desk, &trip->ticket);
+    dyna_request_queue_queue(&direct->desk, &trip->ticket);
     return DYNA_OK;
 }
 
@@ -99,18 +99,18 @@ static void direct_cancel(dyna_transport_t *transport, dyna_exchange_t *exchange
     trip_t *trip = exchange->state[0];
     trip->exchange = NULL;
     if (trip->asking) return;
-    dyna_desk_withdraw(&trip->ticket);
+    dyna_request_queue_withdraw(&trip->ticket);
     free_trip(trip);
 }
 
 static dyna_code_t direct_open(dyna_transport_t *transport, uv_loop_t *loop) {
     direct_t *direct = DYNA_CONTAINER(transport, direct_t, transport);
-    DYNA_TRY(dyna_desk_open(&direct->desk, direct->service, loop));
+    DYNA_TRY(dyna_request_queue_open(&direct->desk, direct->service, loop));
     *direct->opened = true;
     return DYNA_OK;
 }
 
-static void on_closed(dyna_desk_t *desk) {
+static void on_closed(dyna_request_queue_t *desk) {
     direct_t *direct = DYNA_CONTAINER(desk, direct_t, desk);
     void (*done)(void *ctx) = direct->done;
     void *ctx = direct->done_ctx;
@@ -122,7 +122,7 @@ static void direct_close(dyna_transport_t *transport, void (*done)(void *ctx), v
     direct_t *direct = DYNA_CONTAINER(transport, direct_t, transport);
     direct->done = done;
     direct->done_ctx = ctx;
-    dyna_desk_close(&direct->desk);
+    dyna_request_queue_close(&direct->desk);
 }
 
 dyna_code_t dyna_service_client(dyna_client_t **client, dyna_service_t *service, uv_loop_t *loop,

@@ -1,8 +1,8 @@
 /* One client's access to credentials, which clients on other loops may share. For the loop's thread. */
 #pragma once
 
+#include "core/aws/sigv4.h"
 #include "core/list.h"
-#include "core/sigv4.h"
 #include "loop/config.h"
 
 #include <uv.h>

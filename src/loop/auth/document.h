@@ -1,7 +1,7 @@
 /* The JSON documents in which credentials and tokens come and are kept. No message quotes them. */
 #pragma once
 
-#include "codec/json.h"
+#include "codec/json/reader.h"
 #include "loop/auth/provider.h"
 
 /* Parses an object, called `what` in a message. It lives as long as the fetch. */

@@ -1,6 +1,6 @@
 #include "loop/auth/dpop.h"
 
-#include "codec/json_writer.h"
+#include "codec/json/writer.h"
 #include "core/base64.h"
 
 #include <dynaloop/uuid.h>

@@ -1,6 +1,6 @@
 #include "loop/auth/http.h"
 
-#include "codec/json_writer.h"
+#include "codec/json/writer.h"
 #include "core/ascii.h"
 #include "core/list.h"
 #include "loop/auth/document.h"

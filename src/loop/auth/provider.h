@@ -1,7 +1,7 @@
 /* Sources of credentials, and the fetch in which they run. */
 #pragma once
 
-#include "core/sigv4.h"
+#include "core/aws/sigv4.h"
 #include "loop/config.h"
 
 #include <dynaloop/credentials.h>

@@ -1,7 +1,7 @@
 #include "loop/auth/token_cache.h"
 
-#include "codec/json_echo.h"
-#include "core/time_text.h"
+#include "codec/json/echo.h"
+#include "core/types/time_text.h"
 #include "loop/auth/http.h"
 #include "loop/file.h"
 #include "loop/telemetry.h"

@@ -15,7 +15,9 @@ enum {
 static void on_poll(uv_poll_t *poll, int status, int events);
 static void dial(dyna_alarm_t *alarm);
 
-static bool is_opening(const dyna_connection_t *connection) { return connection->phase < DYNA_PHASE_IDLE; }
+static bool is_opening(const dyna_connection_t *connection) {
+    return connection->phase < DYNA_CONNECTION_IDLE;
+}
 
 static void watch(dyna_connection_t *connection, int events) {
     if (connection->watched != events) uv_poll_start(&connection->poll, events, on_poll);
@@ -93,9 +95,9 @@ static void keep_writing(dyna_connection_t *connection) {
 }
 
 void dyna_connection_send(dyna_connection_t *connection, dyna_exchange_t *exchange, dyna_str_t head) {
-    dyna_site_t *site = connection->site;
+    dyna_net_context_t *site = connection->site;
     dyna_buf_t *staged = &site->staged;
-    connection->phase = DYNA_PHASE_BUSY;
+    connection->phase = DYNA_CONNECTION_BUSY;
     connection->exchange = exchange;
     connection->body_left = exchange->body;
     dyna_http_begin(&connection->parser, site->opts.max_reply, false);
@@ -115,15 +117,15 @@ void dyna_connection_send(dyna_connection_t *connection, dyna_exchange_t *exchan
 /* Ending. */
 
 static void free_connection(dyna_connection_t *connection) {
-    dyna_site_t *site = connection->site;
+    dyna_net_context_t *site = connection->site;
     dyna_free(connection);
-    dyna_site_release(site);
+    dyna_net_context_release(site);
 }
 
 static void on_poll_closed(uv_handle_t *handle) {
     dyna_connection_t *connection = handle->data;
     connection->polling = false;
-    if (connection->phase == DYNA_PHASE_CLOSED)
+    if (connection->phase == DYNA_CONNECTION_CLOSED)
         free_connection(connection);
     else
         dyna_alarm_set(&connection->site->alarms, &connection->alarm, 0, dial);
@@ -148,7 +150,7 @@ static void hang_up(dyna_connection_t *connection) {
 }
 
 void dyna_connection_close(dyna_connection_t *connection) {
-    connection->phase = DYNA_PHASE_CLOSED;
+    connection->phase = DYNA_CONNECTION_CLOSED;
     hang_up(connection);
     if (!connection->polling) free_connection(connection);
 }
@@ -168,9 +170,9 @@ static void fail(dyna_connection_t *connection, dyna_code_t code, bool transient
         connection->events->on_lost(connection, &fault.error);
         return;
     }
-    dyna_site_log(connection->site, DYNA_LOG_INFO, "connection.next_address", "%s", fault.message);
+    dyna_net_context_log(connection->site, DYNA_LOG_INFO, "connection.next_address", "%s", fault.message);
     connection->address++;
-    connection->phase = DYNA_PHASE_DIALING;
+    connection->phase = DYNA_CONNECTION_DIALING;
     hang_up(connection);
     if (!connection->polling) dyna_alarm_set(&connection->site->alarms, &connection->alarm, 0, dial);
 }
@@ -203,7 +205,7 @@ static void fail_http(dyna_connection_t *connection) {
 
 static void become_open(dyna_connection_t *connection) {
     dyna_alarm_stop(&connection->site->alarms, &connection->alarm);
-    connection->phase = DYNA_PHASE_IDLE;
+    connection->phase = DYNA_CONNECTION_IDLE;
     connection->events->on_open(connection);
 }
 
@@ -215,14 +217,14 @@ static void deliver(dyna_connection_t *connection, bool at_rest) {
     parser->gathered = (dyna_buf_t){.pool = body.pool};
     bool reusable = at_rest && parser->reusable && connection->exchange->sent && !connection->send_failure;
     connection->exchange->sent = true;
-    connection->phase = DYNA_PHASE_IDLE;
+    connection->phase = DYNA_CONNECTION_IDLE;
     connection->events->on_reply(connection, &reply, reusable);
     if (body.data) dyna_buf_free(&body);
 }
 
 static void on_stream_end(dyna_connection_t *connection, int failure) {
     bool orderly = failure == UV_EOF && !connection->send_failure;
-    if (orderly && connection->phase == DYNA_PHASE_BUSY &&
+    if (orderly && connection->phase == DYNA_CONNECTION_BUSY &&
         dyna_http_end(&connection->parser) == DYNA_HTTP_DONE)
         deliver(connection, false);
     else
@@ -252,8 +254,8 @@ static void shake_hands(dyna_connection_t *connection) {
 }
 
 static void start_tls(dyna_connection_t *connection) {
-    dyna_site_t *site = connection->site;
-    connection->phase = DYNA_PHASE_HANDSHAKING;
+    dyna_net_context_t *site = connection->site;
+    connection->phase = DYNA_CONNECTION_HANDSHAKING;
     if (dyna_tls_open(&connection->tls, site->opts.tls, connection->route, &site->sealed))
         shake_hands(connection);
     else
@@ -286,7 +288,7 @@ static bool parse(dyna_connection_t *connection, char *data, size_t len, bool at
     if (state == DYNA_HTTP_MORE) return true;
     if (state != DYNA_HTTP_DONE)
         fail_http(connection);
-    else if (connection->phase == DYNA_PHASE_TUNNELING)
+    else if (connection->phase == DYNA_CONNECTION_TUNNELING)
         on_tunnel_reply(connection);
     else
         deliver(connection, at_rest);
@@ -312,7 +314,7 @@ static bool decrypt_reply(dyna_connection_t *connection) {
 }
 
 static bool receive(dyna_connection_t *connection) {
-    bool idle = connection->phase == DYNA_PHASE_IDLE;
+    bool idle = connection->phase == DYNA_CONNECTION_IDLE;
     size_t size = DYNA_WIRE_SIZE;
     char *room = connection->tls.ssl || idle ? connection->site->inbox->wire : plain_room(connection, &size);
     ssize_t len = dyna_socket_receive(connection->fd, room, size);
@@ -324,7 +326,7 @@ static bool receive(dyna_connection_t *connection) {
     if (!connection->tls.ssl) return parse(connection, room, (size_t)len, true) && len >= BULK_READ;
     connection->tls.input = dyna_sn(room, (size_t)len);
     if (idle) return decrypt_while_idle(connection);
-    if (connection->phase == DYNA_PHASE_BUSY) return decrypt_reply(connection) && len >= BULK_READ;
+    if (connection->phase == DYNA_CONNECTION_BUSY) return decrypt_reply(connection) && len >= BULK_READ;
     shake_hands(connection);
     return false;
 }
@@ -346,7 +348,7 @@ static void receive_all(dyna_connection_t *connection) {
 
 bool dyna_connection_check(dyna_connection_t *connection) {
     receive_all(connection);
-    return connection->phase == DYNA_PHASE_IDLE;
+    return connection->phase == DYNA_CONNECTION_IDLE;
 }
 
 /* Opening. */
@@ -363,7 +365,7 @@ static void on_connected(dyna_connection_t *connection) {
     } else if (!connection->route->proxied) {
         start_tls(connection);
     } else {
-        connection->phase = DYNA_PHASE_TUNNELING;
+        connection->phase = DYNA_CONNECTION_TUNNELING;
         dyna_http_begin(&connection->parser, 0, true);
         dyna_route_connect_request(connection->route, &connection->site->staged);
         flush(connection, &connection->site->staged);
@@ -378,7 +380,7 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
         watch(connection, UV_READABLE);
         events = UV_READABLE;
     }
-    if (connection->phase == DYNA_PHASE_CONNECTING) {
+    if (connection->phase == DYNA_CONNECTION_CONNECTING) {
         on_connected(connection);
         return;
     }
@@ -392,7 +394,7 @@ static void on_connect_timeout(dyna_alarm_t *alarm) {
 
 static void dial(dyna_alarm_t *alarm) {
     dyna_connection_t *connection = DYNA_CONTAINER(alarm, dyna_connection_t, alarm);
-    dyna_site_t *site = connection->site;
+    dyna_net_context_t *site = connection->site;
     int fd = dyna_socket_connect(&connection->addresses.items[connection->address]);
     int failure = fd < 0 ? fd : uv_poll_init_socket(site->loop, &connection->poll, fd);
     if (failure) {
@@ -403,13 +405,13 @@ static void dial(dyna_alarm_t *alarm) {
     connection->fd = fd;
     connection->polling = true;
     connection->poll.data = connection;
-    connection->phase = DYNA_PHASE_CONNECTING;
+    connection->phase = DYNA_CONNECTION_CONNECTING;
     uv_unref((uv_handle_t *)&connection->poll);
     watch(connection, UV_WRITABLE);
     dyna_alarm_set(&site->alarms, alarm, site->opts.connect_timeout_ms, on_connect_timeout);
 }
 
-dyna_connection_t *dyna_connection_new(dyna_site_t *site, const dyna_route_t *route,
+dyna_connection_t *dyna_connection_new(dyna_net_context_t *site, const dyna_route_t *route,
                                        const dyna_addresses_t *addresses,
                                        const dyna_connection_events_t *events, void *owner) {
     dyna_connection_t *connection = dyna_malloc(sizeof *connection);
@@ -417,7 +419,7 @@ dyna_connection_t *dyna_connection_new(dyna_site_t *site, const dyna_route_t *ro
     *connection = (dyna_connection_t){
         .owner = owner, .site = site, .route = route, .events = events, .fd = -1, .addresses = *addresses};
     connection->unsent.pool = connection->parser.gathered.pool = site->opts.pool;
-    dyna_site_hold(site);
+    dyna_net_context_hold(site);
     dyna_alarm_set(&site->alarms, &connection->alarm, 0, dial);
     return connection;
 }

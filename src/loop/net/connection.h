@@ -19,14 +19,14 @@ typedef struct {
 } dyna_connection_events_t;
 
 typedef enum {
-    DYNA_PHASE_DIALING = 0, /* without a socket */
-    DYNA_PHASE_CONNECTING,
-    DYNA_PHASE_TUNNELING,
-    DYNA_PHASE_HANDSHAKING,
-    DYNA_PHASE_IDLE,
-    DYNA_PHASE_BUSY,
-    DYNA_PHASE_CLOSED
-} dyna_phase_t;
+    DYNA_CONNECTION_DIALING = 0, /* without a socket */
+    DYNA_CONNECTION_CONNECTING,
+    DYNA_CONNECTION_TUNNELING,
+    DYNA_CONNECTION_HANDSHAKING,
+    DYNA_CONNECTION_IDLE,
+    DYNA_CONNECTION_BUSY,
+    DYNA_CONNECTION_CLOSED
+} dyna_connection_state_t;
 
 struct dyna_connection {
     /* The owner's. */
@@ -37,10 +37,10 @@ struct dyna_connection {
     uint64_t opened_at, idle_since;
     uint32_t lifetime_ms;
 
-    dyna_site_t *site;
+    dyna_net_context_t *site;
     const dyna_route_t *route;
     const dyna_connection_events_t *events;
-    dyna_phase_t phase;
+    dyna_connection_state_t phase;
     int fd, watched;
     bool polling;         /* libuv has `poll` */
     bool awaits_bulk;     /* the socket wakes the loop only for a large part of a body */
@@ -57,7 +57,7 @@ struct dyna_connection {
 };
 
 /* Starts to connect, or gives NULL with the last error set. It does not keep the loop alive. */
-dyna_connection_t *dyna_connection_new(dyna_site_t *site, const dyna_route_t *route,
+dyna_connection_t *dyna_connection_new(dyna_net_context_t *site, const dyna_route_t *route,
                                        const dyna_addresses_t *addresses,
                                        const dyna_connection_events_t *events, void *owner);
 

@@ -9,7 +9,7 @@ enum {
     PATIENCE_WITH_OLD_ANSWER_MS = 500,
 };
 
-void dyna_lookup_init(dyna_lookup_t *lookup, dyna_site_t *site, const char *host, uint16_t port,
+void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *site, const char *host, uint16_t port,
                       void (*on_answer)(dyna_lookup_t *lookup, int failure)) {
     *lookup = (dyna_lookup_t){.site = site, .host = host, .port = port, .on_answer = on_answer};
     dyna_address_t *first = &lookup->addresses.items[0];
@@ -37,12 +37,12 @@ static void collect(dyna_addresses_t *addresses, const struct addrinfo *answer) 
 }
 
 static void end_wait(dyna_lookup_t *lookup, int failure) {
-    lookup->checked_at = dyna_site_now(lookup->site);
+    lookup->checked_at = dyna_net_context_now(lookup->site);
     dyna_alarm_stop(&lookup->site->alarms, &lookup->patience);
     if (failure && lookup->addresses.count)
-        dyna_site_log(lookup->site, DYNA_LOG_WARNING, "dns.stale",
-                      "cannot resolve %s (%s); using its last known addresses", lookup->host,
-                      uv_strerror(failure));
+        dyna_net_context_log(lookup->site, DYNA_LOG_WARNING, "dns.stale",
+                             "cannot resolve %s (%s); using its last known addresses", lookup->host,
+                             uv_strerror(failure));
     lookup->on_answer(lookup, lookup->addresses.count ? 0 : failure);
 }
 
@@ -51,7 +51,7 @@ void dyna_lookup_answer(dyna_lookup_t *lookup, int failure, const struct addrinf
     if (!failure) collect(&lookup->addresses, answer);
     if (!failure && (!answer || !lookup->addresses.count)) failure = UV_EAI_NODATA;
     if (!lookup->closed) end_wait(lookup, failure);
-    dyna_site_release(lookup->site);
+    dyna_net_context_release(lookup->site);
 }
 
 static void on_resolved(uv_getaddrinfo_t *request, int failure, struct addrinfo *answer) {
@@ -65,7 +65,7 @@ static void on_out_of_patience(dyna_alarm_t *alarm) {
 }
 
 static void start(dyna_lookup_t *lookup) {
-    dyna_site_t *site = lookup->site;
+    dyna_net_context_t *site = lookup->site;
     if (site->opts.resolve) {
         site->opts.resolve(lookup, lookup->host, lookup->port, site->opts.ctx);
     } else {
@@ -75,14 +75,14 @@ static void start(dyna_lookup_t *lookup) {
         if (uv_getaddrinfo(site->loop, &lookup->request, on_resolved, lookup->host, port, &hints)) return;
     }
     lookup->running = true;
-    dyna_site_hold(site);
+    dyna_net_context_hold(site);
 }
 
 bool dyna_lookup_ready(dyna_lookup_t *lookup) {
-    dyna_site_t *site = lookup->site;
+    dyna_net_context_t *site = lookup->site;
     if (lookup->literal) return true;
     if (dyna_alarm_is_set(&lookup->patience)) return false;
-    if (lookup->addresses.count && dyna_site_now(site) - lookup->checked_at < CACHE_MS) return true;
+    if (lookup->addresses.count && dyna_net_context_now(site) - lookup->checked_at < CACHE_MS) return true;
     if (!lookup->running) start(lookup);
     uint32_t patience = lookup->running ? site->opts.connect_timeout_ms : 0;
     if (lookup->addresses.count && patience > PATIENCE_WITH_OLD_ANSWER_MS)

@@ -1,7 +1,7 @@
 /* The addresses of one host: one look-up at a time, cached for seconds, and the last good answer kept. */
 #pragma once
 
-#include "loop/net/site.h"
+#include "loop/net/context.h"
 #include "loop/net/socket.h"
 
 enum { DYNA_MAX_ADDRESSES = 16 };
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct dyna_lookup dyna_lookup_t;
 struct dyna_lookup {
-    dyna_site_t *site;
+    dyna_net_context_t *site;
     const char *host;
     uint16_t port;
     /* Ends a wait. `failure` is 0 if there are addresses to try, be they old ones, else libuv's code. */
@@ -28,7 +28,7 @@ struct dyna_lookup {
 };
 
 /* `host` outlives the look-up. */
-void dyna_lookup_init(dyna_lookup_t *lookup, dyna_site_t *site, const char *host, uint16_t port,
+void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *site, const char *host, uint16_t port,
                       void (*on_answer)(dyna_lookup_t *lookup, int failure));
 
 /* Whether `addresses` can be used now. If not, `on_answer` is called later, once for all who asked. */

@@ -65,7 +65,7 @@ static void finish(dyna_host_t *host, dyna_exchange_t *exchange, const dyna_erro
                    const dyna_http_reply_t *reply) {
     *place_of(exchange) = (place_t){0};
     exchange->on_done(exchange, failure, reply);
-    dyna_site_exchange_ended(host->site);
+    dyna_net_context_exchange_ended(host->site);
 }
 
 /* Ends those that wait now. Their callbacks may cancel others, and queue new ones. */
@@ -107,14 +107,14 @@ static bool is_due_to_retire(const dyna_host_t *host, const dyna_connection_t *c
 }
 
 static void retire(dyna_host_t *host, dyna_connection_t *connection) {
-    dyna_site_log(host->site, DYNA_LOG_DEBUG, "connection.retired", "retired a connection to %s",
-                  host->route.label);
+    dyna_net_context_log(host->site, DYNA_LOG_DEBUG, "connection.retired", "retired a connection to %s",
+                         host->route.label);
     drop(host, connection);
 }
 
 static void sweep_idle(dyna_alarm_t *alarm) {
     dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, sweep_alarm);
-    uint64_t now = dyna_site_now(host->site);
+    uint64_t now = dyna_net_context_now(host->site);
     for (dyna_link_t *link = host->idle.next, *next; link != &host->idle; link = next) {
         next = link->next;
         dyna_connection_t *connection = connection_at(link);
@@ -127,7 +127,7 @@ static void sweep_idle(dyna_alarm_t *alarm) {
 }
 
 static void make_idle(dyna_host_t *host, dyna_connection_t *connection) {
-    connection->idle_since = host->watched_at = dyna_site_now(host->site);
+    connection->idle_since = host->watched_at = dyna_net_context_now(host->site);
     dyna_unlink(&connection->link);
     dyna_list_prepend(&host->idle, &connection->link);
     set_alarm(host, &host->sweep_alarm, SWEEP_MS, sweep_idle);
@@ -144,7 +144,7 @@ static bool is_alive(dyna_host_t *host, dyna_connection_t *connection, uint64_t 
 static dyna_connection_t *find_idle(dyna_host_t *host) {
     while (!dyna_list_empty(&host->idle)) {
         dyna_connection_t *connection = connection_at(host->idle.next);
-        uint64_t now = dyna_site_now(host->site);
+        uint64_t now = dyna_net_context_now(host->site);
         if (is_due_to_retire(host, connection, now))
             retire(host, connection);
         else if (is_alive(host, connection, now))
@@ -173,7 +173,7 @@ static void on_release_alarm(dyna_alarm_t *alarm) {
  * if none does, a last one fails. */
 static void on_cannot_open(dyna_host_t *host, const dyna_error_t *why) {
     if (!host->held_back) {
-        dyna_site_log(host->site, DYNA_LOG_WARNING, "connection.failed", "%s", why->message);
+        dyna_net_context_log(host->site, DYNA_LOG_WARNING, "connection.failed", "%s", why->message);
         host->warm_delay_ms *= 2;
         if (host->warm_delay_ms > LONGEST_WARM_DELAY_MS) host->warm_delay_ms = LONGEST_WARM_DELAY_MS;
     }
@@ -190,15 +190,15 @@ static void on_open(dyna_connection_t *connection) {
     host->held_back = false;
     host->warm_delay_ms = FIRST_WARM_DELAY_MS;
     connection->opened = true;
-    connection->opened_at = dyna_site_now(host->site);
+    connection->opened_at = dyna_net_context_now(host->site);
     /* Lifetimes differ by up to an eighth, so that connections opened together do not all retire together. */
     uint32_t max_age = host->site->opts.max_connection_age_ms;
     connection->lifetime_ms = max_age - max_age / 1024 * (host->serial++ * 79 % 128);
     dyna_lookup_prefer(&host->lookup, &connection->addresses.items[connection->address]);
     count_connection(host, +1);
-    dyna_site_log(host->site, DYNA_LOG_DEBUG, "connection.opened", "connected to %s%s", host->route.label,
-                  connection->tls.ssl && dyna_tls_resumed(&connection->tls) ? ", resuming a TLS session"
-                                                                            : "");
+    dyna_net_context_log(
+        host->site, DYNA_LOG_DEBUG, "connection.opened", "connected to %s%s", host->route.label,
+        connection->tls.ssl && dyna_tls_resumed(&connection->tls) ? ", resuming a TLS session" : "");
     make_idle(host, connection);
     serve(host);
 }
@@ -283,7 +283,7 @@ dyna_code_t dyna_host_send(dyna_host_t *host, dyna_exchange_t *exchange) {
         host->queued++;
         if (needs_connection(host)) serve_soon(host);
     }
-    dyna_site_exchange_began(host->site);
+    dyna_net_context_exchange_began(host->site);
     return DYNA_OK;
 }
 
@@ -297,7 +297,7 @@ void dyna_host_cancel(dyna_exchange_t *exchange) {
     else
         leave_queue(host, exchange);
     *place = (place_t){0};
-    dyna_site_exchange_ended(host->site);
+    dyna_net_context_exchange_ended(host->site);
     if (host->queued) serve_soon(host);
 }
 
@@ -307,7 +307,7 @@ void dyna_host_warm(dyna_host_t *host, size_t count) {
     serve_soon(host);
 }
 
-dyna_code_t dyna_host_new(dyna_host_t **host, dyna_site_t *site, const dyna_origin_t *origin) {
+dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *site, const dyna_origin_t *origin) {
     dyna_host_t *made = dyna_malloc(sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
     *made = (dyna_host_t){.site = site, .warm_delay_ms = FIRST_WARM_DELAY_MS};

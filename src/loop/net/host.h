@@ -6,7 +6,7 @@
 typedef struct dyna_host dyna_host_t;
 struct dyna_host {
     dyna_host_t *next;
-    dyna_site_t *site;
+    dyna_net_context_t *site;
     dyna_link_t queue;
     dyna_link_t idle;    /* the latest used first, so that spare ones stay idle and retire */
     dyna_link_t working; /* opening or busy */
@@ -21,7 +21,7 @@ struct dyna_host {
     dyna_route_t route;
 };
 
-dyna_code_t dyna_host_new(dyna_host_t **host, dyna_site_t *site, const dyna_origin_t *origin);
+dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *site, const dyna_origin_t *origin);
 
 /* As the transport's `send` and `cancel`. */
 dyna_code_t dyna_host_send(dyna_host_t *host, dyna_exchange_t *exchange);

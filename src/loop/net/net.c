@@ -6,7 +6,7 @@
 
 typedef struct {
     dyna_transport_t transport;
-    dyna_site_t site;
+    dyna_net_context_t site;
     dyna_host_t *hosts;
     void (*on_closed)(void *ctx);
     void *closed_ctx;
@@ -17,7 +17,7 @@ typedef struct {
 static net_t *net_of(dyna_transport_t *transport) { return DYNA_CONTAINER(transport, net_t, transport); }
 
 static dyna_code_t add_host(net_t *net, const dyna_origin_t *origin, dyna_host_t **host) {
-    dyna_site_t *site = &net->site;
+    dyna_net_context_t *site = &net->site;
     if (!site->inbox) site->inbox = dyna_malloc(sizeof *site->inbox);
     if (!site->inbox) return DYNA_E_NO_MEMORY;
     if (origin->tls && !site->opts.tls)
@@ -55,7 +55,8 @@ void dyna_net_warm(dyna_transport_t *transport, const dyna_origin_t *origin, uin
     if (find_host(net, origin, &host) == DYNA_OK)
         dyna_host_warm(host, count);
     else
-        dyna_site_log(&net->site, DYNA_LOG_WARNING, "connection.failed", "%s", dyna_last_error()->message);
+        dyna_net_context_log(&net->site, DYNA_LOG_WARNING, "connection.failed", "%s",
+                             dyna_last_error()->message);
 }
 
 static void free_net(net_t *net) {
@@ -73,7 +74,7 @@ static void free_net(net_t *net) {
     dyna_free(net);
 }
 
-static void on_released(dyna_site_t *site) {
+static void on_released(dyna_net_context_t *site) {
     net_t *net = DYNA_CONTAINER(site, net_t, site);
     void (*done)(void *ctx) = net->on_closed;
     void *ctx = net->closed_ctx;
@@ -82,11 +83,11 @@ static void on_released(dyna_site_t *site) {
 }
 
 static void on_timer_closed(uv_handle_t *handle) {
-    dyna_site_release(DYNA_CONTAINER(handle, dyna_site_t, alarms.timer));
+    dyna_net_context_release(DYNA_CONTAINER(handle, dyna_net_context_t, alarms.timer));
 }
 
 static void on_anchor_closed(uv_handle_t *handle) {
-    dyna_site_release(DYNA_CONTAINER(handle, dyna_site_t, anchor));
+    dyna_net_context_release(DYNA_CONTAINER(handle, dyna_net_context_t, anchor));
 }
 
 static void net_close(dyna_transport_t *transport, void (*done)(void *ctx), void *ctx) {
@@ -99,7 +100,7 @@ static void net_close(dyna_transport_t *transport, void (*done)(void *ctx), void
 }
 
 static dyna_code_t net_open(dyna_transport_t *transport, uv_loop_t *loop) {
-    dyna_site_t *site = &net_of(transport)->site;
+    dyna_net_context_t *site = &net_of(transport)->site;
     int failure = uv_async_init(loop, &site->anchor, NULL);
     if (failure) {
         free_net(net_of(transport));
@@ -140,7 +141,7 @@ dyna_code_t dyna_net_new(const dyna_net_opts_t *opts, dyna_transport_t **transpo
     }
     if (own.tls) dyna_tls_ref(own.tls);
     fill_defaults(&own);
-    net->site = (dyna_site_t){.opts = own, .on_released = on_released};
+    net->site = (dyna_net_context_t){.opts = own, .on_released = on_released};
     net->site.staged.pool = dyna_secret_pool(); /* session tokens pass through it */
     *transport = &net->transport;
     return DYNA_OK;

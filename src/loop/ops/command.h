@@ -1,8 +1,8 @@
 /* What the state machines of commands on single items share. */
 #pragma once
 
-#include "codec/write.h"
-#include "loop/request.h"
+#include "codec/command/write.h"
+#include "loop/request/request.h"
 
 /* A task's `start`, and any later send: a failure ends the task. */
 static inline void dyna_command_send(dyna_request_t *request) {

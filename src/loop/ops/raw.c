@@ -1,6 +1,6 @@
 /* dyna_send_raw: one request, as given. */
 #include "core/ascii.h"
-#include "loop/request.h"
+#include "loop/request/request.h"
 
 #include <dynaloop/raw.h>
 

@@ -1,0 +1,58 @@
+/* Table administration without I/O: layouts, request bodies, descriptions and drift. Writers check the
+ * buffer. */
+#pragma once
+
+#include "codec/json/reader.h"
+#include "codec/json/writer.h"
+
+#include <dynaloop/admin.h>
+
+enum { DYNA_KEY_PARTS = 4 };
+
+/* A layout is a spec without entities, checked and merged, with all its strings in `arena`. Each index spells
+ * out its partition key, and an attribute has one type wherever it occurs. */
+dyna_code_t dyna_layout_of(const dyna_table_spec_t *spec, dyna_arena_t *arena, dyna_table_spec_t *layout);
+
+const dyna_index_spec_t *dyna_layout_index(const dyna_table_spec_t *layout, const char *name);
+
+/* Whether both have the same key attributes, and the same types where both are known. */
+bool dyna_index_keys_fit(const dyna_index_spec_t *a, const dyna_index_spec_t *b);
+
+/* Whether `attribute` is among those that an index includes by name. */
+bool dyna_index_includes(const dyna_index_spec_t *index, const char *attribute);
+
+/* Each body begins with a check of the table's name. */
+dyna_code_t dyna_table_name_body(dyna_buf_t *body, const char *name);
+dyna_code_t dyna_create_table_body(dyna_buf_t *body, const char *name, const dyna_table_spec_t *layout,
+                                   const dyna_create_table_opts_t *opts);
+dyna_code_t dyna_update_table_body(dyna_buf_t *body, const char *name, const dyna_update_table_opts_t *opts);
+dyna_code_t dyna_update_ttl_body(dyna_buf_t *body, const char *name, const char *attribute, bool enabled);
+
+/* `owed` names are still wanted; 0 is all. */
+dyna_code_t dyna_list_tables_body(dyna_buf_t *body, const char *after, uint32_t page_size, size_t owed);
+
+/* The service's names of each enum's values. */
+extern const char *const dyna_projection_names[DYNA_PROJECT_INCLUDE + 1];
+extern const char *const dyna_view_names[DYNA_VIEW_UNKNOWN + 1];
+extern const char *const dyna_class_names[DYNA_CLASS_UNKNOWN + 1];
+
+/* The `Table` or `TableDescription` of a reply, whose strings must live as long as `arena`. */
+dyna_code_t dyna_description_read(dyna_node_t reply, dyna_arena_t *arena,
+                                  const dyna_table_description_t **out);
+
+/* The reply of DescribeTimeToLive or UpdateTimeToLive. `attribute` points into its strings. */
+dyna_code_t dyna_ttl_read(dyna_node_t reply, dyna_ttl_status_t *status, const char **attribute);
+
+/* DYNA_E_TABLE_DRIFT, naming both, if the table's keys are not the layout's. */
+dyna_code_t dyna_check_table_keys(const dyna_table_spec_t *layout, const dyna_table_description_t *table);
+
+/* What is compared beside the layout's indexes. */
+typedef struct {
+    dyna_stream_view_t stream; /* as asked for; NONE: anything */
+    const char *ttl_wanted;    /* NULL: not compared */
+    const char *ttl_found;     /* NULL: off */
+} dyna_drift_settings_t;
+
+dyna_code_t dyna_drift_find(const dyna_table_spec_t *layout, const dyna_table_description_t *table,
+                            const dyna_drift_settings_t *settings, dyna_arena_t *arena,
+                            const dyna_drift_t **drift, size_t *count);

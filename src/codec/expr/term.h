@@ -1,0 +1,66 @@
+/* What the writers of conditions, actions and text expressions share. */
+#pragma once
+
+#include "codec/expr/expr.h"
+#include "codec/record/field.h"
+
+/* A term that could not be built: `many.count` is the code, and `many.text` the message. */
+enum { DYNA_TERM_FAILED = 255 };
+
+enum { DYNA_MAX_IN_OPERANDS = 100 };
+
+/* Groups, and parentheses in a text. No expression of 4 KB nests more deeply. */
+enum { DYNA_MAX_NESTING = 512 };
+
+static inline bool dyna_type_is_by_pointer(const dyna_type_t *type) {
+    return type && (type->kind == DYNA_TYPE_RECORD || type->kind == DYNA_TYPE_CUSTOM);
+}
+
+static inline const void *dyna_operand_value(const dyna_operand_t *operand) {
+    return dyna_type_is_by_pointer(operand->type) ? operand->as.pointer : operand->as.bytes;
+}
+
+/* One of the values of an `in` condition. */
+static inline const void *dyna_term_listed(const dyna_term_t *term, size_t position) {
+    const dyna_type_t *type = term->with.many.type;
+    return (const char *)term->with.many.items + position * (type ? type->size : sizeof(dyna_value_t));
+}
+
+/* Adds the term's path to `trail`. False, with the failure stuck, if the term or its path is not valid. */
+bool dyna_term_enter(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *trail);
+
+/* A condition on one place. */
+typedef struct {
+    const dyna_term_t *term;
+    uint32_t op; /* the term's, or the one that it amounts to */
+    dyna_resolved_path_t *trail;
+} dyna_test_t;
+
+/* What the server makes of it where the place is missing. */
+bool dyna_test_holds_if_missing(const dyna_test_t *test);
+
+/* Whether it holds for what a read gives where the trail's step at `position` is missing. */
+bool dyna_test_holds_by_default(dyna_expr_t *expr, const dyna_test_t *test, size_t position);
+
+/* How tightly written text binds, loosest first. */
+typedef enum { DYNA_BINDS_NOTHING = 0, DYNA_BINDS_OR, DYNA_BINDS_AND, DYNA_BINDS_ENCLOSED } dyna_binding_t;
+
+/* A condition that has been written. Parentheses are added afterwards, where its place needs them. */
+typedef struct {
+    size_t start; /* in the builder's output */
+    dyna_binding_t binding;
+    bool holds_if_absent;
+} dyna_clause_t;
+
+/* Makes the last clause written fit to stand beside AND. */
+void dyna_clause_tighten(dyna_expr_t *expr, dyna_clause_t *clause);
+
+/* Negates the last clause written. */
+void dyna_clause_negate(dyna_expr_t *expr, dyna_clause_t *clause);
+
+/* Takes `next`, written after the operator, into `whole`. */
+void dyna_clause_join(dyna_clause_t *whole, dyna_clause_t next, dyna_binding_t binding);
+
+/* Write a term of DYNA_IS_TEXT, and the right side of one of DYNA_DO_SET_TEXT. Paths start at `base`. */
+dyna_clause_t dyna_text_condition(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *base);
+void dyna_text_assignment(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *base);

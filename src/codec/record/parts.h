@@ -1,0 +1,142 @@
+/* What the files of the record codec share. Failures leave a trail, as in value_parts.h. */
+#pragma once
+
+#include "codec/record/record.h"
+#include "codec/value/parts.h"
+#include "core/types/scalar.h"
+
+struct dyna_extras {
+    dyna_item_t unknown;
+    dyna_item_t enums; /* by attribute: what lenient enums that read as UNKNOWN held */
+    bool partial;
+};
+
+/* Any list, set or map. */
+typedef struct DYNA_MAY_ALIAS {
+    char *items;
+    size_t count;
+} dyna_array_t;
+
+static inline const dyna_extras_t *dyna_extras_of(const dyna_record_t *record, const void *object) {
+    const dyna_extras_t *extras;
+    memcpy((void *)&extras, (const char *)object + record->extras_offset, sizeof extras);
+    return extras;
+}
+
+/* A record without fields has no array to add to. */
+static inline const dyna_field_t *dyna_fields_end(const dyna_record_t *record) {
+    return record->fields ? record->fields + record->field_count : NULL;
+}
+
+static inline size_t dyna_slot_size(const dyna_type_t *type) {
+    return type->boxed ? sizeof(void *) : type->size;
+}
+
+static inline bool dyna_type_is_set(const dyna_type_t *type) {
+    return !type->converter && (type->kind == DYNA_TYPE_SET || type->form == DYNA_FORM_SET);
+}
+
+/* What a type that is no set is stored as, leaving converters aside. */
+static inline dyna_value_kind_t dyna_scalar_kind(const dyna_type_t *type) {
+    static const uint8_t kinds[DYNA_TYPE_CUSTOM + 1] = {
+        [DYNA_TYPE_STRING] = DYNA_VALUE_S,   [DYNA_TYPE_BOOL] = DYNA_VALUE_BOOL,
+        [DYNA_TYPE_INT] = DYNA_VALUE_N,      [DYNA_TYPE_UINT] = DYNA_VALUE_N,
+        [DYNA_TYPE_FLOAT] = DYNA_VALUE_N,    [DYNA_TYPE_DECIMAL] = DYNA_VALUE_N,
+        [DYNA_TYPE_UUID] = DYNA_VALUE_S,     [DYNA_TYPE_TIMESTAMP] = DYNA_VALUE_S,
+        [DYNA_TYPE_DATE] = DYNA_VALUE_S,     [DYNA_TYPE_TIME] = DYNA_VALUE_S,
+        [DYNA_TYPE_DURATION] = DYNA_VALUE_S, [DYNA_TYPE_BYTES] = DYNA_VALUE_B,
+        [DYNA_TYPE_ENUM] = DYNA_VALUE_S,     [DYNA_TYPE_FLAGS] = DYNA_VALUE_N,
+        [DYNA_TYPE_RECORD] = DYNA_VALUE_M,   [DYNA_TYPE_LIST] = DYNA_VALUE_L,
+        [DYNA_TYPE_MAP] = DYNA_VALUE_M};
+    if (type->form == DYNA_FORM_EPOCH_SECONDS || type->form == DYNA_FORM_NUMBER) return DYNA_VALUE_N;
+    return (dyna_value_kind_t)kinds[type->kind];
+}
+
+static inline dyna_value_kind_t dyna_set_kind(const dyna_type_t *element) {
+    dyna_value_kind_t kind = dyna_scalar_kind(element);
+    return kind == DYNA_VALUE_N ? DYNA_VALUE_NS : kind == DYNA_VALUE_B ? DYNA_VALUE_BS : DYNA_VALUE_SS;
+}
+
+/* Whether `value` is the UNKNOWN of a lenient enum. */
+static inline bool dyna_enum_is_unknown(const dyna_type_t *type, const void *value) {
+    return type->kind == DYNA_TYPE_ENUM && type->enumeration->lenient &&
+           dyna_load_uint(value, type->size) == (uint64_t)type->enumeration->count + 1;
+}
+
+/* An arena for computed fields, converters and json, made when first needed. */
+typedef struct {
+    dyna_buf_t *buf;
+    dyna_arena_t *scratch;
+} dyna_encoder_t;
+
+dyna_code_t dyna_encoder_scratch(dyna_encoder_t *writer);
+
+/* Frees the scratch, ends the trail at `root` and checks the buffer. */
+dyna_code_t dyna_encoder_end(dyna_encoder_t *writer, dyna_code_t code, const char *root);
+
+/* dyna_typed_write, on level `depth`; `absent` is not NULL. */
+dyna_code_t dyna_write_typed(dyna_encoder_t *writer, const dyna_type_t *type, uint32_t flags,
+                             const void *value, unsigned depth, bool *absent);
+
+/* Points `*object` to a copy in the scratch if it has unset fields that have defaults. */
+dyna_code_t dyna_apply_defaults(dyna_encoder_t *writer, const dyna_record_t *record, const void **object);
+
+/* The encoder's fast path. Writes fields as members that end in a comma, for as long as they are scalars that
+ * need no escape and cannot be refused, and returns the first that is not. */
+const dyna_field_t *dyna_write_simple_fields(dyna_buf_t *buf, const dyna_field_t *field,
+                                             const dyna_field_t *end, const char *object);
+
+/* A record's attributes, which are on level `depth`, as an object. */
+dyna_code_t dyna_write_record(dyna_encoder_t *writer, const dyna_record_t *record, const void *object,
+                              const int64_t *version, unsigned depth);
+
+/* Parses the buffer, unless `written` is an error, and frees it either way. */
+dyna_code_t dyna_parse_written(dyna_buf_t *buf, dyna_code_t written, dyna_arena_t *arena, dyna_node_t *root);
+
+typedef struct {
+    const struct dyna_json_document *document;
+    dyna_arena_t *arena;
+    bool partial;
+} dyna_reader_t;
+
+/* Reads the text of an S, N or B as a value of `type`. Eight bytes of an enum's must be readable. */
+dyna_code_t dyna_read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out);
+
+/* Reads a field's default into its zeroed slot. */
+dyna_code_t dyna_read_initial(const dyna_field_t *field, dyna_arena_t *arena, void *slot);
+
+/* Reads an attribute value into a zeroed slot. If `missing` is not NULL, it is set, and the slot left alone,
+ * for a value that counts as missing. */
+dyna_code_t dyna_read_slot(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                           void *slot, bool *missing);
+
+/* What a pass over an item's attributes found. */
+typedef struct {
+    const dyna_record_t *record;
+    dyna_node_t item;
+    char *object;
+    bool *seen; /* for each field */
+    const uint64_t *first_unknown;
+    size_t unknown_count;
+    uint32_t former_ranks; /* the highest rank of a former name, plus one */
+} dyna_pass_t;
+
+/* After `field` failed to read from `at` with `code`: keeps what a lenient enum held, or leaves a trail. */
+DYNA_COLD dyna_code_t dyna_pass_recover(const dyna_reader_t *reader, dyna_pass_t *pass,
+                                        const dyna_field_t *field, const uint64_t *at, dyna_code_t code);
+
+/* Reads former names, fills what is missing, and keeps unknown attributes. */
+dyna_code_t dyna_pass_finish(const dyna_reader_t *reader, dyna_pass_t *pass);
+
+dyna_code_t dyna_mark_partial(const dyna_record_t *record, dyna_arena_t *arena, void *object);
+
+/* Fails, naming what was found, unless the item's discriminator is missing or the entity's. */
+DYNA_COLD dyna_code_t dyna_check_discriminator(const dyna_entity_t *entity, dyna_node_t item);
+
+/* Where the value of a zeroed slot goes: the slot, or a new zeroed box. NULL if memory ran out. */
+static inline void *dyna_slot_open(const dyna_type_t *type, dyna_arena_t *arena, void *slot) {
+    if (!type->boxed) return slot;
+    void *box = dyna_arena_take(arena, type->size);
+    memcpy(slot, (void *)&box, sizeof box);
+    return box ? memset(box, 0, type->size) : NULL;
+}

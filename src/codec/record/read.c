@@ -1,0 +1,341 @@
+/* The decoder's hot path: from the parser's tape straight into structs. What an item lacks, or has beyond the
+ * schema, is left to record_finish.c. Every slot is zeroed before it is read into. */
+#include "codec/json/real.h"
+#include "codec/record/parts.h"
+#include "core/names.h"
+#include "core/types/time_text.h"
+
+/* What stands apart keeps its registers and its stack frame out of the loops. */
+#define INLINE static inline __attribute__((always_inline))
+#define APART static __attribute__((noinline))
+
+enum { FEW_FIELDS = 64 };
+
+static dyna_code_t read_record(const dyna_reader_t *reader, const dyna_record_t *record, const uint64_t *at,
+                               char *object);
+
+INLINE dyna_node_t node_at(const dyna_reader_t *reader, const uint64_t *at) {
+    return (dyna_node_t){at, reader->document};
+}
+
+INLINE bool is_a(const uint64_t *at, dyna_node_kind_t kind) { return *at >> 56 == kind; }
+
+/* What follows an attribute value. */
+INLINE const uint64_t *after(const dyna_reader_t *reader, const uint64_t *at) {
+    if (__builtin_expect(is_a(at, DYNA_NODE_OBJECT), 1)) return reader->document->tape + (uint32_t)*at;
+    return dyna_node_after(node_at(reader, at)).at;
+}
+
+INLINE dyna_code_t number_read(dyna_number_status_t status) {
+    return status == DYNA_NUMBER_OK ? DYNA_OK : dyna_refuse_number(DYNA_E_MAPPING, status);
+}
+
+DYNA_COLD static dyna_code_t not_a(const char *what) {
+    return dyna_fail(DYNA_E_MAPPING, "the text is not %s", what);
+}
+
+DYNA_COLD static dyna_code_t overflow(const char *family, size_t size) {
+    return dyna_fail(DYNA_E_MAPPING, "the number is out of the range of %s%zu", family, size * 8);
+}
+
+APART dyna_code_t read_int(dyna_str_t text, size_t size, void *out) {
+    int64_t number = 0;
+    dyna_number_status_t status = dyna_int_read(&number, text);
+    int64_t high = number >> (8 * size - 1);
+    if (status == DYNA_NUMBER_TOO_LARGE || (high != 0 && high != -1)) return overflow("int", size);
+    dyna_store_uint(out, size, (uint64_t)number);
+    return number_read(status);
+}
+
+APART dyna_code_t read_uint(dyna_str_t text, size_t size, void *out) {
+    uint64_t number = 0;
+    dyna_number_status_t status = dyna_uint_read(&number, text);
+    if (status == DYNA_NUMBER_TOO_LARGE || number >> (8 * size - 1) > 1) return overflow("uint", size);
+    dyna_store_uint(out, size, number);
+    return number_read(status);
+}
+
+APART dyna_code_t read_real(dyna_str_t text, size_t size, void *out) {
+    double number = 0;
+    DYNA_TRY(number_read(dyna_real_read(&number, text, size == sizeof(float))));
+    if (size == sizeof(float))
+        *(float *)out = (float)number;
+    else
+        *(double *)out = number;
+    return DYNA_OK;
+}
+
+APART dyna_code_t read_number_as_bool(dyna_str_t text, bool *out) {
+    dyna_decimal_t number;
+    DYNA_TRY(number_read(dyna_decimal_read(&number, text)));
+    *out = dyna_decimal_sign(number) != 0;
+    return DYNA_OK;
+}
+
+APART dyna_code_t read_epoch_seconds(dyna_str_t text, dyna_timestamp_t *out) {
+    int64_t seconds = 0;
+    DYNA_TRY(number_read(dyna_int_read(&seconds, text)));
+    *out = dyna_timestamp_from_time_t((time_t)seconds);
+    return out->set ? DYNA_OK
+                    : dyna_fail(DYNA_E_MAPPING, "the seconds since 1970 lie outside the years 1 to 9999");
+}
+
+APART dyna_code_t read_timestamp(dyna_str_t text, dyna_form_t form, dyna_timestamp_t *out) {
+    if (form == DYNA_FORM_EPOCH_SECONDS) return read_epoch_seconds(text, out);
+    if (!dyna_timestamp_read(out, text)) return not_a("a timestamp such as 2026-10-31T12:00:00.0000000Z");
+    if (form != DYNA_FORM_OFFSET_TIMESTAMP) out->offset_minutes = 0;
+    return DYNA_OK;
+}
+
+DYNA_COLD static dyna_code_t no_member(const dyna_enum_t *enumeration) {
+    return dyna_fail(DYNA_E_MAPPING, "the value is no member of %s", enumeration->name);
+}
+
+APART dyna_code_t read_enum_number(dyna_str_t text, const dyna_type_t *type, void *out) {
+    const dyna_enum_t *enumeration = type->enumeration;
+    int64_t number = 0;
+    DYNA_TRY(number_read(dyna_int_read(&number, text)));
+    /* Members are mostly numbered in steps of one, so the search starts where that would put it. */
+    uint64_t guess = (uint64_t)number - (uint64_t)enumeration->members[0].number;
+    uint64_t at = guess < enumeration->count && enumeration->members[guess].number == number ? guess : 0;
+    while (at < enumeration->count && enumeration->members[at].number != number) at++;
+    if (at == enumeration->count) return no_member(enumeration);
+    dyna_store_uint(out, type->size, at + 1);
+    return DYNA_OK;
+}
+
+APART dyna_code_t read_enum(dyna_str_t text, const dyna_type_t *type, void *out) {
+    if (type->form == DYNA_FORM_NUMBER) return read_enum_number(text, type, out);
+    const dyna_name_t *member = dyna_name_find(&type->enumeration->names, text);
+    if (!member->role) return no_member(type->enumeration);
+    dyna_store_uint(out, type->size, member->field + 1);
+    return DYNA_OK;
+}
+
+INLINE dyna_code_t read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out) {
+    if (type->kind == DYNA_TYPE_STRING) {
+        *(dyna_str_t *)out = text;
+        return DYNA_OK;
+    }
+    switch (type->kind) {
+    case DYNA_TYPE_BOOL: return read_number_as_bool(text, out);
+    case DYNA_TYPE_INT: return read_int(text, type->size, out);
+    case DYNA_TYPE_FLOAT: return read_real(text, type->size, out);
+    case DYNA_TYPE_DECIMAL: return number_read(dyna_decimal_read(out, text));
+    case DYNA_TYPE_UUID: return dyna_uuid_read(out, text) ? DYNA_OK : not_a("a UUID");
+    case DYNA_TYPE_TIMESTAMP: return read_timestamp(text, type->form, out);
+    case DYNA_TYPE_DATE: return dyna_date_read(out, text) ? DYNA_OK : not_a("a date such as 2026-10-31");
+    case DYNA_TYPE_TIME:
+        return dyna_time_read(out, text) ? DYNA_OK : not_a("a time such as 12:00:00.0000000");
+    case DYNA_TYPE_DURATION:
+        return dyna_duration_read(out, text) ? DYNA_OK : not_a("a duration such as 1.02:03:04");
+    case DYNA_TYPE_BYTES: return dyna_read_bytes(text, arena, out);
+    case DYNA_TYPE_ENUM: return read_enum(text, type, out);
+    default: return read_uint(text, type->size, out);
+    }
+}
+
+dyna_code_t dyna_read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out) {
+    return read_scalar(arena, type, text, out);
+}
+
+/* A value that is stored as S, N or B: `found` says which it was, and `at` holds its text. */
+APART dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
+                            const uint64_t *at, void *out) {
+    dyna_value_kind_t expected = dyna_scalar_kind(type);
+    if (found != expected || !is_a(at, DYNA_NODE_STRING)) return dyna_wrong_kind(expected, found);
+    return read_scalar(reader->arena, type, dyna_node_text(node_at(reader, at)), out);
+}
+
+static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
+                              const uint64_t *at, dyna_array_t *out);
+
+APART dyna_code_t read_json(const dyna_reader_t *reader, const uint64_t *at, dyna_str_t *out) {
+    dyna_value_t stored;
+    DYNA_TRY(dyna_read_value(node_at(reader, at), reader->arena, &stored));
+    return dyna_value_to_plain_json(&stored, reader->arena, out);
+}
+
+/* The attribute value at `at`, which is of kind `found`, in the type's own form. */
+INLINE dyna_code_t read_value(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
+                              const uint64_t *at, void *out) {
+    const uint64_t *contents = at + 2;
+    switch (type->kind) {
+    case DYNA_TYPE_BOOL:
+        if (type->form == DYNA_FORM_NUMBER) break;
+        if (found != DYNA_VALUE_BOOL ||
+            (*contents >> 56 != DYNA_NODE_TRUE) == (*contents >> 56 != DYNA_NODE_FALSE))
+            return dyna_wrong_kind(DYNA_VALUE_BOOL, found);
+        *(bool *)out = is_a(contents, DYNA_NODE_TRUE);
+        return DYNA_OK;
+    case DYNA_TYPE_VALUE: return dyna_read_value(node_at(reader, at), reader->arena, out);
+    case DYNA_TYPE_JSON: return read_json(reader, at, out);
+    case DYNA_TYPE_RECORD:
+        if (found != DYNA_VALUE_M || !is_a(contents, DYNA_NODE_OBJECT))
+            return dyna_wrong_kind(DYNA_VALUE_M, found);
+        return read_record(reader, type->record, contents, out);
+    case DYNA_TYPE_LIST:
+    case DYNA_TYPE_SET:
+    case DYNA_TYPE_MAP: return read_array(reader, type, found, contents, out);
+    default: break;
+    }
+    return read_text(reader, type, found, contents, out);
+}
+
+APART dyna_code_t read_converted(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                                 void *slot, bool *missing) {
+    dyna_value_t stored;
+    DYNA_TRY(dyna_read_value(node_at(reader, at), reader->arena, &stored));
+    if (missing && type->converter->counts_as_missing && type->converter->counts_as_missing(&stored)) {
+        *missing = true;
+        return DYNA_OK;
+    }
+    void *out = dyna_slot_open(type, reader->arena, slot);
+    return out ? type->converter->read(&stored, reader->arena, out) : DYNA_E_NO_MEMORY;
+}
+
+INLINE dyna_code_t read_slot(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                             void *slot, bool *missing) {
+    dyna_node_t contents;
+    dyna_value_kind_t found = dyna_value_open(node_at(reader, at), &contents);
+    /* A `value` holds NULL like any other, so that it stays apart from an absent attribute. */
+    if (found == DYNA_VALUE_NULL && type->optional && type->kind != DYNA_TYPE_VALUE)
+        return is_a(contents.at, DYNA_NODE_TRUE) ? DYNA_OK : dyna_malformed_value();
+    if (type->empty_string_is_missing && missing && found == DYNA_VALUE_S &&
+        is_a(contents.at, DYNA_NODE_STRING) && !dyna_node_text(contents).len) {
+        *missing = true;
+        return DYNA_OK;
+    }
+    if (type->converter) return read_converted(reader, type, at, slot, missing);
+    void *out = dyna_slot_open(type, reader->arena, slot);
+    return out ? read_value(reader, type, found, at, out) : DYNA_E_NO_MEMORY;
+}
+
+dyna_code_t dyna_read_slot(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                           void *slot, bool *missing) {
+    return read_slot(reader, type, at, slot, missing);
+}
+
+static dyna_code_t read_set(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t kind,
+                            const uint64_t *at, const dyna_array_t *out) {
+    size_t i = 0;
+    if (type->element->kind == DYNA_TYPE_STRING)
+        for (dyna_str_t *texts = (dyna_str_t *)out->items; is_a(at, DYNA_NODE_STRING); at++)
+            texts[i++] = dyna_node_text(node_at(reader, at));
+    for (; i < out->count; i++, at++)
+        DYNA_TRY_AT(index, i, read_text(reader, type->element, kind, at, out->items + i * type->entry_size));
+    return DYNA_OK;
+}
+
+APART dyna_code_t read_map(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                           const dyna_array_t *out) {
+    for (size_t i = 0; i < out->count; i++, at = after(reader, at + 1)) {
+        char *entry = out->items + i * type->entry_size;
+        *(dyna_str_t *)entry = dyna_node_text(node_at(reader, at));
+        DYNA_TRY_AT(entry, i,
+                    dyna_read_slot(reader, type->element, at + 1, entry + type->value_offset, NULL));
+    }
+    return DYNA_OK;
+}
+
+static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
+                              const uint64_t *at, dyna_array_t *out) {
+    bool map = type->kind == DYNA_TYPE_MAP, set = dyna_type_is_set(type);
+    dyna_value_kind_t expected = set ? dyna_set_kind(type->element) : map ? DYNA_VALUE_M : DYNA_VALUE_L;
+    if (found != expected || !is_a(at, map ? DYNA_NODE_OBJECT : DYNA_NODE_ARRAY))
+        return dyna_wrong_kind(expected, found);
+    out->count = dyna_node_count(node_at(reader, at++));
+    if (!out->count) return DYNA_OK;
+    out->items = dyna_arena_take(reader->arena, out->count * type->entry_size);
+    if (!out->items) return DYNA_E_NO_MEMORY;
+    if (set) return read_set(reader, type, dyna_set_element_kind(found), at, out);
+    memset(out->items, 0, out->count * type->entry_size);
+    if (map) return read_map(reader, type, at, out);
+    for (size_t i = 0; i < out->count; i++, at = after(reader, at))
+        DYNA_TRY_AT(index, i, read_slot(reader, type->element, at, out->items + i * type->entry_size, NULL));
+    return DYNA_OK;
+}
+
+INLINE bool is_own_discriminator(const dyna_reader_t *reader, const dyna_entity_t *entity,
+                                 const uint64_t *at) {
+    dyna_node_t contents;
+    return dyna_value_open(node_at(reader, at), &contents) == DYNA_VALUE_S &&
+           dyna_str_equal(dyna_node_str(contents), entity->discriminator);
+}
+
+/* A member that is not read as a field. */
+APART dyna_code_t read_other(const dyna_reader_t *reader, dyna_pass_t *pass, const dyna_name_t *name,
+                             const uint64_t *at) {
+    if (name->role == DYNA_NAME_DISCRIMINATOR &&
+        !is_own_discriminator(reader, pass->record->entity, at + 1)) {
+        DYNA_TRY(dyna_check_discriminator(pass->record->entity, pass->item));
+        return dyna_fail(DYNA_E_MAPPING, "the item has two discriminators");
+    }
+    if (name->role == DYNA_NAME_UNKNOWN && !pass->unknown_count++) pass->first_unknown = at;
+    if (name->role == DYNA_NAME_FORMER && name->rank >= pass->former_ranks)
+        pass->former_ranks = name->rank + 1;
+    return DYNA_OK;
+}
+
+/* Whether the attribute value is a text under the one letter `tag`, as in {"S":"x"}. */
+INLINE bool is_tagged(const char *strings, const uint64_t *at, char tag) {
+    if (*at >> 32 != ((uint64_t)DYNA_NODE_OBJECT << 24 | 1) || !is_a(at + 2, DYNA_NODE_STRING)) return false;
+    dyna_str_t found = dyna_tape_text(strings, at[1]);
+    return found.len == 1 && found.ptr[0] == tag;
+}
+
+static dyna_code_t read_record(const dyna_reader_t *reader, const dyna_record_t *record, const uint64_t *at,
+                               char *object) {
+    enum { SIMPLE_VALUE_WORDS = 4 }; /* a brace, the tag, the text and a brace */
+    bool few[FEW_FIELDS] = {0};
+    bool *seen = record->field_count > FEW_FIELDS
+                     ? dyna_arena_alloc(reader->arena, record->field_count, sizeof *seen)
+                     : few;
+    if (!seen) return DYNA_E_NO_MEMORY;
+    dyna_pass_t pass = {.record = record, .item = node_at(reader, at), .object = object, .seen = seen};
+    const char *strings = reader->document->strings;
+    uint32_t unread = record->field_count;
+    for (at++; is_a(at, DYNA_NODE_STRING);) {
+        const dyna_name_t *name = dyna_name_find(&record->names, dyna_tape_text(strings, *at));
+        const uint64_t *value = at + 1;
+        if (__builtin_expect(name->role != DYNA_NAME_FIELD || seen[name->field], 0)) {
+            if (name->role != DYNA_NAME_DERIVED) DYNA_TRY(read_other(reader, &pass, name, at));
+            at = after(reader, value);
+            continue;
+        }
+        const dyna_field_t *field = &record->fields[name->field];
+        const dyna_type_t *type = field->type;
+        void *slot = object + field->offset;
+        dyna_code_t code;
+        if (__builtin_expect(type->plain_tag && is_tagged(strings, value, type->plain_tag), 1)) {
+            code = read_scalar(reader->arena, type, dyna_tape_text(strings, value[2]), slot);
+            at = value + SIMPLE_VALUE_WORDS;
+        } else {
+            bool missing = false;
+            code = read_slot(reader, type, value, slot, &missing);
+            at = after(reader, value);
+            if (missing) continue;
+        }
+        if (__builtin_expect(code != DYNA_OK, 0))
+            DYNA_TRY(dyna_pass_recover(reader, &pass, field, value, code));
+        seen[name->field] = true;
+        unread--;
+    }
+    return unread || pass.unknown_count ? dyna_pass_finish(reader, &pass) : DYNA_OK;
+}
+
+static dyna_code_t read_item(const dyna_record_t *record, dyna_node_t item, bool partial, dyna_arena_t *arena,
+                             void *out) {
+    if (dyna_node_kind(item) != DYNA_NODE_OBJECT)
+        return dyna_fail(DYNA_E_MAPPING, "not an object of attributes");
+    memset(out, 0, record->size);
+    dyna_reader_t reader = {item.document, arena, partial};
+    DYNA_TRY(record->model_free ? dyna_read_attributes(item, arena, out)
+                                : read_record(&reader, record, item.at, out));
+    return partial ? dyna_mark_partial(record, arena, out) : DYNA_OK;
+}
+
+dyna_code_t dyna_record_read(const dyna_record_t *record, dyna_node_t item, bool partial, dyna_arena_t *arena,
+                             void *out) {
+    return dyna_error_path_end(read_item(record, item, partial, arena, out), DYNA_E_MAPPING, record->name);
+}

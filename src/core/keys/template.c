@@ -1,0 +1,334 @@
+/* Compiles a key template: its syntax first, then each placeholder's field and format, then the whole. */
+#include "core/keys/template.h"
+
+#include "core/fault.h"
+#include "core/list.h"
+#include "core/types/number.h"
+#include "core/types/time_text.h"
+
+#include <stdio.h>
+
+enum { MAX_PADDED_DIGITS = 20, MAX_SIGNED_DIGITS = 28, MAX_QUOTED = 80 };
+
+typedef struct {
+    dyna_template_t *out;
+    const dyna_template_site_t *site;
+    dyna_str_t formats[DYNA_MAX_KEY_INPUTS];
+    size_t at;     /* in the text */
+    char *literal; /* where the next literal goes */
+} compiler_t;
+
+static const struct {
+    const char *name;
+    dyna_precision_t precision;
+} time_formats[] = {
+    {"ticks", DYNA_PRECISION_TICKS},
+    {"us", DYNA_PRECISION_US},
+    {"ms", DYNA_PRECISION_MS},
+    {"s", DYNA_PRECISION_SECOND},
+    {"yyyy-MM-ddTHH:mm", DYNA_PRECISION_MINUTE},
+    {"yyyy-MM-ddTHH", DYNA_PRECISION_HOUR},
+    {"yyyy-MM-dd", DYNA_PRECISION_DAY},
+    {"yyyy-MM", DYNA_PRECISION_MONTH},
+    {"yyyy", DYNA_PRECISION_YEAR},
+};
+
+static void say(compiler_t *compiler, dyna_template_problem_t problem, dyna_str_t name, const char *text) {
+    char message[512];
+    problem.message = text;
+    if (name.len) {
+        int len = name.len < MAX_QUOTED ? (int)name.len : MAX_QUOTED;
+        (void)snprintf(message, sizeof message, "{%.*s} %s", len, name.ptr, text);
+        problem.message = message;
+    }
+    if (problem.severity == DYNA_TEMPLATE_ERROR) compiler->out->valid = false;
+    compiler->site->report(&problem, compiler->site->ctx);
+}
+
+/* Returns false, which ends the scan. */
+static bool stop(compiler_t *compiler, const char *rule, size_t offset, const char *text) {
+    say(compiler, (dyna_template_problem_t){DYNA_TEMPLATE_ERROR, rule, offset, NULL}, dyna_s(NULL), text);
+    return false;
+}
+
+/* `text` follows the placeholder's name. */
+static void flag(compiler_t *compiler, dyna_template_severity_t severity, const char *rule,
+                 const dyna_placeholder_t *placeholder, const char *text) {
+    say(compiler, (dyna_template_problem_t){severity, rule, placeholder->offset, NULL}, placeholder->name,
+        text);
+}
+
+static bool printable(char c) { return c >= ' ' && c <= '~'; }
+
+/* Reads up to the next placeholder or the end. */
+static bool scan_literal(compiler_t *compiler, dyna_str_t *literal) {
+    dyna_str_t text = compiler->out->text;
+    *literal = dyna_sn(compiler->literal, 0);
+    bool reported = false;
+    for (; compiler->at < text.len; compiler->at++) {
+        char c = text.ptr[compiler->at];
+        bool doubled = compiler->at + 1 < text.len && text.ptr[compiler->at + 1] == c;
+        if (c == '{' && !doubled) break;
+        if (c == '}' && !doubled)
+            return stop(compiler, "template-syntax", compiler->at,
+                        "this } closes nothing; write }} for a brace");
+        if (!printable(c) && !reported) {
+            reported = true;
+            stop(compiler, "template-syntax", compiler->at, "a literal of a key must be printable ASCII");
+        }
+        compiler->at += c == '{' || c == '}';
+        compiler->literal[literal->len++] = c;
+    }
+    compiler->literal += literal->len + 1;
+    return true;
+}
+
+static bool scan_placeholder(compiler_t *compiler) {
+    dyna_template_t *out = compiler->out;
+    size_t open = compiler->at;
+    size_t close = open + 1;
+    while (close < out->text.len && out->text.ptr[close] != '{' && out->text.ptr[close] != '}') close++;
+    if (close == out->text.len || out->text.ptr[close] != '}')
+        return stop(compiler, "template-syntax", open,
+                    "this { is never closed; add a }, or write {{ for a brace");
+    const char *start = out->text.ptr + open + 1;
+    const char *end = out->text.ptr + close;
+    const char *colon = memchr(start, ':', (size_t)(end - start));
+    if (start == end || colon == start)
+        return stop(compiler, "template-syntax", open, "this placeholder names no field; write {Field}");
+    if (colon == end - 1)
+        return stop(compiler, "template-syntax", close - 1,
+                    "a format must follow the colon; add one or remove it");
+    if (out->count == DYNA_MAX_KEY_INPUTS)
+        return stop(compiler, "template-syntax", open,
+                    "a key has at most 8 placeholders; join some in a computed field");
+
+    if (colon) compiler->formats[out->count] = dyna_sn(colon + 1, (size_t)(end - colon - 1));
+    dyna_placeholder_t *placeholder = &out->placeholders[out->count++];
+    placeholder->name = dyna_sn(start, (size_t)((colon ? colon : end) - start));
+    placeholder->offset = open;
+    placeholder->bare = !colon;
+    compiler->at = close + 1;
+    return scan_literal(compiler, &placeholder->part.literal);
+}
+
+static bool scan(compiler_t *compiler) {
+    if (!compiler->out->text.len)
+        return stop(compiler, "template-syntax", 0,
+                    "a key template cannot be empty; give a literal or a {Field}");
+    bool going = scan_literal(compiler, &compiler->out->prefix);
+    while (going && compiler->at < compiler->out->text.len) going = scan_placeholder(compiler);
+    return going;
+}
+
+typedef enum { FORMAT_OK, FORMAT_UNSUITABLE, FORMAT_BAD_WIDTH } format_status_t;
+
+static bool is(dyna_str_t text, const char *word) { return dyna_str_equal(text, dyna_s(word)); }
+
+/* Takes the digits at `*at`; a width that is absurd comes out as 1000. */
+static bool take_width(dyna_str_t format, size_t *at, unsigned *width) {
+    size_t start = *at;
+    for (*width = 0; *at < format.len && dyna_digit(format.ptr[*at]) <= 9; ++*at)
+        *width = *width < 100 ? *width * 10 + dyna_digit(format.ptr[*at]) : 1000;
+    return *at > start;
+}
+
+static format_status_t padded_format(dyna_key_part_t *part, dyna_str_t format) {
+    size_t at = 1;
+    unsigned digits;
+    if (format.ptr[0] != 'd' || !take_width(format, &at, &digits) || at != format.len)
+        return FORMAT_UNSUITABLE;
+    if (digits < 1 || digits > MAX_PADDED_DIGITS) return FORMAT_BAD_WIDTH;
+    part->format = DYNA_KEY_DIGITS;
+    part->width = part->digits = (uint8_t)digits;
+    return FORMAT_OK;
+}
+
+static format_status_t signed_format(dyna_key_part_t *part, dyna_str_t format, bool may_have_fraction) {
+    size_t at = 1;
+    unsigned digits;
+    unsigned fraction = 0;
+    if (format.ptr[0] != 'n' || !take_width(format, &at, &digits)) return FORMAT_UNSUITABLE;
+    if (may_have_fraction && at + 1 < format.len && format.ptr[at] == '.') {
+        at++;
+        take_width(format, &at, &fraction);
+    }
+    if (at != format.len) return FORMAT_UNSUITABLE;
+    if (digits < 1 || digits + fraction > MAX_SIGNED_DIGITS) return FORMAT_BAD_WIDTH;
+    part->format = DYNA_KEY_SIGNED;
+    part->digits = (uint8_t)digits;
+    part->fraction = (uint8_t)fraction;
+    part->width = (uint8_t)(1 + digits + (fraction ? 1 + fraction : 0));
+    return FORMAT_OK;
+}
+
+static format_status_t time_format(dyna_key_part_t *part, dyna_str_t format) {
+    for (size_t i = 0; i < DYNA_COUNT(time_formats); i++) {
+        if (!is(format, time_formats[i].name)) continue;
+        part->width = (uint8_t)time_formats[i].precision;
+        return FORMAT_OK;
+    }
+    return FORMAT_UNSUITABLE;
+}
+
+static format_status_t apply_format(dyna_key_part_t *part, dyna_type_kind_t kind, dyna_str_t format) {
+    switch (kind) {
+    case DYNA_TYPE_STRING:
+        if (!is(format, "raw")) return FORMAT_UNSUITABLE;
+        part->format = DYNA_KEY_RAW;
+        return FORMAT_OK;
+    case DYNA_TYPE_ENUM:
+    case DYNA_TYPE_FLAGS: return padded_format(part, format);
+    case DYNA_TYPE_INT:
+    case DYNA_TYPE_UINT:
+        if (is(format, "plain")) return FORMAT_OK;
+        return format.ptr[0] == 'd' ? padded_format(part, format) : signed_format(part, format, false);
+    case DYNA_TYPE_DECIMAL: return is(format, "plain") ? FORMAT_OK : signed_format(part, format, true);
+    case DYNA_TYPE_TIMESTAMP: return time_format(part, format);
+    default: return FORMAT_UNSUITABLE;
+    }
+}
+
+/* What to say of a format that does not suit the type; NULL if the type cannot be in a template. */
+static const char *unsuitable_format(const dyna_template_input_t *input) {
+    switch (input->kind) {
+    case DYNA_TYPE_STRING: return "is a string, which takes no format but raw";
+    case DYNA_TYPE_ENUM:
+    case DYNA_TYPE_FLAGS: return "is an enum, which takes no format but a width such as d2";
+    case DYNA_TYPE_INT:
+    case DYNA_TYPE_UINT: return "is an integer, which takes plain, a width such as d6, or with a sign n6";
+    case DYNA_TYPE_DECIMAL: return "is a decimal, which takes plain or widths such as n6.2";
+    case DYNA_TYPE_TIMESTAMP:
+        return "is a timestamp, which takes ticks, us, ms, s, yyyy-MM-ddTHH:mm, yyyy-MM-ddTHH, yyyy-MM-dd, "
+               "yyyy-MM or yyyy";
+    case DYNA_TYPE_UUID:
+    case DYNA_TYPE_DATE: return "has a type that takes no format; remove it";
+    case DYNA_TYPE_CUSTOM: return input->has_key_text ? "has a type that takes no format; remove it" : NULL;
+    default: return NULL;
+    }
+}
+
+static void set_default_format(dyna_key_part_t *part, dyna_type_kind_t kind) {
+    if (kind == DYNA_TYPE_UUID) part->width = DYNA_UUID_TEXT_SIZE - 1;
+    if (kind == DYNA_TYPE_DATE) part->width = DYNA_PRECISION_DAY;
+    if (kind != DYNA_TYPE_TIMESTAMP) return;
+    part->format = DYNA_KEY_TIME;
+    part->width = DYNA_PRECISION_TICKS;
+}
+
+/* Whether the placeholder's field and format are sound, so that further checks say something new. */
+static bool resolve(compiler_t *compiler, uint32_t position) {
+    dyna_placeholder_t *it = &compiler->out->placeholders[position];
+    it->lossless = true;
+    if (!compiler->site->find(it->name, &it->input, compiler->site->ctx)) {
+        flag(compiler, DYNA_TEMPLATE_ERROR, "unknown-field", it,
+             "names no field of the entity; spell it as under `fields`");
+        return false;
+    }
+    for (uint32_t i = 0; i < position; i++) {
+        if (!dyna_str_equal(compiler->out->placeholders[i].name, it->name)) continue;
+        flag(compiler, DYNA_TEMPLATE_ERROR, "repeated-input", it, "is in this template twice; remove one");
+        return false;
+    }
+    if (!it->input.kind) return false;
+    const char *unsuitable = unsuitable_format(&it->input);
+    if (!unsuitable) {
+        flag(compiler, DYNA_TEMPLATE_ERROR, "bad-input", it,
+             "has a type that cannot be in a key; use a string, integer, decimal, enum, uuid, timestamp, "
+             "date, "
+             "or a type of your own with a key converter");
+        return false;
+    }
+    set_default_format(&it->part, it->input.kind);
+    format_status_t status =
+        it->bare ? FORMAT_OK : apply_format(&it->part, it->input.kind, compiler->formats[position]);
+    if (status == FORMAT_UNSUITABLE) flag(compiler, DYNA_TEMPLATE_ERROR, "bad-format", it, unsuitable);
+    if (status == FORMAT_BAD_WIDTH)
+        flag(compiler, DYNA_TEMPLATE_ERROR, "bad-format", it,
+             "has a width out of range; d takes 1 to 20 digits, and n at least 1 before the point and at "
+             "most 28 "
+             "in all");
+    return status == FORMAT_OK;
+}
+
+static void describe(dyna_placeholder_t *it, bool last) {
+    bool ends_key = last && !it->part.literal.len;
+    /* A value holds nothing below a space, so only that delimiter sorts a string before its extensions. */
+    bool string_sorts = ends_key || (it->part.literal.len && it->part.literal.ptr[0] == ' ');
+    it->lossless = it->part.format != DYNA_KEY_TIME || it->part.width == DYNA_PRECISION_TICKS;
+    it->ordered = it->part.width || (it->input.kind == DYNA_TYPE_STRING && string_sorts);
+    it->has_range = it->ordered && !ends_key;
+}
+
+static void check_errors(compiler_t *compiler, const dyna_placeholder_t *it, bool last) {
+    const dyna_key_part_t *part = &it->part;
+    if (part->format == DYNA_KEY_TEXT && (it->input.kind == DYNA_TYPE_FLAGS || it->input.aliased))
+        flag(compiler, DYNA_TEMPLATE_ERROR, "bad-input", it,
+             "is an enum without one name for each value; key it by number, with a width such as d2");
+    if (part->format == DYNA_KEY_RAW && (!last || part->literal.len))
+        flag(compiler, DYNA_TEMPLATE_ERROR, "raw-not-last", it,
+             "is raw, so it must end the template; move it there or remove raw");
+    else if (!last && !part->width && !part->literal.len)
+        flag(compiler, DYNA_TEMPLATE_ERROR, "adjacent-inputs", it,
+             "varies in width and runs into the next placeholder; put a delimiter such as # between them");
+    if (it->input.optional && !compiler->site->sparse)
+        flag(compiler, DYNA_TEMPLATE_ERROR, "optional-input", it,
+             compiler->site->table ? "can be absent, but every item needs the table's key; make it required"
+                                   : "can be absent; make it required, or give the index `sparse: true`");
+}
+
+static void check_hazards(compiler_t *compiler, const dyna_placeholder_t *it, bool last) {
+    const dyna_template_site_t *site = compiler->site;
+    const dyna_key_part_t *part = &it->part;
+    dyna_type_kind_t kind = it->input.kind;
+    if (site->sort && it->bare &&
+        (kind == DYNA_TYPE_INT || kind == DYNA_TYPE_UINT || kind == DYNA_TYPE_DECIMAL))
+        flag(compiler, DYNA_TEMPLATE_WARNING, "unsorted-number", it,
+             "sorts 10 before 9; give it a width such as d6 or n6.2, or the format plain if order does not "
+             "matter");
+    if (site->sort && kind == DYNA_TYPE_STRING && part->literal.len && !it->ordered)
+        flag(compiler, DYNA_TEMPLATE_NOTE, "string-before-delimiter", it,
+             "stands before a delimiter, so keys do not sort by it and it gets no range conditions; for "
+             "those, "
+             "end the key with it or follow it by a space");
+    if (site->ends_table_key && last && !it->lossless && part->width >= DYNA_PRECISION_SECOND)
+        flag(compiler, DYNA_TEMPLATE_WARNING, "coarse-key", it,
+             "ends the table's key, so two writes close in time overwrite each other; add a unique field, or "
+             "use ticks");
+    if (it->input.defaults_to_empty && !it->input.optional)
+        flag(compiler, DYNA_TEMPLATE_WARNING, "empty-key-default", it,
+             "defaults to the empty string, which no key can hold; remove the default");
+    if (site->table && part->format == DYNA_KEY_RAW && !it->input.key_only)
+        flag(compiler, DYNA_TEMPLATE_NOTE, "raw-stored", it,
+             "is raw in the table's key and stored again as an attribute; give it `key_only: true` unless "
+             "existing items hold that attribute");
+}
+
+static void add_delimiter(dyna_template_t *out, char c) {
+    if (!strchr(out->delimiters, c)) out->delimiters[strlen(out->delimiters)] = c;
+}
+
+dyna_code_t dyna_template_compile(dyna_template_t *out, dyna_str_t text, const dyna_template_site_t *site,
+                                  dyna_arena_t *arena) {
+    *out = (dyna_template_t){.text = text, .valid = true};
+    compiler_t compiler = {.out = out, .site = site};
+    compiler.literal = dyna_arena_alloc(arena, text.len + 1, 1);
+    if (!compiler.literal) return dyna_fail_no_memory();
+    if (!scan(&compiler)) {
+        out->count = 0;
+        return DYNA_OK;
+    }
+    for (uint32_t i = 0; i < out->count; i++) {
+        dyna_placeholder_t *it = &out->placeholders[i];
+        dyna_str_t before = i ? out->placeholders[i - 1].part.literal : out->prefix;
+        if (before.len) add_delimiter(out, before.ptr[before.len - 1]);
+        if (it->part.literal.len) add_delimiter(out, it->part.literal.ptr[0]);
+        if (!resolve(&compiler, i)) continue;
+        bool last = i + 1 == out->count;
+        describe(it, last);
+        check_errors(&compiler, it, last);
+        check_hazards(&compiler, it, last);
+        if (last) out->has_partial = it->input.kind == DYNA_TYPE_STRING;
+    }
+    return DYNA_OK;
+}

@@ -1,0 +1,98 @@
+/* Making UUIDs, and their text. */
+#include "core/fault.h"
+#include "core/random.h"
+#include "core/types/time_text.h"
+
+enum { TEXT_LEN = DYNA_UUID_TEXT_SIZE - 1, TIME_BYTES = 6 };
+
+/* Where each byte's two digits stand in the text. */
+static const uint8_t positions[16] = {0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34};
+
+/* One more than the value of a hexadecimal digit. */
+static const uint8_t hex_values[256] = {
+    ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
+    ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
+    ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
+};
+
+static dyna_uuid_t with_version(dyna_uuid_t id, unsigned version) {
+    id.bytes[6] = (uint8_t)(version << 4 | (id.bytes[6] & 0x0fU));
+    id.bytes[8] = (uint8_t)(0x80U | (id.bytes[8] & 0x3fU));
+    return id;
+}
+
+dyna_code_t dyna_uuid_v4(dyna_uuid_t *out) {
+    dyna_uuid_t id;
+    DYNA_TRY(dyna_random_bytes(id.bytes, sizeof id.bytes));
+    *out = with_version(id, 4);
+    return DYNA_OK;
+}
+
+static dyna_code_t version_7(dyna_uuid_t *out, dyna_timestamp_t at, dyna_uuid_t rest) {
+    if (!at.set || at.ticks < 0)
+        return dyna_fail(DYNA_E_RANGE, "a version 7 UUID needs an instant that is set, from 1970 on");
+    uint64_t ms = (uint64_t)dyna_timestamp_to_unix_ms(at);
+    for (size_t i = TIME_BYTES; i-- > 0; ms >>= 8) rest.bytes[i] = (uint8_t)ms;
+    *out = with_version(rest, 7);
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_uuid_v7(dyna_uuid_t *out) { return dyna_uuid_v7_at(out, dyna_timestamp_now()); }
+
+dyna_code_t dyna_uuid_v7_at(dyna_uuid_t *out, dyna_timestamp_t at) {
+    dyna_uuid_t random;
+    DYNA_TRY(dyna_uuid_v4(&random));
+    return version_7(out, at, random);
+}
+
+dyna_code_t dyna_uuid_v7_min(dyna_uuid_t *out, dyna_timestamp_t at) {
+    return version_7(out, at, (dyna_uuid_t){0});
+}
+
+dyna_code_t dyna_uuid_v7_max(dyna_uuid_t *out, dyna_timestamp_t at) {
+    dyna_uuid_t ones;
+    memset(ones.bytes, 0xff, sizeof ones.bytes);
+    return version_7(out, at, ones);
+}
+
+dyna_timestamp_t dyna_uuid_timestamp(dyna_uuid_t id) {
+    if (dyna_uuid_version(id) != 7) return (dyna_timestamp_t){0};
+    int64_t ms = 0;
+    for (size_t i = 0; i < TIME_BYTES; i++) ms = ms * 256 + id.bytes[i];
+    return dyna_timestamp_from_unix_ms(ms);
+}
+
+size_t dyna_uuid_write(char *out, const dyna_uuid_t *id) {
+    static const char digits[] = "0123456789abcdef";
+    out[8] = out[13] = out[18] = out[23] = '-';
+    for (size_t i = 0; i < sizeof id->bytes; i++) {
+        out[positions[i]] = digits[id->bytes[i] >> 4];
+        out[positions[i] + 1] = digits[id->bytes[i] & 0x0f];
+    }
+    return TEXT_LEN;
+}
+
+bool dyna_uuid_read(dyna_uuid_t *out, dyna_str_t text) {
+    const uint8_t *at = (const uint8_t *)text.ptr;
+    if (text.len != TEXT_LEN || at[8] != '-' || at[13] != '-' || at[18] != '-' || at[23] != '-') return false;
+    dyna_uuid_t id;
+    for (size_t i = 0; i < sizeof id.bytes; i++) {
+        unsigned high = hex_values[at[positions[i]]] - 1U;
+        unsigned low = hex_values[at[positions[i] + 1]] - 1U;
+        if ((high | low) > 15) return false;
+        id.bytes[i] = (uint8_t)(high << 4 | low);
+    }
+    *out = id;
+    return true;
+}
+
+dyna_str_t dyna_uuid_format(dyna_uuid_t id, char buffer[DYNA_UUID_TEXT_SIZE]) {
+    buffer[TEXT_LEN] = '\0';
+    return dyna_sn(buffer, dyna_uuid_write(buffer, &id));
+}
+
+dyna_code_t dyna_uuid_parse(dyna_uuid_t *out, dyna_str_t text) {
+    if (dyna_uuid_read(out, text)) return DYNA_OK;
+    return dyna_fail(DYNA_E_INVALID_ARGUMENT,
+                     "the text is not a UUID of 32 hexadecimal digits and 4 hyphens");
+}

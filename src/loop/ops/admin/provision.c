@@ -1,0 +1,350 @@
+/* Bringing a table to its spec: creating it, adding indexes, waiting for it, and turning on time to live.
+ *
+ *     LOOK <-> CREATE            until a table has been found or made
+ *       |
+ *     advance -> WAIT            looks again, ever less often, until nothing is pending
+ *             -> READ_TTL
+ *             -> ADD_INDEX
+ *             -> ENABLE_TTL
+ *
+ * Each reply updates what is known and comes back to `advance`, which picks the next step or the end. */
+#include "loop/ops/admin/provision.h"
+
+#include "loop/telemetry.h"
+
+enum {
+    MAX_POLL_DOUBLINGS = 5,
+    /* Descriptions lag behind changes, so it takes this many to be sure that something is absent. */
+    LOOKS_TO_BE_SURE = 5
+};
+
+static const char *const step_names[] = {"describing the table",    "creating the table",
+                                         "waiting for the table",   "adding an index",
+                                         "describing time to live", "turning on time to live"};
+
+static void advance(provision_t *p);
+static void on_description(dyna_request_t *request, const dyna_reply_t *reply);
+
+static void end(provision_t *p, const dyna_error_t *error) {
+    dyna_table_result_t *result = p->result;
+    dyna_fault_t copy; /* the logger may overwrite the last error */
+    if (error) error = dyna_fault_copy(&copy, error);
+    if (p->seen && dyna_arena_keep(p->task.arena, p->seen) != DYNA_OK) {
+        result->table = NULL;
+        result->drift_count = 0;
+        error = dyna_last_error();
+    }
+    dyna_alarm_stop(dyna_client_alarms(p->task.client), &p->patience);
+    for (size_t i = 0; !error && i < result->drift_count; i++)
+        dyna_log(p->task.client, DYNA_LOG_WARNING, "table.drift", "%s: %s", p->name,
+                 result->drift[i].description);
+    dyna_task_end(&p->task, error);
+}
+
+/* Ends with the last error, told of the table. */
+static void fail(provision_t *p) {
+    dyna_fault_t fault;
+    const dyna_error_t *why = dyna_last_error();
+    dyna_fault_set(&fault, why->code, "%s: %s", p->name, why->message);
+    dyna_fault_text(fault.table, sizeof fault.table, dyna_s(p->name));
+    fault.error.transient = why->code == DYNA_E_TABLE_NOT_ACTIVE;
+    end(p, &fault.error);
+}
+
+/* Starts the next request; its body is then written and handed to `issue`. */
+static dyna_buf_t *prepare(provision_t *p, step_t step, const char *operation,
+                           void (*on_reply)(dyna_request_t *, const dyna_reply_t *)) {
+    p->step = step;
+    p->request.operation = dyna_s(operation);
+    p->request.on_reply = on_reply;
+    /* A repeated change is refused, and every refusal is followed by a look. */
+    p->request.effect =
+        step == ADD_INDEX || step == ENABLE_TTL ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_READ;
+    p->request.body.len = 0;
+    return &p->request.body;
+}
+
+static void issue(provision_t *p, dyna_request_t *request, dyna_code_t written) {
+    if (written != DYNA_OK || dyna_request_send(request) != DYNA_OK) fail(p);
+}
+
+static void look(dyna_task_t *task) {
+    provision_t *p = (provision_t *)task;
+    dyna_buf_t *body = prepare(p, p->step == WAIT ? WAIT : LOOK, "DescribeTable", on_description);
+    issue(p, &p->request, dyna_table_name_body(body, p->name));
+}
+
+static void create(provision_t *p) {
+    p->step = CREATE;
+    issue(p, &p->create, DYNA_OK);
+}
+
+static void look_later(provision_t *p, unsigned looks) {
+    dyna_task_wait(&p->task,
+                   (uint64_t)p->poll_ms << (looks < MAX_POLL_DOUBLINGS ? looks : MAX_POLL_DOUBLINGS), look);
+}
+
+static void on_patience_lost(dyna_alarm_t *alarm) {
+    provision_t *p = DYNA_CONTAINER(alarm, provision_t, patience);
+    const dyna_table_description_t *table = p->result->table;
+    const dyna_index_description_t *index = table && p->pending ? dyna_table_index(table, p->pending) : NULL;
+    const char *status = table ? dyna_table_status_name(table->status) : "missing";
+    if (table && p->pending)
+        dyna_fail(DYNA_E_TABLE_NOT_ACTIVE, "after %u ms the table is %s, and its index %s is %s",
+                  p->wait_timeout_ms, status, p->pending,
+                  index ? dyna_table_status_name(index->status) : "not listed");
+    else
+        dyna_fail(DYNA_E_TABLE_NOT_ACTIVE, "after %u ms the table is %s", p->wait_timeout_ms, status);
+    fail(p);
+}
+
+static void keep_waiting(provision_t *p) {
+    if (p->step != WAIT) p->looks = 0;
+    if (!dyna_alarm_is_set(&p->patience) && p->wait_timeout_ms != DYNA_NO_TIMEOUT)
+        dyna_alarm_set(dyna_client_alarms(p->task.client), &p->patience, p->wait_timeout_ms,
+                       on_patience_lost);
+    p->step = WAIT;
+    look_later(p, p->looks++);
+}
+
+static void stop_waiting(provision_t *p) {
+    dyna_alarm_stop(dyna_client_alarms(p->task.client), &p->patience);
+}
+
+static dyna_code_t learn(provision_t *p, const dyna_reply_t *reply) {
+    DYNA_TRY(dyna_description_read(reply->json, reply->arena, &p->result->table));
+    p->result->drift_count = 0;
+    dyna_arena_free(p->seen);
+    p->seen = dyna_arena_ref(reply->arena);
+    return DYNA_OK;
+}
+
+static void on_missing(provision_t *p, const dyna_error_t *error) {
+    p->result->table = NULL;
+    if (p->goal == AWAIT_DELETED)
+        end(p, NULL);
+    else if (p->goal == ADD_INDEXES)
+        end(p, error);
+    else if (p->goal == AWAIT_ACTIVE || p->found)
+        keep_waiting(p);
+    else
+        create(p);
+}
+
+static void on_description(dyna_request_t *request, const dyna_reply_t *reply) {
+    provision_t *p = (provision_t *)request->task;
+    if (reply->fault && reply->fault->error.code == DYNA_E_RESOURCE_NOT_FOUND) {
+        on_missing(p, &reply->fault->error);
+    } else if (reply->fault) {
+        end(p, &reply->fault->error);
+    } else if (learn(p, reply) != DYNA_OK) {
+        fail(p);
+    } else if (p->goal == CREATE_TABLE && !p->found && p->result->table->status == DYNA_TABLE_DELETING) {
+        p->being_deleted = true;
+        create(p);
+    } else {
+        p->found = true;
+        advance(p);
+    }
+}
+
+static void on_created(dyna_request_t *request, const dyna_reply_t *reply) {
+    provision_t *p = (provision_t *)request->task;
+    if (!reply->fault) {
+        p->found = p->result->created = true;
+        if (learn(p, reply) == DYNA_OK)
+            advance(p);
+        else
+            fail(p);
+        return;
+    }
+    bool raced = p->if_not_exists && !p->being_deleted && reply->fault->error.code == DYNA_E_RESOURCE_IN_USE;
+    if (raced && p->races + 1 < LOOKS_TO_BE_SURE)
+        look_later(p, p->races++);
+    else
+        end(p, &reply->fault->error);
+}
+
+/* Whether a change was refused in a way that another process's change explains. It is kept, to be reported if
+ * the table then shows otherwise. */
+static bool may_have_lost_race(provision_t *p, const dyna_fault_t *fault) {
+    /* The service builds one index at a time. */
+    bool over_limit = strcmp(fault->service_code, "LimitExceededException") == 0;
+    if (!over_limit && fault->error.code != DYNA_E_VALIDATION && fault->error.code != DYNA_E_RESOURCE_IN_USE)
+        return false;
+    dyna_fault_copy(&p->refusal, &fault->error);
+    return true;
+}
+
+static void on_index_added(dyna_request_t *request, const dyna_reply_t *reply) {
+    provision_t *p = (provision_t *)request->task;
+    p->refusal.error.code = DYNA_OK;
+    if (reply->fault && !may_have_lost_race(p, reply->fault)) {
+        end(p, &reply->fault->error);
+        return;
+    }
+    p->result->indexes_added += !reply->fault;
+    look(&p->task);
+}
+
+static void add_index(provision_t *p, const dyna_index_spec_t *declared) {
+    dyna_index_spec_t index = *declared;
+    const dyna_table_description_t *table = p->result->table;
+    if (table->on_demand)
+        index.provisioned = (dyna_throughput_t){0};
+    else if (!index.provisioned.read)
+        index.provisioned = table->provisioned;
+    p->asked_for = index.name;
+    p->unlisted = 0;
+    dyna_buf_t *body = prepare(p, ADD_INDEX, "UpdateTable", on_index_added);
+    issue(p, &p->request,
+          dyna_update_table_body(body, p->name, &(dyna_update_table_opts_t){.create_index = &index}));
+}
+
+static dyna_code_t learn_ttl(provision_t *p, dyna_node_t reply) {
+    dyna_ttl_status_t status;
+    const char *attribute = NULL;
+    DYNA_TRY(dyna_ttl_read(reply, &status, &attribute));
+    bool on = attribute && (status == DYNA_TTL_ENABLED || status == DYNA_TTL_ENABLING);
+    p->ttl_found = on ? dyna_arena_str(p->task.arena, dyna_s(attribute)).ptr : NULL;
+    p->ttl_known = true;
+    p->result->ttl_enabled = on && strcmp(attribute, p->layout.ttl_attribute) == 0;
+    return on && !p->ttl_found ? DYNA_E_NO_MEMORY : DYNA_OK;
+}
+
+static void on_ttl(dyna_request_t *request, const dyna_reply_t *reply) {
+    provision_t *p = (provision_t *)request->task;
+    p->ttl_known = false;
+    if (reply->fault && !(p->step == ENABLE_TTL && may_have_lost_race(p, reply->fault)))
+        end(p, &reply->fault->error);
+    else if (!reply->fault && learn_ttl(p, reply->json) != DYNA_OK)
+        fail(p);
+    else
+        advance(p);
+}
+
+/* Fails for drift that would give wrong reads, and on request for any. */
+static dyna_code_t compare(provision_t *p) {
+    dyna_table_result_t *result = p->result;
+    if (!p->layout.partition.name || result->created || p->goal == AWAIT_DELETED) return DYNA_OK;
+    DYNA_TRY(dyna_check_table_keys(&p->layout, result->table));
+    bool compare_ttl = p->ttl_known && (p->ttl_found || !p->enable_ttl_if_found);
+    dyna_drift_settings_t settings = {p->stream, compare_ttl ? p->layout.ttl_attribute : NULL, p->ttl_found};
+    DYNA_TRY(
+        dyna_drift_find(&p->layout, result->table, &settings, p->seen, &result->drift, &result->drift_count));
+    for (size_t i = 0; i < result->drift_count; i++)
+        if (p->fail_on_drift || result->drift[i].kind == DYNA_DRIFT_INDEX_DIFFERS)
+            return dyna_fail(DYNA_E_TABLE_DRIFT, "%s", result->drift[i].description);
+    return DYNA_OK;
+}
+
+/* The first global index that is wanted and not listed. */
+static const dyna_index_spec_t *missing_index(const provision_t *p) {
+    for (size_t i = 0; i < p->layout.index_count; i++) {
+        const dyna_index_spec_t *index = &p->layout.indexes[i];
+        bool wanted = !index->local && (!p->only_index || index->name == p->only_index);
+        if (wanted && !dyna_table_index(p->result->table, index->name)) return index;
+    }
+    return NULL;
+}
+
+static bool is_busy(provision_t *p, bool with_indexes) {
+    const dyna_table_description_t *table = p->result->table;
+    p->pending = NULL;
+    for (size_t i = 0; with_indexes && !p->pending && i < table->index_count; i++)
+        if (table->indexes[i].status != DYNA_TABLE_ACTIVE) p->pending = table->indexes[i].spec.name;
+    return p->pending || table->status != DYNA_TABLE_ACTIVE;
+}
+
+/* The table is at rest, and lacks an index that the call needs. */
+static void pursue_index(provision_t *p, const dyna_index_spec_t *index, bool was_busy) {
+    p->pending = index->name;
+    /* A table that was busy with something else may take the index now. */
+    if (p->goal == ADD_INDEXES && (p->asked_for != index->name || (was_busy && p->refusal.error.code))) {
+        stop_waiting(p);
+        add_index(p, index);
+    } else if (p->goal == AWAIT_ACTIVE || ++p->unlisted < LOOKS_TO_BE_SURE) {
+        keep_waiting(p);
+    } else if (p->refusal.error.code) {
+        end(p, &p->refusal.error);
+    } else {
+        dyna_fail(DYNA_E_TABLE_DRIFT, "the index %s is missing, so the wait for it would never end",
+                  index->name);
+        fail(p);
+    }
+}
+
+/* Returns whether it took a step. */
+static bool pursue_ttl(provision_t *p) {
+    if (!p->ttl_known) {
+        issue(p, &p->request,
+              dyna_table_name_body(prepare(p, READ_TTL, "DescribeTimeToLive", on_ttl), p->name));
+        return true;
+    }
+    if (p->ttl_found || !(p->result->created || p->enable_ttl_if_found)) return false;
+    if (p->ttl_tried) {
+        end(p, p->refusal.error.code ? &p->refusal.error : NULL);
+        return true;
+    }
+    p->ttl_tried = true;
+    dyna_buf_t *body = prepare(p, ENABLE_TTL, "UpdateTimeToLive", on_ttl);
+    issue(p, &p->request, dyna_update_ttl_body(body, p->name, p->layout.ttl_attribute, true));
+    return true;
+}
+
+static void advance(provision_t *p) {
+    if (compare(p) != DYNA_OK) {
+        fail(p);
+        return;
+    }
+    bool ttl = p->layout.ttl_attribute != NULL;
+    const dyna_index_spec_t *missing = missing_index(p);
+    /* Time to live needs an active table; it does not wait out the backfill of one that was found. */
+    bool with_indexes = p->wait || (ttl && p->result->created) || (p->goal == ADD_INDEXES && missing);
+    bool was_busy = p->was_busy;
+    p->was_busy = p->goal == AWAIT_DELETED || ((with_indexes || ttl) && is_busy(p, with_indexes));
+    if (p->was_busy) {
+        p->unlisted = 0;
+        keep_waiting(p);
+    } else if (missing && with_indexes) {
+        pursue_index(p, missing, was_busy);
+    } else {
+        stop_waiting(p);
+        if (!ttl || !pursue_ttl(p)) end(p, NULL);
+    }
+}
+
+static void start(dyna_task_t *task) {
+    provision_t *p = (provision_t *)task;
+    if (p->goal == CREATE_TABLE && !p->if_not_exists)
+        create(p);
+    else
+        look(task);
+}
+
+static void abort_step(dyna_task_t *task, const dyna_error_t *why) {
+    provision_t *p = (provision_t *)task;
+    dyna_fault_t fault;
+    dyna_fault_copy(&fault, why);
+    end(p,
+        dyna_fault_reword(&fault, why->code, "%s: while %s: %s", p->name, step_names[p->step], why->message));
+}
+
+static void dispose(dyna_task_t *task) {
+    provision_t *p = (provision_t *)task;
+    dyna_request_free(&p->request);
+    dyna_request_free(&p->create);
+    dyna_arena_free(p->seen);
+}
+
+const dyna_task_type_t dyna_provision_type = {.size = sizeof(provision_t),
+                                              .result_size = sizeof(dyna_table_result_t),
+                                              .start = start,
+                                              .abort = abort_step,
+                                              .dispose = dispose};
+
+void dyna_provision_init(provision_t *p) {
+    p->result = p->task.result;
+    dyna_request_init(&p->request, &p->task, dyna_s("DescribeTable"), on_description);
+    dyna_request_init(&p->create, &p->task, dyna_s("CreateTable"), on_created);
+}

@@ -1,0 +1,181 @@
+/* A put, update or delete: one request, and one read after it if its condition failed on a server that does
+ * not send the item which would tell why. */
+#include "loop/ops/command.h"
+
+typedef struct {
+    dyna_task_t task;
+    dyna_request_t request;
+    dyna_write_plan_t plan;
+    dyna_returns_t returns;
+    bool puts, exactly_once, wants_reports;
+    dyna_str_t key_names[2]; /* of a put that has a condition */
+    dyna_fault_t *failure;   /* the write's, during that read */
+} write_t;
+
+static dyna_str_t subject_of(const write_t *write) {
+    return dyna_sn(write->request.body.data + write->plan.subject_at, write->plan.subject_len);
+}
+
+/* ---- Success ---- */
+
+static dyna_code_t read_returned(write_t *write, dyna_node_t json, const void **item) {
+    const dyna_guards_t *guards = &write->plan.guards;
+    dyna_arena_t *arena = write->task.arena;
+    if (write->puts && write->returns == DYNA_RETURN_NEW)
+        return dyna_write_stored_item(guards->entity, subject_of(write), arena, item);
+    dyna_node_t attributes = dyna_node_get(json, "Attributes");
+    if (write->returns == DYNA_RETURN_OLD ? !dyna_guards_see(guards, attributes) : !attributes.at)
+        return DYNA_OK;
+    return dyna_command_item(guards->entity, attributes, write->returns >= DYNA_RETURN_UPDATED_OLD, arena,
+                             item);
+}
+
+static dyna_code_t read_success(write_t *write, dyna_node_t json) {
+    dyna_item_result_t *result = write->task.result;
+    dyna_arena_t *arena = write->task.arena;
+    result->version = write->plan.stored_version;
+    if (write->wants_reports) {
+        DYNA_TRY(dyna_capacity_add(&result->capacity, json, arena));
+        DYNA_TRY(dyna_metrics_add(&result->metrics, json,
+                                  write->exactly_once ? dyna_s(NULL) : write->request.table, arena));
+    }
+    const void *item = NULL;
+    if (write->returns) DYNA_TRY(read_returned(write, json, &item));
+    result->item = item;
+    return DYNA_OK;
+}
+
+/* ---- A failed condition ---- */
+
+static void end_with_verdict(write_t *write, dyna_fault_t *fault, dyna_node_t stored) {
+    dyna_item_result_t *result = write->task.result;
+    dyna_guard_failure_t verdict = dyna_guards_explain(&write->plan.guards, stored);
+    const void *current = NULL;
+    if (dyna_guards_current(&write->plan.guards, stored, write->task.arena, &current) != DYNA_OK)
+        verdict =
+            (dyna_guard_failure_t){DYNA_E_NO_MEMORY, "out of memory for the item that failed the condition"};
+    result->current = current;
+    dyna_task_end(&write->task, dyna_command_reword(fault, verdict.code, verdict.why));
+}
+
+static void end_without_verdict(write_t *write, dyna_fault_t *fault) {
+    dyna_task_end(&write->task,
+                  dyna_command_reword(fault, DYNA_E_CONDITION_FAILED,
+                                      "a condition failed, and the item could not be read to tell which"));
+}
+
+static void on_stored_item(dyna_request_t *request, const dyna_reply_t *reply) {
+    write_t *write = (write_t *)request->task;
+    if (reply->fault)
+        end_without_verdict(write, write->failure);
+    else
+        end_with_verdict(write, write->failure, dyna_node_get(reply->json, "Item"));
+}
+
+static dyna_code_t write_key_of_item(dyna_buf_t *body, const write_t *write) {
+    dyna_item_t item;
+    DYNA_TRY(dyna_item_from_json(subject_of(write), write->task.arena, &item));
+    dyna_buf_char(body, '{');
+    for (size_t i = 0; i < DYNA_COUNT(write->key_names) && write->key_names[i].ptr; i++) {
+        const dyna_value_t *value = dyna_item_find(&item, write->key_names[i]);
+        if (!value) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the item lacks a key attribute of its table");
+        DYNA_TRY(dyna_json_member(body, write->key_names[i]));
+        DYNA_TRY(dyna_value_write(body, value));
+    }
+    dyna_buf_char(body, '}');
+    return DYNA_OK;
+}
+
+static dyna_code_t read_stored_item(write_t *write, const dyna_fault_t *fault) {
+    dyna_request_t *request = &write->request;
+    write->failure = dyna_arena_take(write->task.arena, sizeof *write->failure);
+    if (!write->failure) return DYNA_E_NO_MEMORY;
+    dyna_fault_copy(write->failure, &fault->error);
+
+    dyna_buf_t body = {.pool = write->task.pool};
+    dyna_code_t code = dyna_command_open(&body, &(dyna_table_t){.name = request->table, .valid = true});
+    DYNA_BUF_LITERAL(&body, ",\"ConsistentRead\":true,\"Key\":");
+    if (write->puts)
+        code = write_key_of_item(&body, write);
+    else
+        dyna_buf_str(&body, subject_of(write));
+    dyna_buf_char(&body, '}');
+    dyna_buf_free(&request->body);
+    request->body = body;
+    request->operation = dyna_s("GetItem");
+    request->effect = DYNA_EFFECT_READ;
+    request->on_reply = on_stored_item;
+    return code == DYNA_OK ? dyna_request_send(request) : code;
+}
+
+static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
+    write_t *write = (write_t *)request->task;
+    dyna_node_t stored;
+    if (!reply->fault)
+        dyna_command_end(request, reply, read_success(write, reply->json));
+    else if (dyna_command_failure(reply, &stored) != DYNA_E_CONDITION_FAILED || !write->plan.guards.written)
+        dyna_task_end(&write->task, &reply->fault->error);
+    else if (dyna_client_gets_failed_item(write->task.client, stored.at != NULL))
+        end_with_verdict(write, reply->fault, stored);
+    else if (read_stored_item(write, reply->fault) != DYNA_OK)
+        end_without_verdict(write, reply->fault);
+}
+
+/* ---- Starting ---- */
+
+static void start(dyna_task_t *task) { dyna_command_send(&((write_t *)task)->request); }
+
+static void dispose(dyna_task_t *task) { dyna_request_free(&((write_t *)task)->request); }
+
+static const dyna_task_type_t write_type = {
+    .size = sizeof(write_t), .result_size = sizeof(dyna_item_result_t), .start = start, .dispose = dispose};
+
+static dyna_code_t keep_key_names(write_t *write, const dyna_table_t *table) {
+    write->key_names[0] = dyna_table_partition_key(table);
+    write->key_names[1] = dyna_table_sort_key(table);
+    for (size_t i = 0; !table->entity && i < DYNA_COUNT(write->key_names) && write->key_names[i].ptr; i++) {
+        write->key_names[i] = dyna_arena_str(write->task.arena, write->key_names[i]);
+        if (!write->key_names[i].ptr) return DYNA_E_NO_MEMORY;
+    }
+    return DYNA_OK;
+}
+
+static dyna_code_t encode(write_t *write, const dyna_write_t *given) {
+    dyna_request_t *request = &write->request;
+    dyna_request_init(request, &write->task, dyna_s(NULL), on_reply);
+    request->arena = write->task.arena;
+    DYNA_TRY(dyna_write_body(&request->body, given, dyna_command_time(given), write->task.arena, &write->plan,
+                             &request->operation));
+    request->effect = write->plan.repeatable ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_ONCE_ONLY_WRITE;
+    write->puts = given->kind == DYNA_WRITE_PUT;
+    write->returns = given->opts->returns;
+    write->exactly_once = given->opts->exactly_once;
+    write->wants_reports = given->opts->capacity || given->opts->metrics;
+    if (write->puts && write->plan.guards.written) DYNA_TRY(keep_key_names(write, given->table));
+    return dyna_command_name(request, given->table);
+}
+
+dyna_code_t dyna_write_start(dyna_write_kind_t kind, const dyna_table_t *table, const void *subject,
+                             const void *opts, dyna_sink_t sink) {
+    dyna_write_t given = dyna_write_of(kind, table, subject, opts);
+    write_t *write = dyna_task_new(table->client, &write_type, &given.opts->call, sink);
+    if (!write) return dyna_last_error()->code;
+    return dyna_task_start(&write->task, encode(write, &given));
+}
+
+dyna_future_t *dyna_write_start_future(dyna_write_kind_t kind, const dyna_table_t *table, const void *subject,
+                                       const void *opts) {
+    dyna_future_t *future = dyna_future_new(table->client);
+    return dyna_future_started(future,
+                               dyna_write_start(kind, table, subject, opts, dyna_future_sink(future)));
+}
+
+dyna_code_t dyna_write_json(dyna_write_kind_t kind, const dyna_table_t *table, const void *subject,
+                            const void *opts, dyna_arena_t *arena, dyna_str_t *json) {
+    dyna_write_t given = dyna_write_of(kind, table, subject, opts);
+    dyna_write_plan_t plan = {0};
+    dyna_buf_t body = {0};
+    dyna_str_t operation;
+    dyna_code_t code = dyna_write_body(&body, &given, dyna_command_time(&given), arena, &plan, &operation);
+    return dyna_json_finish(&body, code, arena, json);
+}

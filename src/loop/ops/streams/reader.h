@@ -1,0 +1,75 @@
+/* A stream reader. changes.c holds the task and delivers; changes_listing.c finds the stream and its shards;
+ * changes_shard.c reads them. Each event ends in dyna_stream_reader_go_on or dyna_stream_reader_end, after
+ * which the reader may be gone. */
+#pragma once
+
+#include "codec/streams/changes.h"
+#include "codec/streams/lineage.h"
+#include "loop/request/request.h"
+
+/* The right to have one request under way, and then to hold its page until that is delivered. The number of
+ * these bounds a reader's memory. */
+typedef struct {
+    dyna_request_t request;
+    dyna_link_t link;
+    dyna_shard_node_t *branch;
+    dyna_arena_t *memory; /* a reference, while it holds a page */
+    dyna_change_list_t changes;
+    const char *mismatch; /* the message that ends the read after this page */
+    bool ends_shard;
+    uint64_t wait_ms; /* before the shard's next request */
+} dyna_page_slot_t;
+
+typedef struct dyna_stream_reader {
+    dyna_task_t task;
+    dyna_stream_opts_t opts; /* with defaults, and its strings in the task's arena */
+    dyna_change_reader_t decoder;
+    dyna_str_t table;               /* unset if the stream was named by its ARN alone */
+    dyna_str_t arn, checkpoint_arn; /* the second is unset without a checkpoint */
+    dyna_lineage_t lineage;
+
+    dyna_request_t listing;
+    char listed_up_to[DYNA_MAX_SHARD_ID + 1]; /* empty between listings */
+    char lookup[DYNA_MAX_SHARD_ID + 1];       /* a shard whose children are to be asked for by name */
+    bool looking_up, listing_is_long;
+    int64_t latest_ms; /* no record that is written after the last listing has an earlier time */
+    uint64_t listed_at, shard_ended_at;
+    dyna_outage_t listing_outage;
+
+    dyna_page_slot_t *slots;
+    dyna_link_t free_slots, full_slots;
+    dyna_link_t ready;  /* shards that wait for a slot */
+    dyna_link_t parked; /* shards that wait for the others to join */
+    size_t joining;     /* shards that have yet to */
+    bool begun, joined, paused, drained;
+    bool lost_page;       /* memory ran out between moving past a page and delivering it */
+    dyna_fault_t failure; /* ends the read once it is no longer paused */
+} dyna_stream_reader_t;
+
+/* After DYNA_OK, delivers and requests what it can; otherwise ends the read with the last error. */
+void dyna_stream_reader_go_on(dyna_stream_reader_t *reader, dyna_code_t code);
+/* A paused read keeps its error until it is resumed. */
+void dyna_stream_reader_end(dyna_stream_reader_t *reader, const dyna_error_t *error);
+
+/* Whether a failure is one to ride out, and if so for how long to wait. */
+bool dyna_stream_reader_rides_out(dyna_stream_reader_t *reader, dyna_outage_t *outage,
+                                  const dyna_error_t *error, uint64_t *wait_ms);
+void dyna_stream_reader_recovered(dyna_stream_reader_t *reader, dyna_outage_t *outage);
+
+/* Milliseconds on the loop's clock, and since 1970 on the service's as far as that is known. */
+uint64_t dyna_stream_reader_ticks(const dyna_stream_reader_t *reader);
+int64_t dyna_stream_reader_now_ms(const dyna_stream_reader_t *reader);
+
+/* changes_listing.c */
+dyna_code_t dyna_listing_start(dyna_stream_reader_t *reader);
+void dyna_listing_shard_ended(dyna_stream_reader_t *reader, const dyna_shard_node_t *branch);
+
+/* changes_shard.c */
+void dyna_page_slot_init(dyna_stream_reader_t *reader, dyna_page_slot_t *slot);
+/* Takes up the shards that have become active, and sends a request for each ready one while slots are free.
+ */
+dyna_code_t dyna_shards_request(dyna_stream_reader_t *reader);
+/* Moves the slot's shard past its page, and frees the slot. The caller takes over `memory`. */
+void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot);
+/* Stops reading a shard, if it is being read. */
+void dyna_shard_close(dyna_shard_node_t *branch, dyna_code_t code);

@@ -1,0 +1,289 @@
+/* Reading shards: iterators, pages, and what to do when either fails. */
+#include "codec/streams/bodies.h"
+#include "loop/ops/streams/reader.h"
+#include "loop/telemetry.h"
+
+#include <dynaloop/client.h>
+
+enum {
+    SURELY_KEPT_MS = 23 * 60 * 60 * 1000,
+    MAX_EXPIRIES = 5,        /* of new iterators in a row */
+    LARGE_REPLY = 512 << 10, /* more is probably waiting */
+    BUSY_POLLS = 4,          /* in one poll interval, on a shard that is not idle */
+};
+
+static const char span_name[] = "DynamoDB Streams.ReadShard";
+
+static void open_shard(dyna_stream_reader_t *reader, dyna_shard_node_t *branch) {
+    branch->reader = reader;
+    branch->iterator.pool = reader->task.pool;
+    dyna_count(reader->task.client, DYNA_COUNTER_SHARDS, 1);
+    const dyna_hooks_t *hooks = &dyna_client_options(reader->task.client)->hooks;
+    if (!hooks->shard_start) return;
+    const dyna_span_attribute_t attributes[] = {
+        {.name = "aws.dynamodb.stream_arn", .text = reader->arn.ptr},
+        {.name = "aws.dynamodb.shard_id", .text = branch->id},
+        {.name = "aws.dynamodb.parent_shard_id", .text = branch->parent ? branch->parent->id : NULL},
+    };
+    dyna_span_t span = {.name = span_name,
+                        .parent = reader->opts.call.trace,
+                        .attributes = attributes,
+                        .attribute_count = DYNA_COUNT(attributes) - !branch->parent};
+    branch->span = hooks->shard_start(&span, hooks->ctx);
+}
+
+void dyna_shard_close(dyna_shard_node_t *branch, dyna_code_t code) {
+    const dyna_stream_reader_t *reader = branch->reader;
+    if (!reader) return;
+    branch->reader = NULL;
+    dyna_alarm_stop(dyna_client_alarms(reader->task.client), &branch->alarm);
+    dyna_buf_free(&branch->iterator);
+    dyna_count(reader->task.client, DYNA_COUNTER_SHARDS, -1);
+    const dyna_hooks_t *hooks = &dyna_client_options(reader->task.client)->hooks;
+    if (hooks->shard_end)
+        hooks->shard_end(&(dyna_span_t){.name = span_name, .parent = reader->opts.call.trace, .code = code},
+                         branch->span, hooks->ctx);
+}
+
+static void on_rested(dyna_alarm_t *alarm) {
+    dyna_shard_node_t *branch = DYNA_CONTAINER(alarm, dyna_shard_node_t, alarm);
+    dyna_list_append(&branch->reader->ready, &branch->queue);
+    dyna_stream_reader_go_on(branch->reader, DYNA_OK);
+}
+
+/* Frees the slot, and has its shard ask again after `wait_ms`. */
+static void rest(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint64_t wait_ms) {
+    dyna_shard_node_t *branch = slot->branch;
+    dyna_list_append(&reader->free_slots, &slot->link);
+    if (wait_ms)
+        dyna_alarm_set(dyna_client_alarms(reader->task.client), &branch->alarm, wait_ms, on_rested);
+    else
+        dyna_list_append(reader->joined || branch->holds_up_joining ? &reader->ready : &reader->parked,
+                         &branch->queue);
+}
+
+static void join(dyna_stream_reader_t *reader, dyna_shard_node_t *branch) {
+    reader->joining -= branch->holds_up_joining;
+    branch->holds_up_joining = branch->needs_peek = branch->may_be_trimmed = false;
+}
+
+static dyna_code_t keep_iterator(dyna_shard_node_t *branch, dyna_str_t iterator) {
+    branch->iterator.len = 0;
+    dyna_buf_str(&branch->iterator, iterator);
+    return dyna_buf_check(&branch->iterator);
+}
+
+static dyna_code_t take_iterator(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_node_t reply) {
+    dyna_str_t iterator = dyna_node_str(dyna_node_get(reply, "ShardIterator"));
+    if (!iterator.len) return dyna_fail(DYNA_E_BAD_REPLY, "the reply has no ShardIterator");
+    DYNA_TRY(keep_iterator(slot->branch, iterator));
+    if (!slot->branch->needs_peek) join(reader, slot->branch);
+    rest(reader, slot, 0);
+    return DYNA_OK;
+}
+
+static dyna_code_t check_sequence(dyna_str_t sequence) {
+    return !sequence.ptr || dyna_is_sequence(sequence)
+               ? DYNA_OK
+               : dyna_fail(DYNA_E_BAD_REPLY, "a stream record has no valid SequenceNumber");
+}
+
+static void end_shard(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
+    dyna_shard_node_t *branch = slot->branch;
+    dyna_list_append(&reader->free_slots, &slot->link);
+    dyna_shard_close(branch, DYNA_OK);
+    dyna_log(reader->task.client, DYNA_LOG_DEBUG, "stream.shard_ended", "shard %s has been read to its end",
+             branch->id);
+    dyna_lineage_finish(&reader->lineage, branch);
+    dyna_listing_shard_ended(reader, branch);
+}
+
+/* Pins "the oldest record" to a number before any checkpoint is given out, so that its loss would be seen. It
+ * can lie behind empty pages, or in a descendant. */
+static dyna_code_t take_peek(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_node_t records,
+                             dyna_str_t next) {
+    dyna_shard_node_t *branch = slot->branch;
+    dyna_node_t first =
+        dyna_node_count(records) ? dyna_node_enter(records, DYNA_NODE_ARRAY) : (dyna_node_t){0};
+    dyna_str_t sequence = dyna_node_str(dyna_node_get(dyna_node_get(first, "dynamodb"), "SequenceNumber"));
+    DYNA_TRY(check_sequence(sequence));
+    if (sequence.ptr) {
+        branch->place = dyna_place_of(DYNA_PLACE_AT, sequence);
+    } else if (!next.len) {
+        end_shard(reader, slot);
+        join(reader, branch);
+        return DYNA_OK;
+    } else if (branch->closed && branch->place.kind == DYNA_PLACE_OLDEST) {
+        rest(reader, slot, reader->opts.poll_ms / BUSY_POLLS);
+        return keep_iterator(branch, next);
+    }
+    join(reader, branch);
+    rest(reader, slot, 0);
+    return DYNA_OK;
+}
+
+static dyna_code_t decode(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_node_t records,
+                          dyna_arena_t *arena) {
+    const dyna_shard_node_t *branch = slot->branch;
+    dyna_change_reader_t decoder = reader->decoder;
+    decoder.shard_id = dyna_s(branch->id);
+    if (branch->place.kind == DYNA_PLACE_LATEST && !branch->at_tip)
+        decoder.not_before_ms = branch->place.since_ms;
+    dyna_code_t code = dyna_changes_read(&decoder, records, arena, &slot->changes);
+    if (code != DYNA_OK && code != DYNA_E_MAPPING) return code;
+    slot->mismatch =
+        code == DYNA_OK
+            ? NULL
+            : dyna_arena_printf(arena, "shard %s: %s", branch->id, dyna_last_error()->message).ptr;
+    if (code != DYNA_OK && !slot->mismatch) return DYNA_E_NO_MEMORY;
+    return check_sequence(slot->changes.last_sequence);
+}
+
+static dyna_code_t take_records(dyna_stream_reader_t *reader, dyna_page_slot_t *slot,
+                                const dyna_reply_t *reply) {
+    dyna_shard_node_t *branch = slot->branch;
+    dyna_node_t records = dyna_node_get(reply->json, "Records");
+    if (dyna_node_kind(records) != DYNA_NODE_ARRAY)
+        return dyna_fail(DYNA_E_BAD_REPLY, "the reply has no Records");
+    branch->expiries = 0;
+    dyna_stream_reader_recovered(reader, &branch->outage);
+    dyna_str_t next = dyna_node_str(dyna_node_get(reply->json, "NextShardIterator"));
+    if (branch->needs_peek) return take_peek(reader, slot, records, next);
+
+    DYNA_TRY(decode(reader, slot, records, reply->arena));
+    DYNA_TRY(keep_iterator(branch, next));
+    size_t count = dyna_node_count(records);
+    bool behind = count >= reader->opts.page_size || reply->body.len >= LARGE_REPLY;
+    slot->wait_ms = behind                    ? 0
+                    : count || branch->closed ? reader->opts.poll_ms / BUSY_POLLS
+                                              : reader->opts.poll_ms;
+    slot->ends_shard = !next.len && !slot->mismatch;
+    if (slot->changes.records || slot->ends_shard || slot->mismatch) {
+        slot->memory = dyna_arena_ref(reply->arena);
+        dyna_list_append(&reader->full_slots, &slot->link);
+    } else {
+        rest(reader, slot, slot->wait_ms);
+    }
+    return DYNA_OK;
+}
+
+void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
+    dyna_client_t *client = reader->task.client;
+    dyna_shard_node_t *branch = slot->branch;
+    dyna_unlink(&slot->link);
+    slot->memory = NULL;
+    dyna_count(client, DYNA_COUNTER_STREAM_RECORDS, (int64_t)slot->changes.records);
+    dyna_count(client, DYNA_COUNTER_SKIPPED_ITEMS, (int64_t)slot->changes.mismatches);
+    if (slot->changes.records) branch->place = dyna_place_of(DYNA_PLACE_AFTER, slot->changes.last_sequence);
+    if (slot->ends_shard)
+        end_shard(reader, slot);
+    else
+        rest(reader, slot, slot->wait_ms);
+}
+
+/* Whether the shard can go on after `fault`, and if so after what wait. If not, the fault says why. */
+static bool can_go_on(dyna_stream_reader_t *reader, dyna_shard_node_t *branch, dyna_fault_t *fault,
+                      uint64_t *wait_ms) {
+    const dyna_error_t *error = &fault->error;
+    if (strcmp(error->service_code, "ExpiredIteratorException") == 0) {
+        branch->iterator.len = 0;
+        branch->at_tip = false;
+        return ++branch->expiries <= MAX_EXPIRIES;
+    }
+    /* A server may refuse the starting number of a shard that has no record yet. */
+    bool still_empty = error->code == DYNA_E_VALIDATION && !branch->iterator.len &&
+                       branch->place.kind == DYNA_PLACE_AT &&
+                       strcmp(branch->place.sequence, branch->first_sequence) == 0;
+    if (still_empty || (error->code == DYNA_E_STREAM_GAP && branch->may_be_trimmed)) {
+        branch->iterator.len = 0;
+        branch->may_be_trimmed = false;
+        branch->place =
+            (dyna_place_t){.kind = DYNA_PLACE_OLDEST, .since_ms = dyna_stream_reader_now_ms(reader)};
+        return true;
+    }
+    if (error->code != DYNA_E_STREAM_GAP && error->code != DYNA_E_RESOURCE_NOT_FOUND)
+        return dyna_stream_reader_rides_out(reader, &branch->outage, error, wait_ms);
+    dyna_fault_reword(fault, DYNA_E_STREAM_GAP,
+                      "records may have been lost: shard %s was trimmed past the reader's position (%s)",
+                      branch->id, error->service_code);
+    return false;
+}
+
+static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
+    dyna_stream_reader_t *reader = (dyna_stream_reader_t *)request->task;
+    dyna_page_slot_t *slot = DYNA_CONTAINER(request, dyna_page_slot_t, request);
+    uint64_t wait_ms = 0;
+    if (!reply->fault) {
+        dyna_stream_reader_go_on(reader, slot->branch->iterator.len
+                                             ? take_records(reader, slot, reply)
+                                             : take_iterator(reader, slot, reply->json));
+    } else if (can_go_on(reader, slot->branch, reply->fault, &wait_ms)) {
+        rest(reader, slot, wait_ms);
+        dyna_stream_reader_go_on(reader, DYNA_OK);
+    } else {
+        dyna_stream_reader_end(reader, &reply->fault->error);
+    }
+}
+
+void dyna_page_slot_init(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
+    dyna_request_init(&slot->request, &reader->task, dyna_s("GetRecords"), on_reply);
+    slot->request.streams = true;
+    slot->request.table = reader->table;
+    dyna_list_append(&reader->free_slots, &slot->link);
+}
+
+/* Where a new iterator must point so that nothing after the shard's place is missed. */
+static dyna_code_t place_to_ask_for(const dyna_stream_reader_t *reader, const dyna_shard_node_t *branch,
+                                    dyna_place_t *place) {
+    *place = branch->place;
+    bool lost_tip = place->kind == DYNA_PLACE_LATEST && !branch->at_tip;
+    bool too_late = place->kind == DYNA_PLACE_OLDEST &&
+                    dyna_stream_reader_now_ms(reader) - place->since_ms > SURELY_KEPT_MS;
+    if (too_late || (lost_tip && !branch->first_sequence[0]))
+        return dyna_fail(DYNA_E_STREAM_GAP,
+                         "records may have been lost: shard %s was trimmed past the reader's position",
+                         branch->id);
+    /* A new LATEST would skip what was written meanwhile, so the shard is read again and old records are
+     * passed over. */
+    if (lost_tip) *place = dyna_place_of(DYNA_PLACE_AT, dyna_s(branch->first_sequence));
+    return DYNA_OK;
+}
+
+static dyna_code_t request(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_shard_node_t *branch) {
+    dyna_request_t *request = &slot->request;
+    slot->branch = branch;
+    request->operation = dyna_s(branch->iterator.len ? "GetRecords" : "GetShardIterator");
+    if (branch->iterator.len) {
+        dyna_get_records_body(&request->body, dyna_buf_view(&branch->iterator),
+                              branch->needs_peek ? 1 : reader->opts.page_size);
+    } else {
+        dyna_place_t place;
+        DYNA_TRY(place_to_ask_for(reader, branch, &place));
+        dyna_shard_iterator_body(&request->body, reader->arn, dyna_s(branch->id), &place);
+    }
+    return dyna_request_send(request);
+}
+
+static dyna_link_t *take_first(dyna_link_t *list) {
+    dyna_link_t *first = list->next;
+    dyna_unlink(first);
+    return first;
+}
+
+dyna_code_t dyna_shards_request(dyna_stream_reader_t *reader) {
+    while (!dyna_list_empty(&reader->lineage.startable)) {
+        dyna_shard_node_t *branch =
+            DYNA_CONTAINER(take_first(&reader->lineage.startable), dyna_shard_node_t, queue);
+        open_shard(reader, branch);
+        branch->holds_up_joining = !reader->joined;
+        reader->joining += branch->holds_up_joining;
+        dyna_list_append(&reader->ready, &branch->queue);
+    }
+    while (reader->joined && !dyna_list_empty(&reader->parked))
+        dyna_list_append(&reader->ready, take_first(&reader->parked));
+    while (!dyna_list_empty(&reader->ready) && !dyna_list_empty(&reader->free_slots)) {
+        dyna_page_slot_t *slot = DYNA_CONTAINER(take_first(&reader->free_slots), dyna_page_slot_t, link);
+        DYNA_TRY(request(reader, slot, DYNA_CONTAINER(take_first(&reader->ready), dyna_shard_node_t, queue)));
+    }
+    return DYNA_OK;
+}

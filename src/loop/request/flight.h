@@ -1,0 +1,48 @@
+/* A request that is under way: the state of the retry loop, which its telemetry reads too. */
+#pragma once
+
+#include "loop/client.h"
+#include "loop/request/request.h"
+
+typedef struct dyna_flight dyna_flight_t;
+
+typedef struct {
+    dyna_exchange_t exchange;
+    dyna_flight_t *flight;
+    dyna_alarm_t timeout;
+    unsigned number;
+    unsigned polls_when_due; /* the client's, when the timeout passed */
+    bool active;             /* the transport has it */
+    bool queued;             /* the transport's `send` has returned */
+    uint64_t identity_serial;
+    int64_t signed_at_ms;
+    void *span;
+} dyna_attempt_t;
+
+struct dyna_flight {
+    dyna_request_t *request;
+    dyna_client_t *client;
+    size_t capacity;
+    dyna_link_t link;           /* in its task's list */
+    dyna_auth_waiter_t waiter;  /* its link also queues for the rate limiter */
+    dyna_alarm_t alarm;         /* the backoff, or the moment to hedge */
+    dyna_attempt_t attempts[2]; /* the second is a hedge */
+    const dyna_destination_t *destination;
+    dyna_payload_hash_t hash;
+    uint64_t started_ms;
+    unsigned attempt_count, retries;
+    uint32_t last_cost;
+    dyna_code_t last_failure;
+    bool unanswered, renewed_credentials, outlasted_credentials;
+    void *span;
+};
+
+/* Drops every request of the task. `why`, if given, learns what they were. */
+void dyna_flights_drop(dyna_task_t *task, dyna_fault_t *why);
+
+/* The telemetry hooks, for a client that is `traced`. `json` is the reply, or missing. */
+void dyna_trace_request_start(dyna_flight_t *flight);
+void dyna_trace_request_end(dyna_flight_t *flight, const dyna_error_t *error, dyna_str_t request_id,
+                            dyna_node_t json);
+void dyna_trace_attempt_start(dyna_attempt_t *attempt);
+void dyna_trace_attempt_end(dyna_attempt_t *attempt, const dyna_error_t *error, dyna_str_t request_id);

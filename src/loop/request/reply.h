@@ -1,0 +1,22 @@
+/* Turns what the transport brought into a parsed reply or an error. */
+#pragma once
+
+#include "codec/command/service_error.h"
+#include "loop/request/request.h"
+
+/* Checks the checksum and parses the body into `reply`. If that is no success, `reply->fault` is `fault`,
+ * filled in, and the answer says what might help. The caller drops a reference to `reply->arena`. */
+dyna_remedy_t dyna_reply_read(const dyna_request_t *request, const dyna_http_reply_t *http,
+                              dyna_reply_t *reply, dyna_fault_t *fault);
+
+/* Parses a request's own body, which only errors and tracing need. Missing if that fails. */
+dyna_node_t dyna_request_json(const dyna_request_t *request, dyna_arena_t *arena);
+
+/* The capacity units that a reply reports, over all its tables. */
+double dyna_reply_capacity(dyna_node_t json);
+
+/* Reads a header that is a decimal number. */
+bool dyna_header_number(dyna_str_t header, uint64_t *number);
+
+/* Reads a Date header, as milliseconds since 1970. */
+bool dyna_header_date(dyna_str_t header, int64_t *ms);

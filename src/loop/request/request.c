@@ -1,0 +1,373 @@
+#include "loop/request/request.h"
+
+#include "loop/request/flight.h"
+#include "loop/request/reply.h"
+#include "loop/request/retry_decision.h"
+#include "loop/telemetry.h"
+
+static void begin_attempt(dyna_flight_t *flight);
+
+void dyna_request_init(dyna_request_t *request, dyna_task_t *task, dyna_str_t operation,
+                       void (*on_reply)(dyna_request_t *request, const dyna_reply_t *reply)) {
+    request->task = task;
+    request->operation = operation;
+    request->on_reply = on_reply;
+    request->body.pool = task->pool;
+}
+
+/* ---- Ending ---- */
+
+static void note_unanswered(dyna_flight_t *flight) {
+    if (flight->request->effect != DYNA_EFFECT_READ)
+        flight->unanswered = flight->request->task->maybe_applied = true;
+}
+
+static void retire_attempt(dyna_attempt_t *attempt, const dyna_error_t *error, dyna_str_t request_id) {
+    attempt->active = false;
+    dyna_alarm_stop(&attempt->flight->client->alarms, &attempt->timeout);
+    if (attempt->flight->client->traced) dyna_trace_attempt_end(attempt, error, request_id);
+}
+
+static void cancel_attempt(dyna_attempt_t *attempt, const dyna_error_t *why) {
+    if (!attempt->active) return;
+    dyna_transport_t *transport = attempt->flight->client->transport;
+    transport->cancel(transport, &attempt->exchange);
+    if (attempt->exchange.sent) note_unanswered(attempt->flight);
+    retire_attempt(attempt, why, dyna_s(NULL));
+}
+
+static const dyna_error_t dropped = DYNA_STATIC_ERROR(DYNA_E_CANCELLED, "the request is no longer needed");
+
+static void stop_activity(dyna_flight_t *flight, const dyna_error_t *why) {
+    dyna_client_t *client = flight->client;
+    cancel_attempt(&flight->attempts[0], why);
+    cancel_attempt(&flight->attempts[1], why);
+    dyna_alarm_stop(&client->alarms, &flight->alarm);
+    dyna_unlink(&flight->waiter.link);
+    if (client->limiter.limiting && dyna_list_empty(&client->limited))
+        dyna_alarm_stop(&client->alarms, &client->limiter_alarm);
+}
+
+static void count_request(const dyna_flight_t *flight, const dyna_error_t *error, dyna_node_t json) {
+    static const uint64_t bounds[] = DYNA_LATENCY_BOUNDS_MS;
+    dyna_client_t *client = flight->client;
+    uint64_t elapsed = uv_now(client->loop) - flight->started_ms;
+    size_t bucket = 0;
+    while (bucket < DYNA_COUNT(bounds) && elapsed > bounds[bucket]) bucket++;
+    dyna_bump(&client->latency[bucket], 1);
+    dyna_bump(&client->latency_sum_ms, elapsed);
+    dyna_bump(&client->counters[DYNA_COUNTER_REQUESTS], 1);
+    dyna_bump(&client->counters[DYNA_COUNTER_CAPACITY], (uint64_t)(dyna_reply_capacity(json) * 1000));
+    if (error) dyna_bump(&client->counters[DYNA_COUNTER_ERRORS], 1);
+    if (error && flight->unanswered) dyna_bump(&client->counters[DYNA_COUNTER_OUTCOMES_UNKNOWN], 1);
+}
+
+static void land(dyna_flight_t *flight, const dyna_error_t *error, dyna_str_t request_id, dyna_node_t json) {
+    stop_activity(flight, error ? error : &dropped);
+    count_request(flight, error, json);
+    if (flight->client->traced) dyna_trace_request_end(flight, error, request_id, json);
+    dyna_unlink(&flight->link);
+    flight->request->flight = NULL;
+    dyna_pool_give(flight->client->pool, flight, flight->capacity);
+}
+
+void dyna_request_drop(dyna_request_t *request) {
+    if (request->flight) land(request->flight, &dropped, dyna_s(NULL), (dyna_node_t){0});
+}
+
+void dyna_request_free(dyna_request_t *request) {
+    dyna_request_drop(request);
+    dyna_buf_free(&request->body);
+}
+
+void dyna_flights_drop(dyna_task_t *task, dyna_fault_t *why) {
+    const dyna_flight_t *oldest = DYNA_CONTAINER(task->requests.next, dyna_flight_t, link);
+    if (why) dyna_flight_name_fault(why, oldest);
+    if (why && oldest->last_failure != DYNA_OK) {
+        why->error.cause = oldest->last_failure;
+        dyna_fault_reword(why, why->error.code, "%s, after an attempt failed with %s", why->message,
+                          dyna_code_name(oldest->last_failure));
+    }
+    while (!dyna_list_empty(&task->requests))
+        land(DYNA_CONTAINER(task->requests.next, dyna_flight_t, link), why ? &why->error : &dropped,
+             dyna_s(NULL), (dyna_node_t){0});
+}
+
+static void finish(dyna_flight_t *flight, const dyna_reply_t *reply) {
+    dyna_request_t *request = flight->request;
+    if (reply->fault) {
+        dyna_flight_finish_fault(flight, reply->fault);
+    } else {
+        dyna_quota_refund(&flight->client->quota, flight->last_cost ? flight->last_cost : 1);
+        if (request->effect != DYNA_EFFECT_READ) request->task->maybe_applied = true;
+    }
+    land(flight, reply->fault ? &reply->fault->error : NULL, reply->request_id, reply->json);
+    dyna_callback_enter();
+    request->on_reply(request, reply);
+    dyna_callback_leave();
+}
+
+/* ---- After an attempt ---- */
+
+static void on_backoff_over(dyna_alarm_t *alarm) {
+    begin_attempt(DYNA_CONTAINER(alarm, dyna_flight_t, alarm));
+}
+
+/* Sets the alarm for another attempt, if there is to be one. `http` is NULL without a reply. */
+static bool plan_retry(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_remedy_t remedy,
+                       const dyna_http_reply_t *http) {
+    dyna_flight_t *flight = attempt->flight;
+    uint64_t wait_ms = 0;
+    if (!dyna_retry_decide(attempt, fault, remedy, http, &wait_ms)) return false;
+    stop_activity(flight, &dropped);
+    dyna_alarm_set(&flight->client->alarms, &flight->alarm, wait_ms, on_backoff_over);
+    return true;
+}
+
+/* An attempt has failed without a reply. */
+static void attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
+    dyna_flight_t *flight = attempt->flight;
+    if (flight->attempts[0].active || flight->attempts[1].active) return; /* its twin may still succeed */
+    if (!plan_retry(attempt, fault, fault->error.transient ? DYNA_REMEDY_RETRY : DYNA_REMEDY_NONE, NULL))
+        finish(flight, &(dyna_reply_t){.fault = fault});
+}
+
+/* The credentials expired while the attempt was queued, as in a freeze. The service has seen nothing of it,
+ * so the first time costs neither an attempt nor quota, which a long queue would drain. */
+static void attempt_outlasted_credentials(dyna_attempt_t *attempt, dyna_fault_t *fault) {
+    dyna_flight_t *flight = attempt->flight;
+    fault->error.transient = true;
+    if (flight->outlasted_credentials || attempt != flight->attempts) {
+        attempt_failed(attempt, fault);
+        return;
+    }
+    flight->outlasted_credentials = true;
+    begin_attempt(flight);
+}
+
+static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *http) {
+    dyna_flight_t *flight = attempt->flight;
+    dyna_client_t *client = flight->client;
+    dyna_fault_t fault;
+    dyna_reply_t reply;
+    dyna_remedy_t remedy = dyna_reply_read(flight->request, http, &reply, &fault);
+    reply.repeated = flight->unanswered;
+    if (reply.fault) {
+        fault.error.http_status = http->status;
+        DYNA_FAULT_TEXT(fault.request_id, http->request_id);
+        /* Only a rejection that arrived whole proves that nothing was applied. */
+        if (http->status / 100 != 4 || fault.error.code == DYNA_E_BAD_REPLY) note_unanswered(flight);
+        if (remedy == DYNA_REMEDY_SLOW_DOWN) dyna_bump(&client->counters[DYNA_COUNTER_THROTTLES], 1);
+    }
+    retire_attempt(attempt, reply.fault ? &fault.error : NULL, http->request_id);
+    if (client->config.adaptive)
+        dyna_limiter_observe(&client->limiter, uv_now(client->loop), remedy == DYNA_REMEDY_SLOW_DOWN);
+    if (!reply.fault || !plan_retry(attempt, &fault, remedy, http)) finish(flight, &reply);
+    dyna_arena_free(reply.arena);
+}
+
+/* ---- One attempt ---- */
+
+static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, const dyna_http_reply_t *http) {
+    dyna_attempt_t *attempt = DYNA_CONTAINER(exchange, dyna_attempt_t, exchange);
+    const dyna_request_t *request = attempt->flight->request;
+    /* After a cancel, only what became of a write that was sent is still of interest. */
+    if (dyna_task_abort_pending(request->task) &&
+        (request->effect == DYNA_EFFECT_READ || !(http || exchange->sent))) {
+        retire_attempt(attempt, &dropped, dyna_s(NULL));
+    } else if (http) {
+        attempt_answered(attempt, http);
+    } else {
+        dyna_fault_t fault;
+        dyna_fault_copy(&fault, failure);
+        if (exchange->sent) note_unanswered(attempt->flight);
+        retire_attempt(attempt, &fault.error, dyna_s(NULL));
+        if (attempt->identity_serial == 0 && fault.error.code == DYNA_E_CREDENTIALS)
+            attempt_outlasted_credentials(attempt, &fault);
+        else
+            attempt_failed(attempt, &fault);
+    }
+}
+
+static void on_attempt_timeout(dyna_alarm_t *alarm) {
+    dyna_attempt_t *attempt = DYNA_CONTAINER(alarm, dyna_attempt_t, timeout);
+    dyna_client_t *client = attempt->flight->client;
+    if (client->polls == attempt->polls_when_due) {
+        dyna_alarm_set(&client->alarms, alarm, 0, on_attempt_timeout);
+        return;
+    }
+    dyna_fault_t fault;
+    dyna_fault_set(&fault, DYNA_E_TIMEOUT, "%s did not answer within %u ms",
+                   attempt->exchange.origin->authority, client->opts.attempt_timeout_ms);
+    fault.error.transient = true;
+    cancel_attempt(attempt, &fault.error);
+    attempt_failed(attempt, &fault);
+}
+
+/* Timers run before sockets are read, so after the loop has stood still the reply may be waiting. */
+static void on_attempt_due(dyna_alarm_t *alarm) {
+    dyna_attempt_t *attempt = DYNA_CONTAINER(alarm, dyna_attempt_t, timeout);
+    attempt->polls_when_due = attempt->flight->client->polls;
+    on_attempt_timeout(alarm);
+}
+
+static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt);
+
+/* Hedges draw on the quota, so that a slow service does not get twice the load. */
+static void on_hedge(dyna_alarm_t *alarm) {
+    dyna_flight_t *flight = DYNA_CONTAINER(alarm, dyna_flight_t, alarm);
+    if (!dyna_quota_spend(&flight->client->quota, DYNA_THROTTLED_RETRY_COST)) return;
+    if (send_attempt(flight, &flight->attempts[1]) == DYNA_OK)
+        dyna_count(flight->client, DYNA_COUNTER_HEDGES, 1);
+}
+
+static void start_clocks(dyna_attempt_t *attempt) {
+    dyna_flight_t *flight = attempt->flight;
+    dyna_client_t *client = flight->client;
+    uint32_t timeout_ms = client->opts.attempt_timeout_ms;
+    bool hedged = client->opts.hedge_after_ms && flight->request->effect == DYNA_EFFECT_READ &&
+                  attempt == flight->attempts;
+    /* The loop's clock lags by the callbacks of this turn, which only a short limit notices. */
+    if (hedged || timeout_ms < DYNA_DEFAULT_ATTEMPT_TIMEOUT_MS) uv_update_time(client->loop);
+    if (timeout_ms != DYNA_NO_TIMEOUT)
+        dyna_alarm_set(&client->alarms, &attempt->timeout, timeout_ms, on_attempt_due);
+    if (hedged) dyna_alarm_set(&client->alarms, &flight->alarm, client->opts.hedge_after_ms, on_hedge);
+}
+
+static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
+    static const dyna_str_t prefixes[] = {DYNA_LITERAL("DynamoDB_20120810."),
+                                          DYNA_LITERAL("DynamoDBStreams_20120810.")};
+    dyna_attempt_t *attempt = DYNA_CONTAINER(exchange, dyna_attempt_t, exchange);
+    dyna_flight_t *flight = attempt->flight;
+    dyna_client_t *client = flight->client;
+    if (attempt->queued && dyna_task_abort_pending(flight->request->task))
+        return dyna_fail(dropped.code, "%s", dropped.message);
+    attempt->signed_at_ms = dyna_client_signing_time(client);
+    const dyna_identity_t *identity = dyna_auth_current(client->auth, attempt->signed_at_ms);
+    if (!identity)
+        return dyna_fail(DYNA_E_CREDENTIALS, "the credentials expired while the request was queued");
+    attempt->identity_serial = identity->serial;
+    dyna_post_t post = {.authority = flight->destination->authority,
+                        .path = flight->destination->path,
+                        .content_type = DYNA_LITERAL("application/x-amz-json-1.0"),
+                        .target_prefix = prefixes[flight->request->streams],
+                        .operation = exchange->operation,
+                        .payload = &flight->hash,
+                        .content_length = exchange->body.len,
+                        .now_ms = attempt->signed_at_ms};
+    client->head.len = 0;
+    client->head.failed = false;
+    DYNA_TRY(dyna_sign_post(client->signer, identity, &post, &client->head));
+    *head = dyna_sn(client->head.data, client->head.len);
+    if (client->opts.tap)
+        DYNA_TRY(client->opts.tap(exchange->operation, *head, exchange->body, client->opts.tap_ctx));
+    start_clocks(attempt);
+    return DYNA_OK;
+}
+
+static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt) {
+    dyna_client_t *client = flight->client;
+    const dyna_request_t *request = flight->request;
+    *attempt = (dyna_attempt_t){.exchange = {.origin = &flight->destination->origin,
+                                             .operation = request->operation,
+                                             .body = dyna_sn(request->body.data, request->body.len),
+                                             .on_ready = on_ready,
+                                             .on_done = on_done},
+                                .flight = flight,
+                                .number = ++flight->attempt_count,
+                                .active = true};
+    dyna_bump(&client->counters[DYNA_COUNTER_ATTEMPTS], 1);
+    if (flight->retries && attempt == flight->attempts) dyna_bump(&client->counters[DYNA_COUNTER_RETRIES], 1);
+    if (client->traced) dyna_trace_attempt_start(attempt);
+    dyna_code_t code = client->transport->send(client->transport, &attempt->exchange);
+    attempt->queued = true;
+    if (code == DYNA_OK) return code;
+    dyna_fault_t fault;
+    retire_attempt(attempt, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL));
+    return dyna_fail(code, "%s", fault.message);
+}
+
+/* ---- Before an attempt: the rate limiter, then credentials ---- */
+
+static void fail_with(dyna_flight_t *flight, const dyna_error_t *error) {
+    dyna_fault_t fault;
+    dyna_fault_copy(&fault, error);
+    finish(flight, &(dyna_reply_t){.fault = &fault});
+}
+
+static void on_credentials(dyna_auth_waiter_t *waiter, const dyna_error_t *failure);
+
+static dyna_code_t wait_for_credentials(dyna_flight_t *flight) {
+    flight->waiter.on_ready = on_credentials;
+    dyna_auth_wait(flight->client->auth, &flight->waiter);
+    return DYNA_OK;
+}
+
+static dyna_code_t send_signed(dyna_flight_t *flight) {
+    dyna_client_t *client = flight->client;
+    const dyna_request_t *request = flight->request;
+    const dyna_identity_t *identity = dyna_auth_current(client->auth, dyna_client_signing_time(client));
+    if (!identity) return wait_for_credentials(flight);
+    dyna_service_t service = request->streams ? DYNA_SERVICE_STREAMS : DYNA_SERVICE_DYNAMODB;
+    if (dyna_str_equal(request->operation, dyna_s("SearchVectors"))) service = DYNA_SERVICE_SEARCH;
+    flight->destination = dyna_client_destination(client, service, request->table, identity);
+    if (!flight->destination) return dyna_last_error()->code;
+    dyna_code_t code = send_attempt(flight, &flight->attempts[0]);
+    /* Another loop may have had the shared credentials rejected since they were looked up. */
+    if (code != DYNA_E_CREDENTIALS || flight->attempts[0].identity_serial) return code;
+    flight->attempt_count--;
+    return wait_for_credentials(flight);
+}
+
+static void on_credentials(dyna_auth_waiter_t *waiter, const dyna_error_t *failure) {
+    dyna_flight_t *flight = DYNA_CONTAINER(waiter, dyna_flight_t, waiter);
+    dyna_unlink(&waiter->link);
+    if (failure || send_signed(flight) != DYNA_OK) fail_with(flight, failure ? failure : dyna_last_error());
+}
+
+static void on_limiter(dyna_alarm_t *alarm) {
+    dyna_client_t *client = DYNA_CONTAINER(alarm, dyna_client_t, limiter_alarm);
+    while (!dyna_list_empty(&client->limited)) {
+        uint64_t wait = dyna_limiter_admit(&client->limiter, uv_now(client->loop));
+        if (wait) {
+            dyna_alarm_set(&client->alarms, alarm, wait, on_limiter);
+            return;
+        }
+        on_credentials(DYNA_CONTAINER(client->limited.next, dyna_auth_waiter_t, link), NULL);
+    }
+}
+
+static dyna_code_t admit(dyna_flight_t *flight) {
+    dyna_client_t *client = flight->client;
+    if (!client->limiter.limiting) return send_signed(flight);
+    if (dyna_list_empty(&client->limited)) {
+        uint64_t wait = dyna_limiter_admit(&client->limiter, uv_now(client->loop));
+        if (!wait) return send_signed(flight);
+        dyna_alarm_set(&client->alarms, &client->limiter_alarm, wait, on_limiter);
+    }
+    dyna_list_append(&client->limited, &flight->waiter.link);
+    return DYNA_OK;
+}
+
+static void begin_attempt(dyna_flight_t *flight) {
+    if (admit(flight) != DYNA_OK) fail_with(flight, dyna_last_error());
+}
+
+dyna_code_t dyna_request_send(dyna_request_t *request) {
+    DYNA_TRY(dyna_buf_check(&request->body));
+    dyna_client_t *client = request->task->client;
+    size_t capacity = 0;
+    dyna_flight_t *flight = dyna_pool_take(client->pool, sizeof *flight, &capacity);
+    if (!flight) return DYNA_E_NO_MEMORY;
+    *flight = (dyna_flight_t){
+        .request = request, .client = client, .capacity = capacity, .started_ms = uv_now(client->loop)};
+    dyna_payload_hash(dyna_sn(request->body.data, request->body.len), &flight->hash);
+    request->flight = flight;
+    dyna_list_append(&request->task->requests, &flight->link);
+    if (client->traced) dyna_trace_request_start(flight);
+    dyna_code_t code = admit(flight);
+    if (code == DYNA_OK) return code;
+    dyna_fault_t fault;
+    land(flight, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL), (dyna_node_t){0});
+    return dyna_fail(code, "%s", fault.message);
+}

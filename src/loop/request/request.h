@@ -1,0 +1,63 @@
+/* The one retry loop: a request body goes in, and a parsed reply or an error comes out. It takes care of
+ * credentials, signing, backoff, the quota, CRC32, service errors, `maybe_applied` and telemetry. */
+#pragma once
+
+#include "codec/json/reader.h"
+#include "core/buf.h"
+#include "loop/task.h"
+
+#include <dynaloop/transport.h>
+
+/* What happens if the service receives a request twice. */
+typedef enum {
+    DYNA_EFFECT_READ = 0,
+    /* Harmless, so resent after an unanswered attempt. A failed condition, cancelled transaction or conflict
+     * after such an attempt becomes DYNA_E_OUTCOME_UNKNOWN. */
+    DYNA_EFFECT_REPEATABLE_WRITE,
+    /* Resent only if provably not applied; an unanswered attempt gives DYNA_E_OUTCOME_UNKNOWN. */
+    DYNA_EFFECT_ONCE_ONLY_WRITE
+} dyna_effect_t;
+
+/* Borrowed during `on_reply`. The nodes die with it; strings, and all else in `arena`, live as long as a
+ * reference to that. */
+typedef struct {
+    dyna_fault_t *fault; /* NULL on success; the handler may reword it */
+    bool repeated;       /* an earlier attempt of this write went unanswered, and may have been applied */
+    bool has_json;       /* always on success; with a fault, if the service sent a JSON object */
+    dyna_node_t json;    /* the body's object */
+    dyna_str_t body;
+    dyna_str_t request_id, date;
+    dyna_arena_t *arena; /* set if `has_json` */
+} dyna_reply_t;
+
+typedef struct dyna_request dyna_request_t;
+struct dyna_request {
+    /* The state machine sets these between dyna_request_init and dyna_request_send, and may change them
+     * between sends. The strings stay alive as long as the request. */
+    dyna_str_t operation; /* such as "GetItem" */
+    dyna_str_t table;     /* name or ARN, for errors, telemetry and account hosts; may be unset */
+    dyna_buf_t body;
+    dyna_effect_t effect;
+    bool streams;        /* goes to DynamoDB Streams */
+    bool may_be_empty;   /* a success without a body reads as {} */
+    dyna_arena_t *arena; /* where the reply's strings go, such as the task's; NULL: a new one each reply */
+    /* Called once a send, never from inside it. It may send again, free the request or end the task. */
+    void (*on_reply)(dyna_request_t *request, const dyna_reply_t *reply);
+
+    dyna_task_t *task;
+    struct dyna_flight *flight; /* the retry loop's state while the request is under way, else NULL */
+};
+
+/* Prepares a zeroed request that a state machine embeds or allocates. Any thread that may call verbs. */
+void dyna_request_init(dyna_request_t *request, dyna_task_t *task, dyna_str_t operation,
+                       void (*on_reply)(dyna_request_t *request, const dyna_reply_t *reply));
+
+/* Sends the body. After an error (out of memory, also while the body was written) `on_reply` is not called
+ * and the last error is set. */
+DYNA_MUST_USE dyna_code_t dyna_request_send(dyna_request_t *request);
+
+/* Drops a request that is under way, without `on_reply`; otherwise does nothing. */
+void dyna_request_drop(dyna_request_t *request);
+
+/* Drops it and frees its body. Every request, also one that is still zeroed, may be freed in `dispose`. */
+void dyna_request_free(dyna_request_t *request);
