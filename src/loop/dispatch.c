@@ -26,6 +26,10 @@ void dyna_callback_leave(void) { callback_depth--; }
 bool dyna_in_callback(void) { return callback_depth > 0; }
 void dyna_dispatch_claim_thread(dyna_dispatch_t *dispatch) { thread_owner = dispatch; }
 
+bool dyna_on_loop_thread(const dyna_client_t *client) {
+    return !client->dispatch.threaded || thread_owner == &client->dispatch;
+}
+
 static void on_idle(uv_idle_t *idle);
 
 /* Under the lock. */

@@ -10,6 +10,7 @@
 #include "core/list.h"
 #include "loop/alarm.h"
 
+#include <assert.h>
 #include <dynaloop/call.h>
 
 /* The largest result or page struct. Zeroed but for its head, each must read as empty. */
@@ -89,6 +90,11 @@ dyna_code_t dyna_with_client(dyna_op_t op, dyna_code_t (*use)(const dyna_client_
  * refused. */
 void dyna_callback_enter(void);
 void dyna_callback_leave(void);
+
+/* Whether this thread may touch what belongs to the client's loop, for `assert`. If the client owns its loop,
+ * only the client's thread may. An application's loop can be run by one thread after another, and libuv does
+ * not say by which, so for a client on such a loop the answer is always yes. */
+bool dyna_on_loop_thread(const dyna_client_t *client);
 
 /* What state machines need of their client. The first three are for the loop's thread only. */
 dyna_alarms_t *dyna_client_alarms(dyna_client_t *client);
