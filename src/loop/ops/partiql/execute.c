@@ -71,7 +71,7 @@ static dyna_code_t place(execute_t *execute, dyna_page_t *page, dyna_arena_t *ar
     dyna_position_t position = {.binding = statement->plan.binding,
                                 .text = dyna_arena_str(arena, dyna_buf_view(&statement->next))};
     page->more = true;
-    return position.text.ptr ? dyna_page_place(page, execute->task.client, position, arena)
+    return position.text.ptr ? dyna_page_set_position(page, execute->task.client, position, arena)
                              : DYNA_E_NO_MEMORY;
 }
 

@@ -14,8 +14,8 @@ dyna_token_keys_t dyna_token_keys_of(const dyna_client_t *client) {
     return (dyna_token_keys_t){opts->token_keys, opts->token_key_count};
 }
 
-dyna_code_t dyna_page_place(dyna_page_t *page, const dyna_client_t *client, dyna_position_t position,
-                            dyna_arena_t *arena) {
+dyna_code_t dyna_page_set_position(dyna_page_t *page, const dyna_client_t *client, dyna_position_t position,
+                                   dyna_arena_t *arena) {
     position.keyed = dyna_token_keys_of(client).count > 0;
     position.binding = dyna_arena_str(arena, position.binding);
     page->position = position.binding.ptr ? dyna_arena_copy(arena, &position, sizeof position) : NULL;

@@ -19,5 +19,5 @@ struct dyna_position {
 dyna_token_keys_t dyna_token_keys_of(const dyna_client_t *client);
 
 /* Gives `page` a copy of `position` in `arena`. Its text must live as long as that; its binding is copied. */
-dyna_code_t dyna_page_place(dyna_page_t *page, const dyna_client_t *client, dyna_position_t position,
-                            dyna_arena_t *arena);
+dyna_code_t dyna_page_set_position(dyna_page_t *page, const dyna_client_t *client, dyna_position_t position,
+                                   dyna_arena_t *arena);

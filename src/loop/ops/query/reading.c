@@ -21,7 +21,7 @@ static bool has_more(dyna_reading_t *reading) {
 static dyna_code_t place(const dyna_reading_t *reading, dyna_page_t *page, dyna_arena_t *arena) {
     dyna_position_t position = {.binding = reading->plan.binding, .has_cursors = true};
     DYNA_TRY(dyna_position_write(&reading->plan, arena, &position.text));
-    return dyna_page_place(page, reading->task.client, position, arena);
+    return dyna_page_set_position(page, reading->task.client, position, arena);
 }
 
 static bool settle(dyna_reading_t *reading, bool failed, dyna_arena_t *arena) {
