@@ -14,7 +14,6 @@
 #include <dynaloop/error.h>
 #include <dynaloop/expression.h>
 #include <dynaloop/future.h>
-#include <dynaloop/generated.h>
 #include <dynaloop/get.h>
 #include <dynaloop/key.h>
 #include <dynaloop/memory.h>

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define DYNA_VERSION "0.1.0"
+#define DYNA_VERSION "0.2.0"
 
 /* Marks what the shared library exports. */
 #define DYNA_API __attribute__((visibility("default")))

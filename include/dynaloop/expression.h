@@ -80,32 +80,6 @@ DYNA_API dyna_hole_t dyna_hole_value(dyna_value_t value);
 
 typedef enum { DYNA_EQ = 1, DYNA_NE, DYNA_LT, DYNA_LE, DYNA_GT, DYNA_GE } dyna_comparison_t;
 
-/* For generated code: what a condition tests, beside the comparisons, and what an action does. */
-enum {
-    DYNA_IS_BETWEEN = DYNA_GE + 1,
-    DYNA_IS_IN,
-    DYNA_IS_PRESENT,
-    DYNA_IS_MISSING,
-    DYNA_IS_MISSING_OR_LT,
-    DYNA_IS_MISSING_OR_LE,
-    DYNA_IS_OF_TYPE,
-    DYNA_IS_OF_SIZE,
-    DYNA_IS_PREFIXED,
-    DYNA_IS_CONTAINING,
-    DYNA_IS_ALL,
-    DYNA_IS_ANY,
-    DYNA_IS_TEXT,
-    DYNA_DO_SET,
-    DYNA_DO_SET_IF_NOT_EXISTS,
-    DYNA_DO_SET_IF_PRESENT,
-    DYNA_DO_SET_TEXT,
-    DYNA_DO_REMOVE,
-    DYNA_DO_ADD,
-    DYNA_DO_DELETE,
-    DYNA_DO_APPEND,
-    DYNA_DO_PREPEND
-};
-
 /* What conditions and actions are made of. */
 typedef struct {
     uint32_t op;
@@ -238,25 +212,7 @@ DYNA_API dyna_actions_t dyna_do(dyna_arena_t *arena, const dyna_action_t *action
 /* `action`, with its paths taken from the document at `path`. */
 DYNA_API dyna_action_t dyna_action_at(dyna_path_t path, dyna_action_t action);
 
-/* ---- For generated code. Values are of the C type that the path's field has, without its `?`. ---- */
-
-DYNA_API dyna_path_t dyna_field_path(const dyna_record_t *record, uint32_t field);
-DYNA_API dyna_hole_t dyna_field_hole(dyna_path_t path, const void *value);
-DYNA_API dyna_condition_t dyna_record_text(const dyna_record_t *record, const char *text, dyna_holes_t holes);
-DYNA_API dyna_action_t dyna_record_set_text(const dyna_record_t *record, dyna_path_t path, const char *text,
-                                            dyna_holes_t holes);
-/* `second` is NULL unless `op` is DYNA_IS_BETWEEN. */
-DYNA_API dyna_condition_t dyna_field_test(dyna_path_t path, unsigned op, const void *value,
-                                          const void *second);
-DYNA_API dyna_condition_t dyna_field_in(dyna_path_t path, const void *values, size_t count);
-/* A NULL `value` is the absent one. */
-DYNA_API dyna_action_t dyna_field_change(dyna_path_t path, unsigned op, const void *value);
-/* For a list, set or map, given as its items. */
-DYNA_API dyna_action_t dyna_field_change_items(dyna_path_t path, unsigned op, const void *items,
-                                               size_t count);
-DYNA_API dyna_condition_t dyna_field_test_items(dyna_path_t path, unsigned op, const void *items,
-                                                size_t count);
-
+/* These two stand behind DYNA_PATHS and DYNA_HOLES. They borrow `items`. */
 static inline dyna_paths_t dyna_paths_of(dyna_arena_t *unused, const dyna_path_t *items, size_t count) {
     dyna_paths_t paths = {items, count};
     (void)unused;
@@ -326,3 +282,5 @@ group<Item, Whole, Members...> make_group(Whole (*make)(dyna_arena_t *, const It
 #define DYNA_DO(...) DYNA_GROUP(dyna_action_t, dyna_do, __VA_ARGS__)
 #define DYNA_PATHS(...) DYNA_GROUP(dyna_path_t, dyna_paths_of, __VA_ARGS__)
 #define DYNA_HOLES(...) DYNA_GROUP(dyna_hole_t, dyna_holes_of, __VA_ARGS__)
+
+#include <dynaloop/internal/expression.h>

@@ -54,12 +54,6 @@ DYNA_API DYNA_MUST_USE dyna_code_t dyna_get_render(dyna_table_t table, dyna_item
                                                    const dyna_get_opts_t *opts, dyna_arena_t *arena,
                                                    dyna_str_t *json);
 
-/* For generated code: the same on any table. `key` is the entity's typed key, or a dyna_item_key_t. */
-DYNA_API DYNA_MUST_USE dyna_code_t dyna_get_start(const dyna_table_t *table, const void *key,
-                                                  const void *opts, dyna_sink_t sink);
-DYNA_API DYNA_MUST_USE dyna_future_t *dyna_get_start_future(const dyna_table_t *table, const void *key,
-                                                            const void *opts);
-DYNA_API DYNA_MUST_USE dyna_code_t dyna_get_json(const dyna_table_t *table, const void *key, const void *opts,
-                                                 dyna_arena_t *arena, dyna_str_t *json);
-
 DYNA_END_DECLS
+
+#include <dynaloop/internal/get.h>

@@ -162,16 +162,6 @@ DYNA_API DYNA_MUST_USE dyna_stream_future_t dyna_describe_stream_future(dyna_cli
                                                                         const char *stream_arn,
                                                                         const dyna_call_opts_t *call);
 
-/* ---- For generated code. Images are read as `collection` if it is given, else as the entity. ---- */
-
-DYNA_API DYNA_MUST_USE dyna_code_t dyna_changes_start(dyna_table_t table, const dyna_collection_t *collection,
-                                                      const dyna_stream_opts_t *opts, dyna_sink_t sink);
-DYNA_API DYNA_MUST_USE dyna_future_t *dyna_changes_start_future(dyna_table_t table,
-                                                                const dyna_collection_t *collection,
-                                                                const dyna_stream_opts_t *opts);
-DYNA_API DYNA_MUST_USE dyna_code_t dyna_changes_decode(const dyna_entity_t *entity,
-                                                       const dyna_collection_t *collection, dyna_str_t event,
-                                                       const dyna_stream_opts_t *opts, dyna_arena_t *arena,
-                                                       void *changes);
-
 DYNA_END_DECLS
+
+#include <dynaloop/internal/stream.h>

@@ -48,7 +48,6 @@ static inline dyna_item_key_t dyna_item_pk(dyna_value_t partition) {
 /* What the client's `table_name` hook makes of a declared name: its answer, or `declared` itself. */
 DYNA_API const char *dyna_deployed_name(const dyna_client_t *client, const char *declared);
 
-/* For generated code: the table of an entity. A NULL `name` is the declared one, through the hook. */
-DYNA_API dyna_table_t dyna_entity_table(dyna_client_t *client, const dyna_entity_t *entity, const char *name);
-
 DYNA_END_DECLS
+
+#include <dynaloop/internal/table.h>

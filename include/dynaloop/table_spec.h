@@ -41,10 +41,6 @@ typedef struct {
     const char *ttl_attribute;
 } dyna_table_spec_t;
 
-/* For generated code: the one of `count` specs that is declared as `name`, or NULL. */
-DYNA_API const dyna_table_spec_t *dyna_table_spec_named(const dyna_table_spec_t *specs, size_t count,
-                                                        const char *name);
-
 /* In each of these, UNKNOWN is a name that the service has added since this version. */
 
 /* Of a table or a global index. */
@@ -131,3 +127,5 @@ typedef struct {
 } dyna_drift_t;
 
 DYNA_END_DECLS
+
+#include <dynaloop/internal/table_spec.h>

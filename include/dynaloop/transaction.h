@@ -120,22 +120,12 @@ static inline dyna_reason_t dyna_tx_reason(const dyna_tx_result_t *result, dyna_
     return dyna_tx_step(result, step)->reason;
 }
 
-/* For generated code: the step's item, if it is one of `entity`. */
-static inline const void *dyna_tx_item_of(const dyna_tx_result_t *result, dyna_step_t step,
-                                          const dyna_entity_t *entity) {
-    const dyna_step_result_t *own = dyna_tx_step(result, step);
-    return own->entity == entity ? own->item : NULL;
-}
-
 /* What a model-free get found, or the item that failed a model-free step's condition; or NULL. */
 static inline const dyna_item_t *dyna_tx_item(const dyna_tx_result_t *result, dyna_step_t step) {
-    return (const dyna_item_t *)dyna_tx_item_of(result, step, NULL);
+    const dyna_step_result_t *own = dyna_tx_step(result, step);
+    return own->entity ? NULL : (const dyna_item_t *)own->item;
 }
 
-/* For generated code: steps on any table. */
-DYNA_API dyna_step_t dyna_tx_add_write(dyna_tx_t *tx, dyna_write_kind_t kind, const dyna_table_t *table,
-                                       const void *subject, const void *opts);
-DYNA_API dyna_step_t dyna_tx_add_get(dyna_tx_t *tx, const dyna_table_t *table, const void *key,
-                                     const void *opts);
-
 DYNA_END_DECLS
+
+#include <dynaloop/internal/transaction.h>

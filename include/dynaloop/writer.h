@@ -57,8 +57,6 @@ DYNA_API dyna_writer_progress_t dyna_writer_progress(dyna_writer_t *writer);
  * dyna_client_drain, which waits for the writer. NULL is ignored. */
 DYNA_API void dyna_writer_finish(dyna_writer_t *writer);
 
-/* For generated code: a write of an item or a key to any table. */
-DYNA_API DYNA_MUST_USE dyna_code_t dyna_writer_add(dyna_writer_t *writer, dyna_batch_kind_t kind,
-                                                   const dyna_table_t *table, const void *subject);
-
 DYNA_END_DECLS
+
+#include <dynaloop/internal/writer.h>

@@ -12,7 +12,7 @@ if(FROM_GIT)
 elseif(FROM_FOLDER)
     add_subdirectory(${FROM_FOLDER} dynaloop)
 else()
-    find_package(dynaloop 0.1 REQUIRED)
+    find_package(dynaloop 0.2 REQUIRED)
 endif()
 
 add_executable(in_c main.c)
