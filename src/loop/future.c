@@ -39,19 +39,23 @@ static const constant_t no_memory_page = {.head = {.error = &no_memory, .last = 
 static const constant_t misuse_result = {.head = {.error = &misuse}};
 static const constant_t misuse_page = {.head = {.error = &misuse, .last = true}};
 
-/* Stand-ins for futures that there was no memory for, handed out in turn. All that one remembers is whether
- * its error has been taken as a page. */
-enum { UNBORN_FUTURES = 4096 };
-static _Atomic uint64_t unborn[UNBORN_FUTURES]; /* as wide as a future is aligned */
-static atomic_uint unborn_count;
-
-static dyna_future_t *new_unborn(void) {
-    _Atomic uint64_t *taken = &unborn[unborn_count++ % UNBORN_FUTURES];
-    *taken = false;
-    return (void *)taken;
+/* When there is no memory for a future, the caller gets a placeholder: an odd serial number in place of a
+ * pointer. Its call is never started, and its result is DYNA_E_NO_MEMORY. */
+static dyna_future_t *new_placeholder(void) {
+    static atomic_uintptr_t serial;
+    return (dyna_future_t *)(serial++ * 2 + 1);
 }
 
-static bool is_unborn(const void *future) { return (uintptr_t)future - (uintptr_t)unborn < sizeof unborn; }
+static bool is_placeholder(const dyna_future_t *future) { return (uintptr_t)future % 2; }
+
+/* A paged read gives its error and then NULL, so the latest placeholders that gave theirs are remembered. One
+ * that has been forgotten gives its error again; none can pass for an empty read. */
+static const void *next_of_placeholder(const dyna_future_t *future) {
+    static atomic_uintptr_t reported[64];
+    uintptr_t number = (uintptr_t)future;
+    return atomic_exchange(&reported[number / 2 % DYNA_COUNT(reported)], number) == number ? NULL
+                                                                                           : &no_memory_page;
+}
 
 /* This thread is running a loop for an await, so whatever it does is inside a callback. */
 static _Thread_local bool awaiting;
@@ -68,7 +72,7 @@ dyna_future_t *dyna_future_new(dyna_client_t *client) {
     size_t capacity = 0;
     dyna_pool_t *pool = client ? client->pool : NULL;
     dyna_future_t *future = dyna_pool_take(pool, sizeof *future, &capacity);
-    if (!future) return new_unborn();
+    if (!future) return new_placeholder();
     *future = (dyna_future_t){.pool = pool, .capacity = capacity, .client = client, .holders = 1};
     if (!client || !client->dispatch.threaded) return future;
     future->threaded = true;
@@ -77,7 +81,7 @@ dyna_future_t *dyna_future_new(dyna_client_t *client) {
         uv_mutex_destroy(&future->lock);
     }
     dyna_pool_give(pool, future, capacity);
-    return new_unborn();
+    return new_placeholder();
 }
 
 static void let_go(dyna_future_t *future) {
@@ -120,7 +124,7 @@ static dyna_flow_t on_result(dyna_fn_t unused, const void *result, void *ctx) {
 dyna_sink_t dyna_future_sink(dyna_future_t *future) { return (dyna_sink_t){on_result, NULL, future}; }
 
 dyna_code_t dyna_future_check(dyna_sink_t sink) {
-    return is_unborn(sink.ctx) ? dyna_fail_no_memory() : DYNA_OK;
+    return sink.invoke == on_result && is_placeholder(sink.ctx) ? dyna_fail_no_memory() : DYNA_OK;
 }
 
 void dyna_future_bind(dyna_sink_t sink, dyna_op_t op, bool paged) {
@@ -131,7 +135,7 @@ void dyna_future_bind(dyna_sink_t sink, dyna_op_t op, bool paged) {
 }
 
 dyna_future_t *dyna_future_started(dyna_future_t *future, dyna_code_t code) {
-    if (code == DYNA_OK || is_unborn(future)) return future;
+    if (code == DYNA_OK || is_placeholder(future)) return future;
     dyna_arena_t *arena = dyna_arena_from(future->pool, sizeof(blank_t) + sizeof(dyna_fault_t));
     future->outcome = &no_memory_result;
     future->op = (dyna_op_t){0};
@@ -156,7 +160,7 @@ static bool poll_future(dyna_future_t *future) {
     return ready;
 }
 
-bool dyna_future_ready(dyna_future_t *future) { return is_unborn(future) || poll_future(future); }
+bool dyna_future_ready(dyna_future_t *future) { return is_placeholder(future) || poll_future(future); }
 
 static bool wait_for_thread(dyna_future_t *future, uint64_t deadline_ns) {
     lock(future);
@@ -232,7 +236,7 @@ dyna_code_t dyna_future_wait(dyna_future_t *future, uint32_t timeout_ms) {
 }
 
 const void *dyna_future_await(dyna_future_t *future) {
-    if (is_unborn(future)) return &no_memory_result;
+    if (is_placeholder(future)) return &no_memory_result;
     if (wait_until(future, 0) != DYNA_OK) return &misuse_result;
     lock(future);
     const void *result = future->page ? future->page : future->outcome;
@@ -248,7 +252,7 @@ static const void *as_last_page(const dyna_future_t *future) {
 }
 
 const void *dyna_future_next(dyna_future_t *future) {
-    if (is_unborn(future)) return atomic_exchange((_Atomic uint64_t *)future, true) ? NULL : &no_memory_page;
+    if (is_placeholder(future)) return next_of_placeholder(future);
     dyna_release(future->taken);
     future->taken = NULL;
     /* A misuse page is followed by NULL, so that a loop over pages ends. */
@@ -265,10 +269,12 @@ const void *dyna_future_next(dyna_future_t *future) {
     return page;
 }
 
-void dyna_future_cancel(dyna_future_t *future) { dyna_cancel(future->op); }
+void dyna_future_cancel(dyna_future_t *future) {
+    if (!is_placeholder(future)) dyna_cancel(future->op);
+}
 
 void dyna_future_free(dyna_future_t *future) {
-    if (!future || is_unborn(future)) return;
+    if (!future || is_placeholder(future)) return;
     dyna_op_t read = future->paged ? future->op : (dyna_op_t){0};
     lock(future);
     bool running = future->abandoned = !future->outcome;

@@ -165,3 +165,37 @@ TEST(each_paged_future_without_memory_gives_its_error_once) {
         dyna_page_future_free(futures[i]);
     }
 }
+
+TEST(every_function_takes_a_future_that_there_was_no_memory_for) {
+    enum { COUNT = 5000 };
+    static dyna_future_t *futures[COUNT];
+    dyna_set_allocator(&(dyna_allocator_t){.allocate = no_memory});
+    for (size_t i = 0; i < COUNT; i++)
+        futures[i] = dyna_scan_future(dyna_table(NULL, "Shop", "pk", NULL), NULL).base;
+    REQUIRE_OK(dyna_future_wait_all(futures, COUNT, 0));
+    for (size_t i = 0; i < COUNT; i++) {
+        dyna_future_cancel(futures[i]);
+        REQUIRE(dyna_future_ready(futures[i]));
+        REQUIRE_OK(dyna_future_wait(futures[i], 1));
+        const dyna_page_t *page = dyna_future_await(futures[i]);
+        REQUIRE_ERROR(page->error, DYNA_E_NO_MEMORY, "memory");
+        dyna_retain(page);
+        dyna_release(page);
+        page = dyna_future_next(futures[i]);
+        REQUIRE_MSG(page && page->last && !page->count, "future %zu reads as an empty table", i);
+        REQUIRE_ERROR(page->error, DYNA_E_NO_MEMORY, "memory");
+        REQUIRE(!dyna_future_next(futures[i]));
+    }
+    for (size_t i = 0; i < COUNT; i++) dyna_future_free(futures[i]);
+}
+
+static void ignore_result(const dyna_raw_result_t *result, void *ctx) { (void)result, (void)ctx; }
+
+TEST(a_callbacks_context_may_be_any_number) {
+    raw_rig_open(&rig, NULL);
+    RAW_REPLY(&rig, .body = "{}");
+    REQUIRE_OK(dyna_send_raw(rig.client, "GetItem", dyna_s(NULL), NULL, ignore_result, (void *)1));
+    uv_run(&rig.loop, UV_RUN_DEFAULT);
+    REQUIRE_OK(dyna_stub_verify(rig.stub));
+    raw_rig_close(&rig);
+}
