@@ -18,14 +18,11 @@ static size_t before_last(dyna_str_t text, char c) {
     return text.len;
 }
 
-static bool parse_number(dyna_str_t text, unsigned most, unsigned *number) {
-    *number = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        if (text.ptr[i] < '0' || text.ptr[i] > '9') return false;
-        *number = *number * 10 + (unsigned)(text.ptr[i] - '0');
-        if (*number > most) return false;
-    }
-    return text.len > 0;
+static bool number_up_to(dyna_str_t text, unsigned most, unsigned *number) {
+    uint64_t value = 0;
+    if (!dyna_ascii_number(text, &value) || value > most) return false;
+    *number = (unsigned)value;
+    return true;
 }
 
 /* Splits "host", "host:port", "[v6]", "[v6]:port" or a bare IPv6 address. `port` is 0 if there is none. */
@@ -34,7 +31,7 @@ static bool split_port(dyna_str_t text, char host[256], unsigned *port) {
     bool bracketed = text.len > 0 && text.ptr[0] == '[';
     *port = 0;
     if (colon < text.len && (bracketed ? text.ptr[colon - 1] == ']' : !memchr(text.ptr, ':', colon))) {
-        if (!parse_number(after(text, colon + 1), UINT16_MAX, port) || *port == 0) return false;
+        if (!number_up_to(after(text, colon + 1), UINT16_MAX, port) || *port == 0) return false;
         text.len = colon;
     }
     if (bracketed && text.ptr[text.len - 1] != ']') return false;
@@ -73,7 +70,7 @@ static bool entry_matches(dyna_str_t entry, const dyna_origin_t *origin) {
     size_t slash = before_last(entry, '/');
     unsigned bits = 128, port = 0;
     char name[256];
-    if (slash < entry.len && !parse_number(after(entry, slash + 1), 128, &bits)) return false;
+    if (slash < entry.len && !number_up_to(after(entry, slash + 1), 128, &bits)) return false;
     if (!split_port(dyna_sn(entry.ptr, slash), name, &port) || (port && port != origin->port)) return false;
     bool is_address = in_network(origin->host, origin->host, 0);
     return is_address ? in_network(origin->host, name, bits) : in_domain(origin->host, name);

@@ -13,7 +13,8 @@ typedef struct {
     unsigned number;
     unsigned polls_when_due; /* the client's, when the timeout passed */
     bool active;             /* the transport has it */
-    bool queued;             /* the transport's `send` has returned */
+    bool queued;             /* the transport's `send` has accepted it and returned */
+    bool lacked_credentials; /* there were none when it was to be signed */
     uint64_t identity_serial;
     int64_t signed_at_ms;
     void *span;

@@ -1,22 +1,14 @@
 #include "loop/request/reply.h"
 
+#include "core/ascii.h"
 #include "loop/client.h"
 
 #include <libdeflate.h>
 #include <time.h>
 
-bool dyna_header_number(dyna_str_t header, uint64_t *number) {
-    *number = 0;
-    for (size_t i = 0; i < header.len; i++) {
-        if (header.ptr[i] < '0' || header.ptr[i] > '9' || i == 18) return false;
-        *number = *number * 10 + (uint64_t)(header.ptr[i] - '0');
-    }
-    return header.len > 0;
-}
-
 static int date_part(dyna_str_t header, size_t at, size_t len) {
     uint64_t number = 0;
-    return dyna_header_number(dyna_sn(header.ptr + at, len), &number) ? (int)number : -1;
+    return dyna_ascii_number(dyna_sn(header.ptr + at, len), &number) ? (int)number : -1;
 }
 
 /* "Sun, 06 Nov 1994 08:49:37 GMT". strptime would read the month in the application's locale. */
@@ -68,7 +60,7 @@ dyna_node_t dyna_request_json(const dyna_request_t *request, dyna_arena_t *arena
 static bool checksum_holds(const dyna_http_reply_t *http) {
     uint64_t stated = 0;
     if (!http->crc32.ptr) return true;
-    return dyna_header_number(http->crc32, &stated) &&
+    return dyna_ascii_number(http->crc32, &stated) &&
            stated == libdeflate_crc32(0, http->body.ptr, http->body.len);
 }
 

@@ -15,8 +15,5 @@ dyna_node_t dyna_request_json(const dyna_request_t *request, dyna_arena_t *arena
 /* The capacity units that a reply reports, over all its tables. */
 double dyna_reply_capacity(dyna_node_t json);
 
-/* Reads a header that is a decimal number. */
-bool dyna_header_number(dyna_str_t header, uint64_t *number);
-
 /* Reads a Date header, as milliseconds since 1970. */
 bool dyna_header_date(dyna_str_t header, int64_t *ms);

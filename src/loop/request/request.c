@@ -6,6 +6,7 @@
 #include "loop/telemetry.h"
 
 static void begin_attempt(dyna_flight_t *flight);
+static void wait_for_credentials(dyna_flight_t *flight);
 
 void dyna_request_init(dyna_request_t *request, dyna_task_t *task, dyna_str_t operation,
                        void (*on_reply)(dyna_request_t *request, const dyna_reply_t *reply)) {
@@ -132,17 +133,19 @@ static void attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
         finish(flight, &(dyna_reply_t){.fault = fault});
 }
 
-/* The credentials expired while the attempt was queued, as in a freeze. The service has seen nothing of it,
- * so the first time costs neither an attempt nor quota, which a long queue would drain. */
-static void attempt_outlasted_credentials(dyna_attempt_t *attempt, dyna_fault_t *fault) {
+/* Credentials can be gone when an attempt comes to be signed: they expired while it was queued, or a client
+ * that shares them had them rejected. The service has seen nothing, so the flight goes back to waiting for
+ * credentials and spends neither an attempt nor quota, which a long queue would drain. A flight that outlasts
+ * its credentials in the queue a second time is retried like any other, so that it ends. Returns whether the
+ * flight now waits. */
+static bool restart_if_unsigned(dyna_attempt_t *attempt) {
     dyna_flight_t *flight = attempt->flight;
-    fault->error.transient = true;
-    if (flight->outlasted_credentials || attempt != flight->attempts) {
-        attempt_failed(attempt, fault);
-        return;
-    }
-    flight->outlasted_credentials = true;
-    begin_attempt(flight);
+    if (!attempt->lacked_credentials || attempt != flight->attempts) return false;
+    if (attempt->queued && flight->outlasted_credentials) return false;
+    flight->outlasted_credentials |= attempt->queued;
+    flight->attempt_count--;
+    wait_for_credentials(flight);
+    return true;
 }
 
 static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *http) {
@@ -182,10 +185,8 @@ static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, cons
         dyna_fault_copy(&fault, failure);
         if (exchange->sent) note_unanswered(attempt->flight);
         retire_attempt(attempt, &fault.error, dyna_s(NULL));
-        if (attempt->identity_serial == 0 && fault.error.code == DYNA_E_CREDENTIALS)
-            attempt_outlasted_credentials(attempt, &fault);
-        else
-            attempt_failed(attempt, &fault);
+        fault.error.transient |= attempt->lacked_credentials;
+        if (!restart_if_unsigned(attempt)) attempt_failed(attempt, &fault);
     }
 }
 
@@ -244,6 +245,7 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
         return dyna_fail(dropped.code, "%s", dropped.message);
     attempt->signed_at_ms = dyna_client_signing_time(client);
     const dyna_identity_t *identity = dyna_auth_current(client->auth, attempt->signed_at_ms);
+    attempt->lacked_credentials = !identity;
     if (!identity)
         return dyna_fail(DYNA_E_CREDENTIALS, "the credentials expired while the request was queued");
     attempt->identity_serial = identity->serial;
@@ -280,11 +282,11 @@ static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt) 
     if (flight->retries && attempt == flight->attempts) dyna_bump(&client->counters[DYNA_COUNTER_RETRIES], 1);
     if (client->traced) dyna_trace_attempt_start(attempt);
     dyna_code_t code = client->transport->send(client->transport, &attempt->exchange);
-    attempt->queued = true;
+    attempt->queued = code == DYNA_OK;
     if (code == DYNA_OK) return code;
     dyna_fault_t fault;
     retire_attempt(attempt, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL));
-    return dyna_fail(code, "%s", fault.message);
+    return restart_if_unsigned(attempt) ? DYNA_OK : dyna_fail(code, "%s", fault.message);
 }
 
 /* ---- Before an attempt: the rate limiter, then credentials ---- */
@@ -297,26 +299,24 @@ static void fail_with(dyna_flight_t *flight, const dyna_error_t *error) {
 
 static void on_credentials(dyna_auth_waiter_t *waiter, const dyna_error_t *failure);
 
-static dyna_code_t wait_for_credentials(dyna_flight_t *flight) {
+static void wait_for_credentials(dyna_flight_t *flight) {
     flight->waiter.on_ready = on_credentials;
     dyna_auth_wait(flight->client->auth, &flight->waiter);
-    return DYNA_OK;
 }
 
 static dyna_code_t send_signed(dyna_flight_t *flight) {
     dyna_client_t *client = flight->client;
     const dyna_request_t *request = flight->request;
     const dyna_identity_t *identity = dyna_auth_current(client->auth, dyna_client_signing_time(client));
-    if (!identity) return wait_for_credentials(flight);
+    if (!identity) {
+        wait_for_credentials(flight);
+        return DYNA_OK;
+    }
     dyna_service_t service = request->streams ? DYNA_SERVICE_STREAMS : DYNA_SERVICE_DYNAMODB;
     if (dyna_str_equal(request->operation, dyna_s("SearchVectors"))) service = DYNA_SERVICE_SEARCH;
     flight->destination = dyna_client_destination(client, service, request->table, identity);
     if (!flight->destination) return dyna_last_error()->code;
-    dyna_code_t code = send_attempt(flight, &flight->attempts[0]);
-    /* Another loop may have had the shared credentials rejected since they were looked up. */
-    if (code != DYNA_E_CREDENTIALS || flight->attempts[0].identity_serial) return code;
-    flight->attempt_count--;
-    return wait_for_credentials(flight);
+    return send_attempt(flight, &flight->attempts[0]);
 }
 
 static void on_credentials(dyna_auth_waiter_t *waiter, const dyna_error_t *failure) {

@@ -1,5 +1,6 @@
 #include "loop/request/retry_decision.h"
 
+#include "core/ascii.h"
 #include "loop/telemetry.h"
 
 #include <stdlib.h>
@@ -56,7 +57,7 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
     uint32_t base = throttled ? client->opts.throttle_base_ms : client->opts.retry_base_ms;
     uint64_t wait = dyna_backoff(&client->random, mended ? 0 : base, DYNA_MAX_BACKOFF_MS, flight->retries++);
     uint64_t advice = 0;
-    if (http && dyna_header_number(http->retry_after, &advice)) wait = dyna_backoff_advised(wait, advice);
+    if (http && dyna_ascii_number(http->retry_after, &advice)) wait = dyna_backoff_advised(wait, advice);
     if (cost) flight->last_cost = cost;
     flight->last_failure = fault->error.code;
     *wait_ms = wait;
