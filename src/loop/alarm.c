@@ -1,7 +1,9 @@
+/* Keeps alarms in a pairing heap, ordered by when they are due, and runs the timer for the earliest. */
 #include "loop/alarm.h"
 
 #include "loop/task.h"
 
+/* Joins two heaps, of which either may be empty. */
 static dyna_alarm_t *meld(dyna_alarm_t *a, dyna_alarm_t *b) {
     if (!a || !b) return a ? a : b;
     dyna_alarm_t *top = b->due < a->due ? b : a;
@@ -37,8 +39,8 @@ static dyna_alarm_t *meld_siblings(dyna_alarm_t *siblings) {
 
 static void on_timer(uv_timer_t *timer);
 
-/* The timer is only ever moved earlier. Most alarms are stopped before they ring, and a timer that fires for
- * nothing is cheaper than moving it each time. */
+/* The timer is only ever moved earlier. Most alarms are stopped before they are due, and a timer that fires
+ * for nothing is cheaper than moving it each time. */
 static void arm(dyna_alarms_t *alarms) {
     if (!alarms->first || alarms->armed_for <= alarms->first->due) return;
     uint64_t now = uv_now(alarms->timer.loop);
@@ -52,9 +54,9 @@ static void on_timer(uv_timer_t *timer) {
     dyna_callback_enter();
     while (alarms->first && alarms->first->due <= now) {
         dyna_alarm_t *alarm = alarms->first;
-        void (*ring)(dyna_alarm_t *) = alarm->ring;
+        void (*on_due)(dyna_alarm_t *) = alarm->on_due;
         dyna_alarm_stop(alarms, alarm);
-        ring(alarm);
+        on_due(alarm);
     }
     dyna_callback_leave();
     alarms->armed_for = UINT64_MAX;
@@ -67,18 +69,20 @@ void dyna_alarms_init(dyna_alarms_t *alarms, uv_loop_t *loop) {
 }
 
 void dyna_alarm_set(dyna_alarms_t *alarms, dyna_alarm_t *alarm, uint64_t delay_ms,
-                    void (*ring)(dyna_alarm_t *alarm)) {
+                    void (*on_due)(dyna_alarm_t *alarm)) {
+    assert(on_due);
     dyna_alarm_stop(alarms, alarm);
     /* At least a millisecond, so that an alarm that sets itself again cannot starve the loop. */
     alarm->due = uv_now(alarms->timer.loop) + (delay_ms ? delay_ms : 1);
-    alarm->ring = ring;
+    alarm->on_due = on_due;
     if (!alarms->first && !alarms->background) uv_ref((uv_handle_t *)&alarms->timer);
     alarms->first = meld(alarms->first, alarm);
     arm(alarms);
 }
 
 void dyna_alarm_stop(dyna_alarms_t *alarms, dyna_alarm_t *alarm) {
-    if (!alarm->ring) return;
+    if (!alarm->on_due) return;
+    assert((alarm == alarms->first) == !alarm->parent); /* it is in this heap */
     dyna_alarm_t *children = meld_siblings(alarm->child);
     if (alarm == alarms->first) {
         alarms->first = children;

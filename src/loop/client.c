@@ -1,4 +1,4 @@
-/* A client's life: making it, its own thread if it has one, and winding it down. */
+/* Makes a client, runs its thread if it has one, and shuts it down. dispatch.h lists its states. */
 #include "loop/client.h"
 
 #include "loop/net/net.h"
@@ -76,7 +76,7 @@ static void wipe_options(const dyna_client_opts_t *opts) {
     for (size_t i = 0; i < opts->token_key_count; i++) wipe(opts->token_keys[i].ptr, opts->token_keys[i].len);
 }
 
-/* ---- Winding down ---- */
+/* ---- Shutting down ---- */
 
 static void free_client(dyna_client_t *client) {
     if (client->dispatch.id) dyna_dispatch_free(&client->dispatch);
@@ -91,18 +91,20 @@ static void free_client(dyna_client_t *client) {
     dyna_arena_free(client->arena);
 }
 
-static void call_closers(const dyna_closer_t closers[2]) {
+static void run_close_callbacks(const dyna_close_callback_t close_callbacks[2]) {
     for (size_t i = 0; i < 2; i++)
-        if (closers[i].done) closers[i].done(closers[i].ctx);
+        if (close_callbacks[i].done) close_callbacks[i].done(close_callbacks[i].ctx);
 }
 
+/* A client with its own thread is freed later, when its loop has returned. */
 static void on_part_closed(void *ctx) {
     dyna_client_t *client = ctx;
+    assert(client->parts_closing > 0);
     if (--client->parts_closing > 0 || client->dispatch.threaded) return;
-    dyna_closer_t closers[] = {client->closers[0], client->closers[1]};
+    dyna_close_callback_t close_callbacks[] = {client->close_callbacks[0], client->close_callbacks[1]};
     free_client(client);
     dyna_callback_enter();
-    call_closers(closers);
+    run_close_callbacks(close_callbacks);
     dyna_callback_leave();
 }
 
@@ -115,6 +117,7 @@ static void close_handle(dyna_client_t *client, void *handle) {
 }
 
 static void close_parts(dyna_client_t *client) {
+    assert(client->dispatch.tasks == 0 && dyna_list_empty(&client->limited));
     dyna_dispatch_stop(&client->dispatch);
     dyna_unlink(&client->warm_up.link);
     close_handle(client, &client->dispatch.idle);
@@ -131,11 +134,12 @@ static void close_parts(dyna_client_t *client) {
 static void on_drain_timeout(dyna_alarm_t *alarm) {
     dyna_dispatch_t *dispatch = &DYNA_CONTAINER(alarm, dyna_client_t, drain_alarm)->dispatch;
     dyna_dispatch_lock(dispatch);
-    dyna_dispatch_advance(dispatch, DYNA_CLOSING);
+    dyna_dispatch_advance(dispatch, DYNA_CLIENT_CLOSING);
     dyna_dispatch_unlock(dispatch);
 }
 
-void dyna_client_wind_down(dyna_client_t *client, bool finished) {
+void dyna_client_shut_down(dyna_client_t *client, bool finished) {
+    assert(dyna_on_loop_thread(client));
     if (finished) {
         close_parts(client);
     } else if (client->drain_timeout_ms) {
@@ -144,18 +148,20 @@ void dyna_client_wind_down(dyna_client_t *client, bool finished) {
     }
 }
 
-static void stop(dyna_client_t *client, dyna_phase_t phase, uint32_t timeout_ms, dyna_closer_t closer) {
+/* The first caller waits for the client's own thread and frees the client, unless it is inside a callback. */
+static void stop(dyna_client_t *client, dyna_client_state_t state, uint32_t timeout_ms,
+                 dyna_close_callback_t callback) {
     if (!client) return;
     dyna_dispatch_t *dispatch = &client->dispatch;
     dyna_dispatch_lock(dispatch);
-    bool first = dispatch->phase == DYNA_OPEN;
+    bool first = dispatch->state == DYNA_CLIENT_OPEN;
     bool join = first && dispatch->threaded && !dyna_in_callback();
     if (first) {
         client->drain_timeout_ms = timeout_ms;
         client->joined = join;
     }
-    if (closer.done) client->closers[!first] = closer;
-    dyna_dispatch_advance(dispatch, phase);
+    if (callback.done) client->close_callbacks[!first] = callback;
+    dyna_dispatch_advance(dispatch, state);
     dyna_dispatch_unlock(dispatch);
     if (!join) return;
     uv_thread_join(&client->thread);
@@ -163,11 +169,11 @@ static void stop(dyna_client_t *client, dyna_phase_t phase, uint32_t timeout_ms,
 }
 
 void dyna_client_close(dyna_client_t *client, dyna_close_cb done, void *ctx) {
-    stop(client, DYNA_CLOSING, 0, (dyna_closer_t){done, ctx});
+    stop(client, DYNA_CLIENT_CLOSING, 0, (dyna_close_callback_t){done, ctx});
 }
 
 void dyna_client_drain(dyna_client_t *client, uint32_t timeout_ms, dyna_close_cb done, void *ctx) {
-    stop(client, DYNA_DRAINING, timeout_ms, (dyna_closer_t){done, ctx});
+    stop(client, DYNA_CLIENT_DRAINING, timeout_ms, (dyna_close_callback_t){done, ctx});
 }
 
 /* ---- Running ---- */
@@ -175,21 +181,22 @@ void dyna_client_drain(dyna_client_t *client, uint32_t timeout_ms, dyna_close_cb
 static void run_own_loop(void *argument) {
     dyna_client_t *client = argument;
     dyna_dispatch_claim_thread(&client->dispatch);
-    dyna_callback_enter(); /* whatever code of the user's this loop reaches must not wait for it */
+    dyna_callback_enter(); /* so that no user's code on this thread can await a future */
     uv_run(client->loop, UV_RUN_DEFAULT);
     dyna_callback_leave();
     dyna_dispatch_claim_thread(NULL);
     uv_loop_close(client->loop);
     dyna_dispatch_lock(&client->dispatch);
-    dyna_closer_t closers[] = {client->closers[0], client->closers[1]};
+    dyna_close_callback_t close_callbacks[] = {client->close_callbacks[0], client->close_callbacks[1]};
     bool joined = client->joined;
     dyna_dispatch_unlock(&client->dispatch);
     if (!joined) {
-        OPENSSL_thread_stop(); /* once it is told of the close, the process may exit before this thread has */
+        /* Once the close callback has run, the process may exit before this thread does. */
+        OPENSSL_thread_stop();
         pthread_detach(pthread_self());
         free_client(client);
     }
-    call_closers(closers);
+    run_close_callbacks(close_callbacks);
 }
 
 /* The thread blocks every signal, so that the application's go to the application's threads. */
@@ -204,6 +211,7 @@ static dyna_code_t start_thread(dyna_client_t *client) {
                   : DYNA_OK;
 }
 
+/* Gives back the memory that a burst of calls or one large reply left behind. */
 static void on_trim(uv_timer_t *timer) {
     dyna_client_t *client = DYNA_CONTAINER(timer, dyna_client_t, trim);
     dyna_pool_trim(client->pool);
@@ -306,7 +314,8 @@ static dyna_code_t open_transport(dyna_client_t *client) {
     return DYNA_OK;
 }
 
-/* Handles close only as their loop runs: the caller's does so later, our own right here. */
+/* Undoes a client that could not be made. Handles close only while their loop runs: the caller's loop will
+ * run later, and the client's own is run here. */
 static dyna_code_t abandon(dyna_client_t *client) {
     dyna_fault_t why;
     dyna_fault_copy(&why, dyna_last_error());

@@ -16,10 +16,11 @@ typedef struct dyna_destination {
     dyna_origin_t origin;
 } dyna_destination_t;
 
+/* The callback of a drain or a close. */
 typedef struct {
     dyna_close_cb done;
     void *ctx;
-} dyna_closer_t;
+} dyna_close_callback_t;
 
 struct dyna_client {
     /* Fixed once the client is made. */
@@ -28,25 +29,25 @@ struct dyna_client {
     dyna_config_t config;
     dyna_arena_t *arena; /* holds this struct, the copied options and the destinations */
     dyna_pool_t *pool;
-    bool traced;
+    bool traced; /* it has a telemetry hook */
 
     dyna_dispatch_t dispatch;
 
-    /* The loop's own. */
+    /* Only the loop's thread touches these. */
     dyna_transport_t *transport;
     dyna_auth_t *auth;
     dyna_signer_t *signer;
     dyna_json_parser_t *reply_parser, *request_parser;
-    size_t largest_reply;
-    dyna_buf_t head;
+    size_t largest_reply; /* that `reply_parser` has grown for */
+    dyna_buf_t head;      /* the HTTP head of the request that was signed last */
     dyna_destination_t *destinations;
     dyna_alarms_t alarms;
     dyna_quota_t quota;
     dyna_limiter_t limiter;
     dyna_link_t limited; /* requests that wait for the limiter */
     dyna_alarm_t limiter_alarm;
-    uint64_t random;
-    int64_t clock_offset_ms;
+    uint64_t random;         /* the state of the generator for jitter */
+    int64_t clock_offset_ms; /* the service's time less ours */
     dyna_auth_waiter_t warm_up;
     dyna_alarm_t warm_up_alarm, drain_alarm;
     uv_timer_t trim;
@@ -55,13 +56,13 @@ struct dyna_client {
     unsigned polls;         /* how often the loop has looked at its sockets */
     bool polling;           /* the loop is running its I/O callbacks */
     bool sends_failed_item; /* the server has been seen to send the item that fails a condition */
-    unsigned parts_closing;
+    unsigned parts_closing; /* handles, credentials and transport that have yet to close */
 
     /* Written by the loop, read by anyone. */
     _Atomic uint64_t counters[DYNA_COUNTER_COUNT], latency[DYNA_LATENCY_BUCKETS], latency_sum_ms;
 
     /* Under the dispatch lock. */
-    dyna_closer_t closers[2]; /* of a drain, and of a close that cuts it short */
+    dyna_close_callback_t close_callbacks[2]; /* of a drain, and of a close that cuts it short */
     uint32_t drain_timeout_ms;
     bool joined; /* a closing thread waits for `thread` */
 
@@ -76,12 +77,12 @@ const dyna_destination_t *dyna_client_destination(dyna_client_t *client, dyna_se
 /* The time to sign with: to the second, and corrected for skew. */
 int64_t dyna_client_signing_time(const dyna_client_t *client);
 
-/* Called by the dispatcher once the client has been told to drain or close: on each of its rounds, until it
- * is `finished`, with no task left. */
-void dyna_client_wind_down(dyna_client_t *client, bool finished);
+/* The dispatcher calls this after each round once the client has been told to drain or close. In the last
+ * call, no task is left and `finished` is set. */
+void dyna_client_shut_down(dyna_client_t *client, bool finished);
 
 /* Adds to a counter that only the loop writes. */
-static inline void dyna_bump(_Atomic uint64_t *counter, uint64_t amount) {
+static inline void dyna_counter_add(_Atomic uint64_t *counter, uint64_t amount) {
     atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount,
                           memory_order_relaxed);
 }

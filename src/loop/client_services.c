@@ -9,6 +9,7 @@ dyna_pool_t *dyna_client_pool(const dyna_client_t *client) { return client->pool
 const dyna_client_opts_t *dyna_client_options(const dyna_client_t *client) { return &client->opts; }
 
 uint64_t dyna_client_jitter(dyna_client_t *client, uint32_t base_ms, uint32_t cap_ms, unsigned retry) {
+    assert(dyna_on_loop_thread(client));
     return dyna_backoff(&client->random, base_ms, cap_ms, retry);
 }
 
@@ -17,6 +18,7 @@ uint64_t dyna_client_throttle_wait(dyna_client_t *client, unsigned retry) {
 }
 
 bool dyna_client_gets_failed_item(dyna_client_t *client, bool just_sent) {
+    assert(dyna_on_loop_thread(client));
     client->sends_failed_item |= just_sent;
     return client->sends_failed_item || client->opts.transport ||
            !client->config.endpoints[DYNA_SERVICE_DYNAMODB];
@@ -61,6 +63,7 @@ static const dyna_destination_t *add_destination(dyna_client_t *client, dyna_ser
 
 const dyna_destination_t *dyna_client_destination(dyna_client_t *client, dyna_service_t service,
                                                   dyna_str_t table, const dyna_identity_t *identity) {
+    assert(dyna_on_loop_thread(client));
     dyna_str_t account = dyna_config_account(&client->config, table, identity->account_id);
     for (const dyna_destination_t *destination = client->destinations; destination;
          destination = destination->next)

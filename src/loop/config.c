@@ -1,3 +1,4 @@
+/* Resolves each setting from the options, then the environment, then the profile, as the AWS SDKs do. */
 #include "loop/config.h"
 
 #include "core/ascii.h"
@@ -84,8 +85,8 @@ dyna_code_t dyna_config_keep_path(const dyna_config_t *config, const char *path,
     return *out ? DYNA_OK : DYNA_E_NO_MEMORY;
 }
 
-/* A daemon often has a home that it cannot enter, so there a file that cannot be seen is absent. One that was
- * named is absent only if that is certain. */
+/* A daemon often has a home that it cannot enter, so a file at the default path counts as absent whenever it
+ * cannot be seen. A file that was `named` by a variable counts as absent only if it certainly is. */
 static dyna_code_t read_profile_file(const char *path, bool named, bool is_config_file, dyna_arena_t *arena,
                                      dyna_profiles_t *profiles) {
     if (!path) return DYNA_OK;
@@ -191,7 +192,7 @@ static dyna_code_t resolve_endpoints(dyna_config_t *config, const dyna_client_op
         DYNA_TRY(keep_view(config, dyna_ascii_trim(url), &config->endpoints[service]));
     }
 
-    /* With any account, so that all that is wrong whatever the credentials is reported now. */
+    /* Resolving with a made-up account reports now every error that does not depend on the credentials. */
     dyna_origin_t origin;
     dyna_str_t path;
     dyna_str_t account = dyna_config_account(config, dyna_s(NULL), dyna_s("0"));

@@ -18,7 +18,7 @@ typedef struct {
     const char *endpoints[DYNA_SERVICE_COUNT]; /* the URLs that replace AWS's own */
     bool ignore_environment;
     const char *home, *config_file, *credentials_file;
-    bool config_file_named, credentials_file_named; /* by their variables */
+    bool config_file_named, credentials_file_named; /* a variable gave the path */
     dyna_profiles_t profiles;
     const char *profile; /* the chosen one's name */
 } dyna_config_t;
@@ -28,7 +28,7 @@ dyna_code_t dyna_config_resolve(dyna_config_t *config, const dyna_client_opts_t 
 void dyna_config_free(dyna_config_t *config);
 
 /* The account that picks the host, from a table's ARN or else `credentials_account`; unset if none does.
- * On the path of every attempt. */
+ * Every attempt calls this, so it must stay cheap. */
 dyna_str_t dyna_config_account(const dyna_config_t *config, dyna_str_t table, dyna_str_t credentials_account);
 
 /* Where requests go for that service and account. `path` is at least "/" and lives as long as `config`. */
@@ -42,7 +42,7 @@ dyna_code_t dyna_config_endpoint_in(const dyna_config_t *config, dyna_service_t 
 /* A variable's value, or NULL if it is unset, empty or ignored. Not a copy: use it at once. */
 const char *dyna_config_variable(const dyna_config_t *config, const char *name);
 
-/* That variable, else that key of the chosen profile. Either name may be NULL. */
+/* The value of `variable`, or else of `key` in the chosen profile. Either name may be NULL. */
 const char *dyna_config_setting(const dyna_config_t *config, const char *variable, const char *key);
 
 /* A setting as true or false, or as a whole number from 1. If there is none, `out` stays as it is. */

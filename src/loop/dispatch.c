@@ -1,3 +1,4 @@
+/* The dispatcher: it finds tasks by their dyna_op_t, collects their signals, and serves them in rounds. */
 #include "loop/dispatch.h"
 
 #include "loop/client.h"
@@ -7,12 +8,12 @@
 
 enum { FIRST_SLOTS = 64 };
 
-struct dyna_slot {
+struct dyna_task_slot {
     dyna_task_t *task;
     uint32_t generation, next_free;
 };
 
-/* A handle names its client by a number that is looked up here, so it may outlive the client. */
+/* A dyna_op_t names its client by a number that is looked up in this list, so it may outlive the client. */
 static uv_once_t registry_once = UV_ONCE_INIT;
 static uv_mutex_t registry_lock;
 static dyna_link_t registry = {&registry, &registry};
@@ -22,7 +23,12 @@ static _Thread_local unsigned callback_depth;
 static _Thread_local const dyna_dispatch_t *thread_owner;
 
 void dyna_callback_enter(void) { callback_depth++; }
-void dyna_callback_leave(void) { callback_depth--; }
+
+void dyna_callback_leave(void) {
+    assert(callback_depth > 0);
+    callback_depth--;
+}
+
 bool dyna_in_callback(void) { return callback_depth > 0; }
 void dyna_dispatch_claim_thread(dyna_dispatch_t *dispatch) { thread_owner = dispatch; }
 
@@ -32,7 +38,7 @@ bool dyna_on_loop_thread(const dyna_client_t *client) {
 
 static void on_idle(uv_idle_t *idle);
 
-/* Under the lock. */
+/* Makes sure that a round is due. The caller holds the lock. */
 static void wake(dyna_dispatch_t *dispatch) {
     if (dispatch->woken) return;
     dispatch->woken = true;
@@ -42,7 +48,7 @@ static void wake(dyna_dispatch_t *dispatch) {
         uv_idle_start(&dispatch->idle, on_idle);
 }
 
-/* Woken under the lock, the loop's thread would go straight back to sleep on that. */
+/* Wakes the loop's thread only after unlocking, or that thread would at once block on the lock. */
 void dyna_dispatch_unlock_and_send(dyna_dispatch_t *dispatch) {
     dispatch->owes_send = false;
     dispatch->senders++;
@@ -51,6 +57,7 @@ void dyna_dispatch_unlock_and_send(dyna_dispatch_t *dispatch) {
     dispatch->senders--;
 }
 
+/* The caller holds the lock. */
 static void signal_task(dyna_dispatch_t *dispatch, dyna_task_t *task, unsigned signal) {
     signal |= atomic_load_explicit(&task->signals, memory_order_relaxed);
     atomic_store_explicit(&task->signals, signal, memory_order_relaxed);
@@ -60,6 +67,8 @@ static void signal_task(dyna_dispatch_t *dispatch, dyna_task_t *task, unsigned s
 
 /* Serves the tasks that are ready now. Those that this makes ready wait for the loop's next turn. */
 static void run_round(dyna_dispatch_t *dispatch) {
+    assert(dyna_on_loop_thread(DYNA_CONTAINER(dispatch, dyna_client_t, dispatch)));
+    assert(dispatch->state != DYNA_CLIENT_CLOSED);
     dyna_link_t end;
     dyna_callback_enter();
     dyna_dispatch_lock(dispatch);
@@ -75,16 +84,16 @@ static void run_round(dyna_dispatch_t *dispatch) {
     }
     dyna_unlink(&end);
     bool more = dispatch->woken = !dyna_list_empty(&dispatch->ready);
-    bool winding_down = dispatch->phase != DYNA_OPEN;
-    bool finished = winding_down && dispatch->tasks == 0;
-    if (finished) dispatch->phase = DYNA_CLOSED;
+    bool shutting_down = dispatch->state != DYNA_CLIENT_OPEN;
+    bool finished = shutting_down && dispatch->tasks == 0;
+    if (finished) dispatch->state = DYNA_CLIENT_CLOSED;
     dyna_dispatch_unlock(dispatch);
     dyna_callback_leave();
     if (more)
         uv_idle_start(&dispatch->idle, on_idle);
     else
         uv_idle_stop(&dispatch->idle);
-    if (winding_down) dyna_client_wind_down(DYNA_CONTAINER(dispatch, dyna_client_t, dispatch), finished);
+    if (shutting_down) dyna_client_shut_down(DYNA_CONTAINER(dispatch, dyna_client_t, dispatch), finished);
 }
 
 static void on_idle(uv_idle_t *idle) { run_round(DYNA_CONTAINER(idle, dyna_dispatch_t, idle)); }
@@ -120,34 +129,37 @@ void dyna_dispatch_stop(dyna_dispatch_t *dispatch) {
 }
 
 void dyna_dispatch_free(dyna_dispatch_t *dispatch) {
+    assert(dispatch->tasks == 0 && !dyna_linked(&dispatch->registered));
     if (dispatch->threaded) uv_mutex_destroy(&dispatch->lock);
     dyna_free(dispatch->slots);
 }
 
-void dyna_dispatch_advance(dyna_dispatch_t *dispatch, dyna_phase_t phase) {
-    if (phase <= dispatch->phase) return;
-    dispatch->phase = phase;
-    for (uint32_t i = 0; phase == DYNA_CLOSING && i < dispatch->slot_count; i++)
+void dyna_dispatch_advance(dyna_dispatch_t *dispatch, dyna_client_state_t state) {
+    assert(state == DYNA_CLIENT_DRAINING || state == DYNA_CLIENT_CLOSING);
+    if (state <= dispatch->state) return;
+    dispatch->state = state;
+    for (uint32_t i = 0; state == DYNA_CLIENT_CLOSING && i < dispatch->slot_count; i++)
         if (dispatch->slots[i].task) signal_task(dispatch, dispatch->slots[i].task, DYNA_SIGNAL_CLOSE);
     wake(dispatch);
 }
 
 static dyna_code_t add_slots(dyna_dispatch_t *dispatch) {
     uint32_t count = dispatch->slot_count ? 2 * dispatch->slot_count : FIRST_SLOTS;
-    struct dyna_slot *slots = dyna_malloc(count * sizeof *slots);
+    struct dyna_task_slot *slots = dyna_malloc(count * sizeof *slots);
     if (!slots) return DYNA_E_NO_MEMORY;
     for (uint32_t i = 0; i < count; i++)
-        slots[i] = i < dispatch->slot_count ? dispatch->slots[i] : (struct dyna_slot){.next_free = i + 1};
+        slots[i] =
+            i < dispatch->slot_count ? dispatch->slots[i] : (struct dyna_task_slot){.next_free = i + 1};
     dyna_free(dispatch->slots);
     dispatch->slots = slots;
     dispatch->slot_count = count;
     return DYNA_OK;
 }
 
-/* Under the lock. NULL once the call has ended. */
+/* Gives NULL once the call has ended. The caller holds the lock. */
 static dyna_task_t *find_task(const dyna_dispatch_t *dispatch, dyna_op_t op) {
     if (op.client != dispatch->id || op.slot >= dispatch->slot_count) return NULL;
-    const struct dyna_slot *slot = &dispatch->slots[op.slot];
+    const struct dyna_task_slot *slot = &dispatch->slots[op.slot];
     return slot->generation == op.generation ? slot->task : NULL;
 }
 
@@ -160,6 +172,7 @@ static void join_parent(dyna_dispatch_t *dispatch, dyna_task_t *task) {
 }
 
 void dyna_task_cancel_children(dyna_task_t *task) {
+    assert(dyna_on_loop_thread(task->client));
     dyna_dispatch_t *dispatch = &task->client->dispatch;
     dyna_dispatch_lock(dispatch);
     task->cancels_children = true;
@@ -169,13 +182,14 @@ void dyna_task_cancel_children(dyna_task_t *task) {
 }
 
 static dyna_code_t add_locked(dyna_dispatch_t *dispatch, dyna_task_t *task) {
-    if (dispatch->phase > DYNA_DRAINING || (dispatch->phase == DYNA_DRAINING && callback_depth == 0))
+    if (dispatch->state > DYNA_CLIENT_DRAINING ||
+        (dispatch->state == DYNA_CLIENT_DRAINING && callback_depth == 0))
         return dyna_fail(DYNA_E_CLOSED, "the client is closing");
     unsigned tasks = atomic_load_explicit(&dispatch->tasks, memory_order_relaxed);
     if (tasks >= dispatch->max_tasks)
         return dyna_fail(DYNA_E_BUSY, "%u calls are under way, which is max_connections + max_queued", tasks);
     if (dispatch->first_free == dispatch->slot_count) DYNA_TRY(add_slots(dispatch));
-    struct dyna_slot *slot = &dispatch->slots[dispatch->first_free];
+    struct dyna_task_slot *slot = &dispatch->slots[dispatch->first_free];
     task->op = (dyna_op_t){dispatch->id, dispatch->first_free, ++slot->generation};
     slot->task = task;
     dispatch->first_free = slot->next_free;
@@ -197,20 +211,21 @@ dyna_code_t dyna_dispatch_add(dyna_dispatch_t *dispatch, dyna_task_t *task) {
 
 void dyna_dispatch_remove(dyna_dispatch_t *dispatch, dyna_task_t *task) {
     dyna_dispatch_lock(dispatch);
-    struct dyna_slot *slot = &dispatch->slots[task->op.slot];
+    struct dyna_task_slot *slot = &dispatch->slots[task->op.slot];
+    assert(slot->task == task); /* a task ends once */
     slot->task = NULL;
     slot->next_free = dispatch->first_free;
     dispatch->first_free = task->op.slot;
     dyna_unlink(&task->ready);
     dyna_unlink(&task->sibling);
-    dyna_unlink(&task->children); /* they stay in a ring of their own, which each leaves as it ends */
+    dyna_unlink(&task->children); /* the children stay linked to each other until each ends */
     unsigned tasks = atomic_load_explicit(&dispatch->tasks, memory_order_relaxed);
     atomic_store_explicit(&dispatch->tasks, tasks - 1, memory_order_relaxed);
-    if (dispatch->phase != DYNA_OPEN) wake(dispatch);
+    if (dispatch->state != DYNA_CLIENT_OPEN) wake(dispatch);
     dyna_dispatch_unlock(dispatch);
 }
 
-/* Under the registry's lock. */
+/* The caller holds the registry's lock. */
 static dyna_dispatch_t *find_dispatch(dyna_op_t op) {
     for (dyna_link_t *link = registry.next; link != &registry; link = link->next) {
         dyna_dispatch_t *dispatch = DYNA_CONTAINER(link, dyna_dispatch_t, registered);

@@ -3,6 +3,8 @@
 
 #include "loop/task.h"
 
+/* A signal is something that a task has been asked to do. Signals collect in `task->signals` until the next
+ * round, in which the dispatcher serves every task that has any. */
 enum {
     DYNA_SIGNAL_START = 1 << 0,
     DYNA_SIGNAL_RESUME = 1 << 1,
@@ -11,20 +13,27 @@ enum {
     DYNA_SIGNAL_CLOSE = 1 << 4
 };
 
-typedef enum { DYNA_OPEN, DYNA_DRAINING, DYNA_CLOSING, DYNA_CLOSED } dyna_phase_t;
+/* A client only moves down this list, and may skip draining. */
+typedef enum {
+    DYNA_CLIENT_OPEN,
+    DYNA_CLIENT_DRAINING, /* its calls run on, and only callbacks may start new ones */
+    DYNA_CLIENT_CLOSING,  /* its calls are being aborted, and new ones are refused */
+    DYNA_CLIENT_CLOSED    /* no call is left, and its handles are closing */
+} dyna_client_state_t;
 
 typedef struct {
-    uint64_t id;
-    dyna_link_t registered;
-    bool threaded;
+    uint64_t id;            /* names the client in a dyna_op_t */
+    dyna_link_t registered; /* in the list of all clients */
+    bool threaded;          /* the client has a loop and a thread of its own */
     uv_idle_t idle;
     uv_async_t async;    /* if `threaded` */
     atomic_uint senders; /* threads inside uv_async_send, which the handle must outlast */
-    uv_mutex_t lock;     /* if `threaded`; guards all below, and each task's `ready`, `signals` and kin */
-    dyna_phase_t phase;
-    bool woken, owes_send;
-    dyna_link_t ready;
-    struct dyna_slot *slots;
+    uv_mutex_t lock;     /* if `threaded`; guards all below, and each task's signals and links */
+    dyna_client_state_t state;
+    bool woken;                   /* a round is due */
+    bool owes_send;               /* whoever unlocks must call uv_async_send */
+    dyna_link_t ready;            /* the tasks that have signals */
+    struct dyna_task_slot *slots; /* indexed by the `slot` of a dyna_op_t */
     uint32_t slot_count, first_free, max_tasks;
     atomic_uint tasks;
 } dyna_dispatch_t;
@@ -32,7 +41,7 @@ typedef struct {
 /* After a failure there is nothing to close. */
 dyna_code_t dyna_dispatch_init(dyna_dispatch_t *dispatch, uv_loop_t *loop, bool threaded, uint32_t max_tasks);
 
-/* Stops listening. The owner then closes the handles, and after that frees. */
+/* After this no dyna_op_t finds the client. The owner then closes the handles, and after that frees it. */
 void dyna_dispatch_stop(dyna_dispatch_t *dispatch);
 void dyna_dispatch_free(dyna_dispatch_t *dispatch);
 
@@ -50,22 +59,22 @@ static inline void dyna_dispatch_unlock(dyna_dispatch_t *dispatch) {
         uv_mutex_unlock(&dispatch->lock);
 }
 
-/* Under the lock: moves on to draining or closing, unless the client is further already. */
-void dyna_dispatch_advance(dyna_dispatch_t *dispatch, dyna_phase_t phase);
+/* Moves on to draining or closing, unless the client is further already. The caller holds the lock. */
+void dyna_dispatch_advance(dyna_dispatch_t *dispatch, dyna_client_state_t state);
 
-/* Gives the task its handle and queues its start. */
+/* Gives the task its `op` and queues its start. Any thread that may call verbs. */
 dyna_code_t dyna_dispatch_add(dyna_dispatch_t *dispatch, dyna_task_t *task);
 
-/* From now on the task's handle names nothing. */
+/* From now on the task's `op` names nothing. */
 void dyna_dispatch_remove(dyna_dispatch_t *dispatch, dyna_task_t *task);
 
-/* Says that this thread runs the own loop of `dispatch`; for NULL, of none. */
+/* Records that this thread is the client's own. NULL records that it is no client's. */
 void dyna_dispatch_claim_thread(dyna_dispatch_t *dispatch);
 
 /* Whether this thread is inside a callback of any client. */
 bool dyna_in_callback(void);
 
-/* task.c: acts on the signals that a task has collected. */
+/* Acts on the signals that a task has collected. It is defined in task.c. */
 void dyna_task_signalled(dyna_task_t *task, unsigned signals);
 
 /* Whether an abort is on its way to the task. */

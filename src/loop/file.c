@@ -1,3 +1,4 @@
+/* Reads and replaces small files with libuv's synchronous calls, through buffers that are wiped. */
 #include "loop/file.h"
 
 #include "core/ascii.h"
@@ -8,7 +9,7 @@
 enum { CHUNK = 8192 };
 
 /* The result of a synchronous libuv call, whose request this cleans up. */
-static int settle(uv_fs_t *request, int result) {
+static int clean_up(uv_fs_t *request, int result) {
     uv_fs_req_cleanup(request);
     return result;
 }
@@ -18,7 +19,7 @@ static int read_all(uv_file file, dyna_buf_t *content) {
     while (content->len <= DYNA_MAX_FILE) {
         uv_buf_t room = uv_buf_init(dyna_buf_reserve(content, CHUNK), CHUNK);
         if (!room.base) return UV_ENOMEM;
-        int got = settle(&request, uv_fs_read(NULL, &request, file, &room, 1, -1, NULL));
+        int got = clean_up(&request, uv_fs_read(NULL, &request, file, &room, 1, -1, NULL));
         if (got <= 0) return got;
         content->len += (size_t)got;
     }
@@ -30,9 +31,9 @@ dyna_code_t dyna_file_read(const char *path, dyna_arena_t *arena, dyna_str_t *te
     dyna_buf_t content = {.pool = dyna_secret_pool()};
     /* Without O_NONBLOCK, a named pipe would hold the thread for ever. */
     uv_file file =
-        settle(&request, uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK, 0, NULL));
+        clean_up(&request, uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK, 0, NULL));
     int status = file < 0 ? file : read_all(file, &content);
-    if (file >= 0) settle(&request, uv_fs_close(NULL, &request, file, NULL));
+    if (file >= 0) clean_up(&request, uv_fs_close(NULL, &request, file, NULL));
     *text = status < 0 ? dyna_s(NULL) : dyna_arena_str(arena, dyna_buf_view(&content));
     dyna_buf_free(&content);
     if (status < 0 && status != UV_ENOMEM)
@@ -53,10 +54,10 @@ static int write_and_close(uv_file file, dyna_str_t text) {
     int status = 0;
     for (size_t at = 0; status >= 0 && at < text.len; at += (size_t)status) {
         uv_buf_t rest = uv_buf_init((char *)text.ptr + at, (unsigned)(text.len - at));
-        status = settle(&request, uv_fs_write(NULL, &request, file, &rest, 1, -1, NULL));
+        status = clean_up(&request, uv_fs_write(NULL, &request, file, &rest, 1, -1, NULL));
     }
-    if (status >= 0) status = settle(&request, uv_fs_fsync(NULL, &request, file, NULL));
-    settle(&request, uv_fs_close(NULL, &request, file, NULL));
+    if (status >= 0) status = clean_up(&request, uv_fs_fsync(NULL, &request, file, NULL));
+    clean_up(&request, uv_fs_close(NULL, &request, file, NULL));
     return status;
 }
 
@@ -64,11 +65,11 @@ static int replace_through(const char *template, const char *path, dyna_str_t te
     uv_fs_t temporary;
     uv_fs_t request;
     uv_file file = uv_fs_mkstemp(NULL, &temporary, template, NULL);
-    if (file < 0) return settle(&temporary, file);
+    if (file < 0) return clean_up(&temporary, file);
     int status = write_and_close(file, text);
-    if (status >= 0) status = settle(&request, uv_fs_rename(NULL, &request, temporary.path, path, NULL));
-    if (status < 0) settle(&request, uv_fs_unlink(NULL, &request, temporary.path, NULL));
-    return settle(&temporary, status);
+    if (status >= 0) status = clean_up(&request, uv_fs_rename(NULL, &request, temporary.path, path, NULL));
+    if (status < 0) clean_up(&request, uv_fs_unlink(NULL, &request, temporary.path, NULL));
+    return clean_up(&temporary, status);
 }
 
 dyna_code_t dyna_file_replace(const char *path, dyna_str_t text) {

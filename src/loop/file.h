@@ -1,4 +1,5 @@
-/* Small files that may hold secrets. These functions block; any thread. */
+/* Reading and writing small files that may hold secrets. These functions block, and are safe on any thread.
+ */
 #pragma once
 
 #include "core/arena.h"

@@ -1,3 +1,11 @@
+/* A future is a sink that keeps what its call delivers until the user takes it.
+ *
+ * Its states:
+ *   pending     Neither `page` nor `outcome` is set.
+ *   has a page  The read is paused. Asking for more once the page is taken resumes it: pending again.
+ *   finished    `outcome` is set, for good.
+ *   abandoned   The user freed it before it had finished, so the call's last result frees it.
+ */
 #include "loop/future.h"
 
 #include "loop/client.h"
@@ -9,12 +17,12 @@ struct dyna_future {
     dyna_op_t op;
     bool threaded, paged;
     const void *taken; /* the page that the user holds */
-    bool refused;      /* the user has just been given a misuse page */
+    bool refused;      /* the last page given was DYNA_E_MISUSE */
 
-    atomic_uint holders; /* its owner, and the loop's thread while that wakes a waiter */
-    uv_mutex_t lock;     /* if `threaded`; guards all below */
+    atomic_uint references; /* its owner, and the loop's thread while that wakes a waiter */
+    uv_mutex_t lock;        /* if `threaded`; guards all below */
     uv_cond_t arrived;
-    const void *page;    /* not yet taken; the read pauses behind it */
+    const void *page;    /* not yet taken; the read is paused meanwhile */
     const void *outcome; /* the result, or the last page */
     bool paused, outcome_taken, awaited, abandoned;
 };
@@ -23,21 +31,21 @@ struct dyna_future {
 typedef union {
     dyna_page_head_t head;
     _Alignas(DYNA_ARENA_ALIGN) char bytes[DYNA_MAX_RESULT_SIZE];
-} blank_t;
+} empty_result_t;
 
-/* The same for constants, with the rest spelt out so that it is zeroed. */
+/* The same for constants. It is a struct because initialising a union need not zero its other bytes. */
 typedef struct {
     dyna_page_head_t head;
     char rest[DYNA_MAX_RESULT_SIZE];
-} constant_t;
+} constant_result_t;
 
 static const dyna_error_t no_memory = DYNA_STATIC_ERROR(DYNA_E_NO_MEMORY, "out of memory");
 static const dyna_error_t misuse = DYNA_STATIC_ERROR(
     DYNA_E_MISUSE, "a future cannot be awaited inside a callback, nor while nothing can complete it");
-static const constant_t no_memory_result = {.head = {.error = &no_memory}};
-static const constant_t no_memory_page = {.head = {.error = &no_memory, .last = true}};
-static const constant_t misuse_result = {.head = {.error = &misuse}};
-static const constant_t misuse_page = {.head = {.error = &misuse, .last = true}};
+static const constant_result_t no_memory_result = {.head = {.error = &no_memory}};
+static const constant_result_t no_memory_page = {.head = {.error = &no_memory, .last = true}};
+static const constant_result_t misuse_result = {.head = {.error = &misuse}};
+static const constant_result_t misuse_page = {.head = {.error = &misuse, .last = true}};
 
 /* When there is no memory for a future, the caller gets a placeholder: an odd serial number in place of a
  * pointer. Its call is never started, and its result is DYNA_E_NO_MEMORY. */
@@ -57,7 +65,7 @@ static const void *next_of_placeholder(const dyna_future_t *future) {
                                                                                            : &no_memory_page;
 }
 
-/* This thread is running a loop for an await, so whatever it does is inside a callback. */
+/* Set while this thread runs a loop for an await. Any code that runs meanwhile is inside a callback. */
 static _Thread_local bool awaiting;
 
 static void lock(dyna_future_t *future) {
@@ -73,7 +81,7 @@ dyna_future_t *dyna_future_new(dyna_client_t *client) {
     dyna_pool_t *pool = client ? client->pool : NULL;
     dyna_future_t *future = dyna_pool_take(pool, sizeof *future, &capacity);
     if (!future) return new_placeholder();
-    *future = (dyna_future_t){.pool = pool, .capacity = capacity, .client = client, .holders = 1};
+    *future = (dyna_future_t){.pool = pool, .capacity = capacity, .client = client, .references = 1};
     if (!client || !client->dispatch.threaded) return future;
     future->threaded = true;
     if (uv_mutex_init(&future->lock) == 0) {
@@ -84,8 +92,8 @@ dyna_future_t *dyna_future_new(dyna_client_t *client) {
     return new_placeholder();
 }
 
-static void let_go(dyna_future_t *future) {
-    if (future->threaded && atomic_fetch_sub(&future->holders, 1) > 1) return;
+static void release(dyna_future_t *future) {
+    if (future->threaded && atomic_fetch_sub(&future->references, 1) > 1) return;
     dyna_release(future->taken);
     dyna_release(future->page);
     dyna_release(future->outcome);
@@ -101,9 +109,10 @@ static dyna_flow_t on_result(dyna_fn_t unused, const void *result, void *ctx) {
     dyna_future_t *future = ctx;
     bool last = !future->paged || ((const dyna_page_head_t *)result)->last;
     lock(future);
+    assert(!future->outcome && (last || !future->page));
     if (future->abandoned) {
         unlock(future);
-        if (last) let_go(future);
+        if (last) release(future);
         return DYNA_STOP;
     }
     dyna_retain(result);
@@ -112,12 +121,12 @@ static dyna_flow_t on_result(dyna_fn_t unused, const void *result, void *ctx) {
     /* Without uv_stop, the loop's turn could go on to block in its poll. */
     if (future->awaited && !future->threaded) uv_stop(future->client->loop);
     bool wakes = future->awaited && future->threaded;
-    if (wakes) future->holders++;
+    if (wakes) future->references++;
     unlock(future);
     if (!wakes) return DYNA_PAUSE;
-    /* Woken under the lock, the waiter would go straight back to sleep on that. */
+    /* The waiter is woken only after unlocking, or it would at once block on the lock. */
     uv_cond_signal(&future->arrived);
-    let_go(future);
+    release(future);
     return DYNA_PAUSE;
 }
 
@@ -130,29 +139,30 @@ dyna_code_t dyna_future_check(dyna_sink_t sink) {
 void dyna_future_bind(dyna_sink_t sink, dyna_op_t op, bool paged) {
     if (sink.invoke != on_result) return;
     dyna_future_t *future = sink.ctx;
+    assert(!is_placeholder(future) && !future->op.client);
     future->op = op;
     future->paged = paged;
 }
 
 dyna_future_t *dyna_future_started(dyna_future_t *future, dyna_code_t code) {
     if (code == DYNA_OK || is_placeholder(future)) return future;
-    dyna_arena_t *arena = dyna_arena_from(future->pool, sizeof(blank_t) + sizeof(dyna_fault_t));
+    dyna_arena_t *arena = dyna_arena_from(future->pool, sizeof(empty_result_t) + sizeof(dyna_fault_t));
     future->outcome = &no_memory_result;
     future->op = (dyna_op_t){0};
     if (!arena) return future;
-    blank_t *blank = dyna_arena_alloc(arena, 1, sizeof *blank);
-    blank->head.error = dyna_fault_copy(dyna_arena_take(arena, sizeof(dyna_fault_t)), dyna_last_error());
-    blank->head.memory = arena;
-    future->outcome = blank;
+    empty_result_t *empty = dyna_arena_alloc(arena, 1, sizeof *empty);
+    empty->head.error = dyna_fault_copy(dyna_arena_take(arena, sizeof(dyna_fault_t)), dyna_last_error());
+    empty->head.memory = arena;
+    future->outcome = empty;
     return future;
 }
 
-static bool has_news(const dyna_future_t *future) { return future->page || future->outcome; }
+static bool has_result(const dyna_future_t *future) { return future->page || future->outcome; }
 
 /* Whether something is there to take. If not, a paused read is asked for its next page. */
 static bool poll_future(dyna_future_t *future) {
     lock(future);
-    bool ready = has_news(future);
+    bool ready = has_result(future);
     bool resume = !ready && future->paused;
     if (resume) future->paused = false;
     unlock(future);
@@ -165,7 +175,7 @@ bool dyna_future_ready(dyna_future_t *future) { return is_placeholder(future) ||
 static bool wait_for_thread(dyna_future_t *future, uint64_t deadline_ns) {
     lock(future);
     future->awaited = true;
-    while (!has_news(future)) {
+    while (!has_result(future)) {
         uint64_t now = deadline_ns ? uv_hrtime() : 0;
         if (!deadline_ns)
             uv_cond_wait(&future->arrived, &future->lock);
@@ -174,7 +184,7 @@ static bool wait_for_thread(dyna_future_t *future, uint64_t deadline_ns) {
             break;
     }
     future->awaited = false;
-    bool ready = has_news(future);
+    bool ready = has_result(future);
     unlock(future);
     return ready;
 }
@@ -183,19 +193,20 @@ typedef struct {
     dyna_alarm_t alarm;
     uv_loop_t *loop;
     bool passed;
-} limit_t;
+} wait_limit_t;
 
 static void on_limit(dyna_alarm_t *alarm) {
-    limit_t *limit = DYNA_CONTAINER(alarm, limit_t, alarm);
+    wait_limit_t *limit = DYNA_CONTAINER(alarm, wait_limit_t, alarm);
     limit->passed = true;
     uv_stop(limit->loop);
 }
 
-/* A client is freed in a close callback after its last call has ended, which is at the earliest at the end
- * of the turn that completes this future. So its memory is held until the alarm is stopped. */
+/* Runs the application's loop until the future is ready or the deadline (0: none) passes. The turn that
+ * completes the future may also finish closing its client, so the client's memory is held until the alarm is
+ * stopped. */
 static bool run_loop(dyna_future_t *future, uint64_t deadline_ns) {
     dyna_client_t *client = future->client;
-    limit_t limit = {.loop = client->loop};
+    wait_limit_t limit = {.loop = client->loop};
     if (deadline_ns) {
         uint64_t now = uv_hrtime();
         uv_update_time(client->loop);
@@ -205,7 +216,7 @@ static bool run_loop(dyna_future_t *future, uint64_t deadline_ns) {
     }
     future->awaited = true;
     awaiting = true;
-    for (bool alive = true; alive && !has_news(future) && !limit.passed;)
+    for (bool alive = true; alive && !has_result(future) && !limit.passed;)
         alive = uv_run(limit.loop, UV_RUN_ONCE);
     awaiting = false;
     future->awaited = false;
@@ -213,7 +224,7 @@ static bool run_loop(dyna_future_t *future, uint64_t deadline_ns) {
         dyna_alarm_stop(&client->alarms, &limit.alarm);
         dyna_arena_free(client->arena);
     }
-    return has_news(future);
+    return has_result(future);
 }
 
 static dyna_code_t wait_until(dyna_future_t *future, uint64_t deadline_ns) {
@@ -282,5 +293,5 @@ void dyna_future_free(dyna_future_t *future) {
     if (running)
         dyna_cancel(read);
     else
-        let_go(future);
+        release(future);
 }

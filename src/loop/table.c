@@ -1,3 +1,4 @@
+/* Makes table handles, which pair a client with a table's deployed name and its keys. */
 #include "codec/command/command.h"
 #include "loop/task.h"
 

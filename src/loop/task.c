@@ -1,3 +1,4 @@
+/* Takes a task through its states: makes it, starts it, delivers its pages and its result, and aborts it. */
 #include "loop/task.h"
 
 #include "loop/client.h"
@@ -9,6 +10,7 @@ enum { SPARE_BYTES = 1280 };
 
 void *dyna_task_new(dyna_client_t *client, const dyna_task_type_t *type, const dyna_call_opts_t *call,
                     dyna_sink_t sink) {
+    assert(type->result_size <= DYNA_MAX_RESULT_SIZE);
     if (call && call->op) *call->op = (dyna_op_t){0};
     if (!client) {
         dyna_fail(DYNA_E_INVALID_ARGUMENT, "the client is NULL");
@@ -35,19 +37,21 @@ static void dispose(dyna_task_t *task) {
 }
 
 dyna_code_t dyna_task_start(dyna_task_t *task, dyna_code_t encoded) {
+    assert(!task->op.client);
     if (encoded == DYNA_OK) encoded = dyna_future_check(task->sink);
     if (encoded == DYNA_OK) encoded = dyna_dispatch_add(&task->client->dispatch, task);
     if (encoded != DYNA_OK) dispose(task);
     return encoded;
 }
 
-/* Stops all that could call into the task. */
-static void quiet(dyna_task_t *task, dyna_fault_t *why) {
+/* Stops the alarms and requests that could call into the task. `why` may be NULL. */
+static void stop_activity(dyna_task_t *task, dyna_fault_t *why) {
     dyna_alarm_stop(&task->client->alarms, &task->deadline);
     dyna_alarm_stop(&task->client->alarms, &task->wait);
     if (!dyna_list_empty(&task->requests)) dyna_flights_drop(task, why);
 }
 
+/* Copies the error into the task's arena, where it lives as long as the result. */
 static const dyna_error_t *keep_error(dyna_task_t *task, const dyna_error_t *error) {
     static const dyna_error_t no_memory[] = {
         {DYNA_ERROR_FIELDS(DYNA_E_NO_MEMORY, "out of memory")},
@@ -69,9 +73,11 @@ static dyna_flow_t deliver(dyna_task_t *task, const void *result) {
 }
 
 void dyna_task_end(dyna_task_t *task, const dyna_error_t *error) {
+    assert(dyna_on_loop_thread(task->client));
+    assert(task->started || task->aborted);
     dyna_fault_t copy; /* the error may be the thread's last one, which a hook can overwrite */
     if (error) error = dyna_fault_copy(&copy, error);
-    quiet(task, NULL);
+    stop_activity(task, NULL);
     dyna_dispatch_remove(&task->client->dispatch, task);
     dyna_page_head_t *head = task->result;
     dyna_status_t *status = task->result;
@@ -86,9 +92,10 @@ void dyna_task_end(dyna_task_t *task, const dyna_error_t *error) {
 }
 
 static void abort_task(dyna_task_t *task, dyna_fault_t *why) {
+    assert(!task->aborted);
     task->aborted = true;
     task->paused = false;
-    quiet(task, why);
+    stop_activity(task, why);
     why->error.maybe_applied = task->maybe_applied;
     if (task->type->abort)
         task->type->abort(task, &why->error);
@@ -112,6 +119,8 @@ static void start_deadline(dyna_task_t *task) {
 }
 
 dyna_flow_t dyna_task_page(dyna_task_t *task, void *page, dyna_arena_t *memory) {
+    assert(dyna_on_loop_thread(task->client));
+    assert(task->type->paged && !task->paused);
     dyna_page_head_t *head = page;
     head->error = NULL;
     head->last = false;
@@ -134,11 +143,13 @@ static void on_wait_over(dyna_alarm_t *alarm) {
 }
 
 void dyna_task_wait(dyna_task_t *task, uint64_t delay_ms, void (*then)(dyna_task_t *task)) {
+    assert(dyna_on_loop_thread(task->client));
     task->after_wait = then;
     dyna_alarm_set(&task->client->alarms, &task->wait, delay_ms, on_wait_over);
 }
 
-/* Any one step may end the task, so a wake that comes with another signal is sent again first. */
+/* Acts on only one signal, because any step may end and free the task. A wake that came with an abort or the
+ * start is therefore queued again first. */
 void dyna_task_signalled(dyna_task_t *task, unsigned signals) {
     bool aborting = (signals & (DYNA_SIGNAL_CANCEL | DYNA_SIGNAL_CLOSE)) && !task->aborted;
     if ((signals & DYNA_SIGNAL_WAKE) && (aborting || (signals & DYNA_SIGNAL_START))) dyna_task_wake(task->op);
@@ -150,6 +161,7 @@ void dyna_task_signalled(dyna_task_t *task, unsigned signals) {
             dyna_fault_set(&why, DYNA_E_CLOSED, "the client was closed");
         abort_task(task, &why);
     } else if (signals & DYNA_SIGNAL_START) {
+        assert(!task->started);
         task->started = true;
         start_deadline(task);
         task->type->start(task);

@@ -2,7 +2,17 @@
  *
  * A verb makes a task on the caller's thread, encodes its arguments into it, and starts it. From then on
  * all of it runs on the loop. Start, resume, cancel, deadline and close reach a task from the top of the
- * loop, never from inside a user's callback, so a state machine needs no guard against re-entry. */
+ * loop, never from inside a user's callback, so a state machine needs no guard against re-entry.
+ *
+ * The states of a task:
+ *   new       The verb has it. dyna_task_start queues it, or discards it.
+ *   queued    It has its `op`, and the dispatcher has yet to call `start`.
+ *   running   It is `started`, and waits for a reply, an alarm or a wake.
+ *   paused    The user has paused a paged read. dyna_resume makes it run again.
+ *   aborted   A cancel, the deadline or a close has reached it in any of the last three states.
+ *   ended     dyna_task_end has delivered its last result and freed it.
+ *
+ * The functions here are for the loop's thread unless they say otherwise. */
 #pragma once
 
 #include "core/arena.h"
@@ -13,7 +23,7 @@
 #include <assert.h>
 #include <dynaloop/call.h>
 
-/* The largest result or page struct. Zeroed but for its head, each must read as empty. */
+/* The size of the largest result or page struct. Each must read as empty when all but its head is zeroed. */
 enum { DYNA_MAX_RESULT_SIZE = 256 };
 
 typedef struct dyna_task dyna_task_t;
@@ -23,11 +33,11 @@ typedef struct {
     size_t result_size; /* of its result or page */
     bool paged;         /* the result begins with DYNA_PAGE_HEAD */
     void (*start)(dyna_task_t *task);
-    /* Cancel, deadline or close, in any state, before `start` too. Called at most once. Its requests are
-     * already dropped, without their callbacks, and its wait is stopped. It must end the task, now or later.
-     * NULL: dyna_task_end(task, why). */
+    /* Called at most once, on a cancel, the deadline or a close, in any state and even before `start`. The
+     * task's requests are already dropped, without their callbacks, and its wait is stopped. It must end the
+     * task, now or later. If it is NULL, the task ends with `why`. */
     void (*abort)(dyna_task_t *task, const dyna_error_t *why);
-    /* After a pause, or dyna_task_wake. */
+    /* Called when the user resumes a paused task, and after dyna_task_wake. */
     void (*resume)(dyna_task_t *task);
     /* Frees what is not in the task's arena and stops its own alarms: after the last callback, or on a
      * discard. May be NULL. */
@@ -43,14 +53,15 @@ struct dyna_task {
     dyna_op_t op;
     bool maybe_applied; /* a write succeeded or went unanswered; dyna_task_end marks any error with it */
 
-    /* The rest belongs to task.c and request.c. */
+    /* The rest belongs to task.c, dispatch.c and request/request.c. */
     dyna_sink_t sink;
     dyna_call_opts_t call;
-    dyna_link_t ready, requests;
-    dyna_link_t children, sibling; /* by `call.parent`; `children` is zeroed until there is one */
+    dyna_link_t ready;             /* in the dispatcher's list while it has signals */
+    dyna_link_t requests;          /* the list of its flights */
+    dyna_link_t children, sibling; /* tasks whose `call.parent` it is; zeroed until there is one */
     dyna_alarm_t deadline, wait;
     void (*after_wait)(dyna_task_t *task);
-    atomic_uint signals;
+    atomic_uint signals; /* the DYNA_SIGNAL_* bits that it has yet to act on */
     bool started, paused, aborted, cancels_children;
 };
 
@@ -86,8 +97,8 @@ void dyna_task_cancel_children(dyna_task_t *task);
 dyna_code_t dyna_with_client(dyna_op_t op, dyna_code_t (*use)(const dyna_client_t *client, void *ctx),
                              void *ctx);
 
-/* Bracket a user's function other than the sink (a skip hook, modify's change), so that an await in it is
- * refused. */
+/* Call these before and after a user's function other than the sink (a skip hook, modify's change), so that
+ * an await in it is refused. Any thread. */
 void dyna_callback_enter(void);
 void dyna_callback_leave(void);
 
@@ -96,17 +107,21 @@ void dyna_callback_leave(void);
  * not say by which, so for a client on such a loop the answer is always yes. */
 bool dyna_on_loop_thread(const dyna_client_t *client);
 
-/* What state machines need of their client. The first three are for the loop's thread only. */
+/* ---- What state machines need of their client ---- */
+
+/* Any thread may get the set, but only the loop's may set an alarm in it. */
 dyna_alarms_t *dyna_client_alarms(dyna_client_t *client);
 /* A wait before retry `retry` (from 0), with full jitter: uniform below min(base_ms * 2^retry, cap_ms). */
 uint64_t dyna_client_jitter(dyna_client_t *client, uint32_t base_ms, uint32_t cap_ms, unsigned retry);
-/* The same with the client's own figures for throttling. */
+/* The same with the client's own base and cap for throttling. */
 uint64_t dyna_client_throttle_wait(dyna_client_t *client, unsigned retry);
-/* Milliseconds since 1970 on the client's clock, which decides what has expired; for NULL, the system's. */
+/* Milliseconds since 1970 on the client's clock, which decides what has expired; for NULL, the system's. Any
+ * thread. */
 int64_t dyna_client_now_ms(const dyna_client_t *client);
-/* Whether the server is known to send the item that fails a condition, as AWS and the fake do. `just_sent` is
- * what it has now been seen to do. For the loop's thread. */
+/* Whether the server is known to send the item that fails a condition, as AWS and the fake do. Pass
+ * `just_sent` if it has just done so, and the client remembers that. */
 bool dyna_client_gets_failed_item(dyna_client_t *client, bool just_sent);
+/* Any thread. */
 dyna_pool_t *dyna_client_pool(const dyna_client_t *client);
-/* The client's copy of its options, with defaults filled in. */
+/* The client's copy of its options, with defaults filled in. Any thread. */
 const struct dyna_client_opts *dyna_client_options(const dyna_client_t *client);

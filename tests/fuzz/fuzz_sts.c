@@ -1,5 +1,5 @@
 /* What credential sources send besides JSON: STS's XML, with its times and ARNs, and URLs. */
-#include "loop/auth/document.h"
+#include "loop/auth/json.h"
 #include "loop/auth/sts.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dyna_sts_reply_t reply;
     int64_t ms;
     if (dyna_sts_parse(text, arena, &reply) == DYNA_OK) {
-        if (dyna_document_time("it", reply.expiration, &ms) == DYNA_OK && reply.expiration && ms <= 0)
+        if (dyna_auth_json_time("it", reply.expiration, &ms) == DYNA_OK && reply.expiration && ms <= 0)
             abort();
         if (dyna_arn_parse(dyna_s(reply.arn)).account.len > 3 * size) abort();
     }

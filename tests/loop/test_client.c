@@ -1,3 +1,4 @@
+/* Cancelling, draining and closing calls on the application's loop. */
 #include "support/raw_rig.h"
 
 static raw_rig_t rig;

@@ -1,3 +1,4 @@
+/* Awaiting, cancelling and freeing futures, also when misused or out of memory. */
 #include "support/raw_rig.h"
 
 static raw_rig_t rig;

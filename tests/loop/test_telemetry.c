@@ -1,3 +1,4 @@
+/* Hooks, log lines and counters. */
 #include "core/buf.h"
 #include "support/raw_rig.h"
 

@@ -1,3 +1,4 @@
+/* A client on its own thread, with raw calls from many others. */
 #include "support/raw_rig.h"
 
 #include <stdatomic.h>

@@ -23,11 +23,13 @@ dyna_code_t dyna_auth_new(dyna_auth_t **auth, uv_loop_t *loop, const dyna_client
 /* Called with no waiter left. Stops any refresh, frees itself and calls `done`, now or later. */
 void dyna_auth_close(dyna_auth_t *auth, void (*done)(void *ctx), void *ctx);
 
-/* Credentials to sign with, valid until control returns to the loop, or NULL if the caller must wait. On
- * the path of every attempt: no lock and no system call. Starts a refresh ahead of expiry by itself. */
+/* Gives credentials to sign with, valid until control returns to the loop, or NULL if the caller must wait.
+ * Every attempt calls this, so it usually takes no lock and no system call. It starts a refresh ahead of
+ * expiry by itself. */
 const dyna_identity_t *dyna_auth_current(dyna_auth_t *auth, int64_t now_ms);
 
-/* Calls the waiter once, never from inside this call: without a failure, dyna_auth_current has an answer. */
+/* Calls the waiter once, never from inside this call. Unless it is given a failure, dyna_auth_current has
+ * credentials during that call. */
 void dyna_auth_wait(dyna_auth_t *auth, dyna_auth_waiter_t *waiter);
 
 /* The service called the identity with this `serial` expired. True if newer ones exist or can be fetched. */

@@ -1,3 +1,4 @@
+/* Makes and frees shared credentials, and works out when their keys are due for a refresh. */
 #include "loop/auth/cache.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static uint64_t monotonic_ms(void) { return uv_hrtime() / 1000000; }
 
-dyna_credentials_t *dyna_cache_new(void) {
+dyna_credentials_t *dyna_auth_cache_new(void) {
     dyna_credentials_t *cache = dyna_malloc(sizeof *cache);
     if (!cache) return NULL;
     *cache = (dyna_credentials_t){.references = 1,
@@ -28,6 +29,7 @@ dyna_credentials_t *dyna_cache_new(void) {
 
 void dyna_credentials_free(dyna_credentials_t *credentials) {
     if (!credentials || atomic_fetch_sub(&credentials->references, 1) != 1) return;
+    assert(dyna_list_empty(&credentials->users));
     if (credentials->release) credentials->release(credentials->release_ctx);
     if (credentials->snapshot) dyna_arena_free(credentials->snapshot->arena);
     dyna_config_free(&credentials->own_config);
@@ -35,42 +37,42 @@ void dyna_credentials_free(dyna_credentials_t *credentials) {
     dyna_free(credentials);
 }
 
-dyna_code_t dyna_cache_choose(dyna_credentials_t *cache, const dyna_config_t *config,
-                              const dyna_client_opts_t *opts) {
+dyna_code_t dyna_auth_cache_choose(dyna_credentials_t *cache, const dyna_config_t *config,
+                                   const dyna_client_opts_t *opts) {
     dyna_provider_t *provider;
     DYNA_TRY(dyna_provider_choose(config, opts, &provider));
     cache->provider = provider;
     cache->config = config;
     bool known = provider->constant && !provider->constant->expires_ms && !provider->next;
-    return known ? dyna_cache_store(cache, provider->constant, 0) : DYNA_OK;
+    return known ? dyna_auth_cache_store(cache, provider->constant, 0) : DYNA_OK;
 }
 
 dyna_code_t dyna_credentials_new(dyna_credentials_t **credentials, const dyna_client_opts_t *opts) {
     static const dyna_client_opts_t defaults;
     if (!opts) opts = &defaults;
     if (opts->credentials && !opts->access_key_id && !opts->secret_access_key) {
-        *credentials = dyna_cache_ref(opts->credentials);
+        *credentials = dyna_auth_cache_ref(opts->credentials);
         return DYNA_OK;
     }
-    dyna_credentials_t *cache = dyna_cache_new();
+    dyna_credentials_t *cache = dyna_auth_cache_new();
     dyna_code_t code = cache ? dyna_config_resolve(&cache->own_config, opts) : DYNA_E_NO_MEMORY;
-    if (code == DYNA_OK) code = dyna_cache_choose(cache, &cache->own_config, opts);
+    if (code == DYNA_OK) code = dyna_auth_cache_choose(cache, &cache->own_config, opts);
     if (code != DYNA_OK) dyna_credentials_free(cache);
     *credentials = code == DYNA_OK ? cache : NULL;
     return code;
 }
 
-void dyna_cache_changed(dyna_credentials_t *cache) {
+void dyna_auth_cache_changed(dyna_credentials_t *cache) {
     atomic_fetch_add(&cache->changes, 1);
     for (dyna_link_t *link = cache->users.next; link != &cache->users; link = link->next)
-        uv_async_send(&DYNA_CONTAINER(link, dyna_cache_user_t, link)->wake);
+        uv_async_send(&DYNA_CONTAINER(link, dyna_auth_cache_user_t, link)->wake);
 }
 
-static const dyna_snapshot_t *snapshot_of(const dyna_access_keys_t *keys) {
+static const dyna_auth_snapshot_t *snapshot_of(const dyna_access_keys_t *keys) {
     static atomic_uint_least64_t serials;
-    dyna_arena_t *arena = dyna_arena_from(dyna_secret_pool(), sizeof(dyna_snapshot_t));
+    dyna_arena_t *arena = dyna_arena_from(dyna_secret_pool(), sizeof(dyna_auth_snapshot_t));
     if (!arena) return NULL;
-    dyna_snapshot_t *snapshot = dyna_arena_take(arena, sizeof *snapshot);
+    dyna_auth_snapshot_t *snapshot = dyna_arena_take(arena, sizeof *snapshot);
     dyna_access_keys_t copy;
     if (dyna_access_keys_copy(arena, keys, &copy) != DYNA_OK) {
         dyna_arena_free(arena);
@@ -83,8 +85,8 @@ static const dyna_snapshot_t *snapshot_of(const dyna_access_keys_t *keys) {
     return snapshot;
 }
 
-dyna_code_t dyna_cache_store(dyna_credentials_t *cache, const dyna_access_keys_t *keys, int64_t now_ms) {
-    const dyna_snapshot_t *snapshot = snapshot_of(keys);
+dyna_code_t dyna_auth_cache_store(dyna_credentials_t *cache, const dyna_access_keys_t *keys, int64_t now_ms) {
+    const dyna_auth_snapshot_t *snapshot = snapshot_of(keys);
     if (!snapshot) return DYNA_E_NO_MEMORY;
     if (cache->snapshot) dyna_arena_free(cache->snapshot->arena);
     cache->snapshot = snapshot;
@@ -101,7 +103,7 @@ dyna_code_t dyna_cache_store(dyna_credentials_t *cache, const dyna_access_keys_t
     return DYNA_OK;
 }
 
-void dyna_cache_store_failure(dyna_credentials_t *cache, const dyna_error_t *failure, int64_t now_ms) {
+void dyna_auth_cache_store_failure(dyna_credentials_t *cache, const dyna_error_t *failure, int64_t now_ms) {
     dyna_fault_copy(&cache->failure, failure);
     cache->failures++;
     cache->failures_in_a_row++;
@@ -111,7 +113,8 @@ void dyna_cache_store_failure(dyna_credentials_t *cache, const dyna_error_t *fai
     cache->refresh_at = now_ms + smaller(MINUTE, (cache->expires - now_ms) / 2);
 }
 
-bool dyna_cache_claim(dyna_credentials_t *cache, const dyna_cache_user_t *user, uint64_t *delay_ms) {
+bool dyna_auth_cache_claim(dyna_credentials_t *cache, const dyna_auth_cache_user_t *user,
+                           uint64_t *delay_ms) {
     uint64_t now = monotonic_ms();
     /* A refresh that outlasts its limit is on a loop that no longer runs. */
     if (cache->refresher && now - cache->refresh_began < DYNA_FETCH_LIMIT_MS) return false;

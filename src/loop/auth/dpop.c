@@ -1,3 +1,4 @@
+/* Writes and signs the JSON web token that is a DPoP proof. */
 #include "loop/auth/dpop.h"
 
 #include "codec/json/writer.h"

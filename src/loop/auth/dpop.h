@@ -1,4 +1,5 @@
-/* Proof of holding a key (RFC 9449), which the sign-in service wants with a refresh token. */
+/* DPoP (RFC 9449) is a proof of holding a private key, which the sign-in service wants with a refresh token.
+ */
 #pragma once
 
 #include "core/buf.h"

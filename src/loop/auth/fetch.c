@@ -1,3 +1,4 @@
+/* Runs the steps of a fetch, with its pauses, time limits and blocking jobs. provider.h lists its states. */
 #include "loop/auth/provider.h"
 
 typedef struct {
@@ -10,7 +11,9 @@ typedef struct {
 void dyna_fetch_hold(dyna_fetch_t *fetch) { fetch->holds++; }
 
 void dyna_fetch_release(dyna_fetch_t *fetch) {
+    assert(fetch->holds > 0);
     if (--fetch->holds) return;
+    assert(fetch->ended);
     void (*on_gone)(void *) = fetch->on_gone;
     void *owner = fetch->owner;
     dyna_tls_free(fetch->tls);
@@ -21,6 +24,7 @@ void dyna_fetch_release(dyna_fetch_t *fetch) {
 static void on_closed(uv_handle_t *handle) { dyna_fetch_release(handle->data); }
 
 void dyna_fetch_abort(dyna_fetch_t *fetch) {
+    assert(!fetch->ended);
     fetch->ended = true;
     if (fetch->cancel) fetch->cancel(fetch->cancel_ctx);
     uv_close((uv_handle_t *)&fetch->pause, on_closed);
@@ -38,6 +42,7 @@ static void fail(dyna_fetch_t *fetch) {
 
 void dyna_fetch_continue(dyna_fetch_t *fetch, dyna_code_t code) {
     if (fetch->ended) return;
+    assert(fetch->then);
     uv_timer_stop(&fetch->pause);
     fetch->cancel = NULL;
     for (dyna_fetch_step_t step = fetch->then; code == DYNA_OK; step = fetch->provider->start) {
@@ -112,7 +117,7 @@ dyna_fetch_t *dyna_fetch_start(const dyna_fetch_t *plan, uint64_t delay_ms) {
     if (!arena) return NULL;
     dyna_fetch_t *fetch = dyna_arena_copy(arena, plan, sizeof *plan);
     fetch->arena = arena;
-    fetch->holds = 2;
+    fetch->holds = 2; /* one for each timer */
     uv_timer_init(fetch->loop, &fetch->pause);
     uv_timer_init(fetch->loop, &fetch->limit);
     fetch->pause.data = fetch->limit.data = fetch;

@@ -1,9 +1,11 @@
+/* Sends a provider's HTTP request. Each attempt opens a transport, waits for the reply or its time limit, and
+ * closes the transport; a transient failure leads to a pause and another attempt. */
 #include "loop/auth/http.h"
 
 #include "codec/json/writer.h"
 #include "core/ascii.h"
 #include "core/list.h"
-#include "loop/auth/document.h"
+#include "loop/auth/json.h"
 #include "loop/net/net.h"
 
 enum {
@@ -15,9 +17,9 @@ enum {
 };
 
 typedef struct {
-    dyna_http_call_t outcome;
+    dyna_auth_http_outcome_t outcome;
     dyna_fetch_t *fetch;
-    dyna_http_request_t request;
+    dyna_auth_http_request_t request;
     dyna_fetch_step_t then;
     dyna_str_t target, head;
     dyna_transport_t *transport;
@@ -29,7 +31,7 @@ typedef struct {
 
 static call_t *call_of(const dyna_fetch_t *fetch) { return (call_t *)fetch->http; }
 
-dyna_code_t dyna_http_keep(dyna_fetch_t *fetch, dyna_buf_t *buf, dyna_str_t *text) {
+dyna_code_t dyna_auth_http_keep(dyna_fetch_t *fetch, dyna_buf_t *buf, dyna_str_t *text) {
     return dyna_json_finish(buf, dyna_buf_check(buf), fetch->arena, text);
 }
 
@@ -52,7 +54,7 @@ static dyna_code_t write_signed_head(const call_t *call, dyna_buf_t *head) {
 }
 
 static dyna_code_t write_head(const call_t *call, dyna_buf_t *head) {
-    const dyna_http_request_t *request = &call->request;
+    const dyna_auth_http_request_t *request = &call->request;
     if (request->signed_for_sts) return write_signed_head(call, head);
     dyna_buf_printf(head, "%s %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: dynaloop/" DYNA_VERSION "\r\n",
                     request->method, call->target.ptr, request->origin->authority);
@@ -66,7 +68,7 @@ static dyna_code_t write_head(const call_t *call, dyna_buf_t *head) {
 
 static void on_transport_closed(void *fetch) { dyna_fetch_release(fetch); }
 
-static void hang_up(void *ctx) {
+static void close_transport(void *ctx) {
     call_t *call = ctx;
     if (call->under_way) call->transport->cancel(call->transport, &call->exchange);
     call->under_way = false;
@@ -82,8 +84,8 @@ static bool is_transient(call_t *call) {
            (status != 200 && call->request.is_transient && call->request.is_transient(call->fetch));
 }
 
-/* After the exchange, or in its place when time has run out. */
-static dyna_code_t settle(dyna_fetch_t *fetch) {
+/* Runs when the exchange has ended or its time has run out. */
+static dyna_code_t after_attempt(dyna_fetch_t *fetch) {
     call_t *call = call_of(fetch);
     if (call->under_way) {
         dyna_fault_set(&call->fault, DYNA_E_TIMEOUT, "%s did not answer within %u ms",
@@ -91,7 +93,7 @@ static dyna_code_t settle(dyna_fetch_t *fetch) {
         call->fault.error.transient = true;
         call->outcome.stalled = call->exchange.sent;
     }
-    hang_up(call);
+    close_transport(call);
     if (call->attempts < call->request.attempts && is_transient(call))
         return dyna_fetch_pause(fetch, (uint64_t)RETRY_PAUSE_MS * call->attempts, attempt);
     return call->then(fetch);
@@ -114,7 +116,7 @@ static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, cons
             failure = dyna_last_error();
     }
     if (failure) dyna_fault_copy(&call->fault, failure);
-    dyna_fetch_pause(call->fetch, 0, settle);
+    dyna_fetch_pause(call->fetch, 0, after_attempt);
 }
 
 static dyna_code_t open_transport(call_t *call) {
@@ -132,25 +134,27 @@ static dyna_code_t open_transport(call_t *call) {
 
 static dyna_code_t attempt(dyna_fetch_t *fetch) {
     call_t *call = call_of(fetch);
+    assert(!call->under_way);
     call->attempts++;
-    call->outcome = (dyna_http_call_t){0};
+    call->outcome = (dyna_auth_http_outcome_t){0};
     dyna_buf_t head = {.pool = dyna_secret_pool()};
     DYNA_TRY(dyna_json_finish(&head, write_head(call, &head), fetch->arena, &call->head));
     DYNA_TRY(open_transport(call));
     dyna_fetch_hold(fetch);
-    dyna_fetch_wait(fetch, 0, hang_up, call, settle);
+    dyna_fetch_wait(fetch, 0, close_transport, call, after_attempt);
     call->exchange = (dyna_exchange_t){
         .origin = call->request.origin, .body = call->request.body, .on_ready = on_ready, .on_done = on_done};
     DYNA_TRY(call->transport->send(call->transport, &call->exchange));
     call->under_way = true;
-    return dyna_fetch_pause(fetch, call->request.timeout_ms, settle);
+    return dyna_fetch_pause(fetch, call->request.timeout_ms, after_attempt);
 }
 
 static dyna_code_t read_roots(dyna_fetch_t *fetch) {
     return dyna_tls_new(&fetch->tls, &(dyna_tls_opts_t){.ca_bundle = fetch->config->ca_bundle});
 }
 
-dyna_code_t dyna_http_send(dyna_fetch_t *fetch, const dyna_http_request_t *request, dyna_fetch_step_t then) {
+dyna_code_t dyna_auth_http_send(dyna_fetch_t *fetch, const dyna_auth_http_request_t *request,
+                                dyna_fetch_step_t then) {
     call_t *call = dyna_arena_alloc(fetch->arena, 1, sizeof *call);
     if (!call) return DYNA_E_NO_MEMORY;
     call->fetch = fetch;
@@ -172,13 +176,13 @@ static dyna_str_t error_name(dyna_fetch_t *fetch) {
     dyna_str_t name = fetch->http->error_name;
     name = dyna_ascii_split(&name, ':');
     dyna_node_t body;
-    if (!name.len && dyna_document_parse(fetch, "the reply", fetch->http->body, &body) == DYNA_OK)
+    if (!name.len && dyna_auth_json_parse(fetch, "the reply", fetch->http->body, &body) == DYNA_OK)
         for (size_t i = 0; i < DYNA_COUNT(members) && !name.len; i++)
             name = dyna_node_str(dyna_node_get(body, members[i]));
     return name.len && name.len <= MAX_ERROR_NAME && dyna_ascii_word(name, "_.") ? name : dyna_s("");
 }
 
-dyna_code_t dyna_http_check(dyna_fetch_t *fetch) {
+dyna_code_t dyna_auth_http_check(dyna_fetch_t *fetch) {
     const call_t *call = call_of(fetch);
     if (call->outcome.status == 200) return DYNA_OK;
     if (!call->outcome.status) return dyna_fail(call->fault.error.code, "%s", call->fault.error.message);

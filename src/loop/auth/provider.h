@@ -1,9 +1,15 @@
-/* Sources of credentials, and the fetch in which they run. */
+/* Sources of credentials, called providers, and the fetch, which is one run of a provider.
+ *
+ * The states of a fetch:
+ *   waiting   `then` is the step to run when a pause, a job on the thread pool or other I/O is over.
+ *   stepping  A step runs. It leads to another wait, to the next provider of a chain of roles, or to the end.
+ *   ended     It has succeeded, failed or been aborted. It is freed when its last hold is released. */
 #pragma once
 
 #include "core/aws/sigv4.h"
 #include "loop/config.h"
 
+#include <assert.h>
 #include <dynaloop/credentials.h>
 #include <dynaloop/tls.h>
 #include <uv.h>
@@ -32,11 +38,11 @@ struct dyna_fetch {
     dyna_credentials_t *credentials;
     dyna_logger_t log;
     const dyna_provider_t *provider;
-    dyna_arena_t *arena;         /* wiped at the end */
-    void *state;                 /* the provider's */
-    dyna_access_keys_t keys;     /* at a provider's start, the previous one's answer */
-    struct dyna_http_call *http; /* the latest: see http.h */
-    dyna_tls_t *tls;             /* made for its first request over TLS */
+    dyna_arena_t *arena;                 /* wiped at the end */
+    void *state;                         /* the provider's */
+    dyna_access_keys_t keys;             /* at a provider's start, the previous one's answer */
+    struct dyna_auth_http_outcome *http; /* the latest: see http.h */
+    dyna_tls_t *tls;                     /* made for its first request over TLS */
 
     /* Called at most once, with `keys` or a failure; then `on_gone`, when nothing is left on the loop. */
     void (*on_done)(dyna_fetch_t *fetch, const dyna_error_t *failure);
@@ -62,13 +68,14 @@ void dyna_fetch_abort(dyna_fetch_t *fetch);
 
 int64_t dyna_fetch_now_ms(const dyna_fetch_t *fetch);
 
-/* Things to wait for. A pause inside another wait ends that wait. `work` may block: it runs on libuv's pool,
- * where it has the arena and the state to itself. */
+/* Two things that a step can wait for, before `then` runs. A pause that is started during a dyna_fetch_wait
+ * ends that wait when it is over. `work` may block: it runs on libuv's thread pool, where it has the arena
+ * and the state to itself. */
 dyna_code_t dyna_fetch_pause(dyna_fetch_t *fetch, uint64_t delay_ms, dyna_fetch_step_t then);
 dyna_code_t dyna_fetch_work(dyna_fetch_t *fetch, dyna_fetch_step_t work, dyna_fetch_step_t then);
 
-/* Waits for anything else: until dyna_fetch_continue, or until `timeout_ms` (0: no limit of its own) has
- * passed, which is a failure. `cancel` (may be NULL) is called if the wait ends in any way but the first. */
+/* Waits for anything else, until dyna_fetch_continue is called. If `timeout_ms` (0: no limit of its own)
+ * passes first, the fetch fails. `cancel` (may be NULL) is called if the fetch ends during the wait. */
 dyna_code_t dyna_fetch_wait(dyna_fetch_t *fetch, uint64_t timeout_ms, void (*cancel)(void *ctx), void *ctx,
                             dyna_fetch_step_t then);
 

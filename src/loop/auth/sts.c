@@ -1,7 +1,8 @@
+/* Asks STS for a role's credentials, and takes them from its reply. */
 #include "loop/auth/sts.h"
 
-#include "loop/auth/document.h"
 #include "loop/auth/http.h"
+#include "loop/auth/json.h"
 
 dyna_code_t dyna_sts_role_init(dyna_sts_role_t *role, const dyna_config_t *config, const char *profile) {
     if (profile) {
@@ -34,7 +35,7 @@ static bool is_transient(dyna_fetch_t *fetch) {
 static dyna_code_t on_reply(dyna_fetch_t *fetch) {
     if (fetch->http->status && fetch->http->status != 200)
         fetch->http->error_name = dyna_s(error_code(fetch));
-    DYNA_TRY(dyna_http_check(fetch));
+    DYNA_TRY(dyna_auth_http_check(fetch));
     dyna_sts_reply_t reply;
     DYNA_TRY(dyna_sts_parse(fetch->http->body, fetch->arena, &reply));
     if (!reply.expiration) return dyna_fail(DYNA_E_CREDENTIALS, "the reply has no Expiration");
@@ -42,7 +43,7 @@ static dyna_code_t on_reply(dyna_fetch_t *fetch) {
     fetch->keys = (dyna_access_keys_t){reply.access_key_id, reply.secret_access_key, reply.session_token,
                                        dyna_arena_str(fetch->arena, account).ptr, 0};
     if (account.ptr && !fetch->keys.account_id) return DYNA_E_NO_MEMORY;
-    return dyna_document_time("Expiration", reply.expiration, &fetch->keys.expires_ms);
+    return dyna_auth_json_time("Expiration", reply.expiration, &fetch->keys.expires_ms);
 }
 
 static void write_parameter(dyna_buf_t *form, const char *name, dyna_str_t value) {
@@ -62,13 +63,13 @@ dyna_code_t dyna_sts_assume(dyna_fetch_t *fetch, const char *action, bool sign, 
         dyna_buf_printf(&form, "&RoleSessionName=dynaloop-%lld", (long long)dyna_fetch_now_ms(fetch));
     write_parameter(&form, "DurationSeconds", dyna_s(role->duration_seconds));
     write_parameter(&form, parameter, value);
-    dyna_http_request_t request = {
+    dyna_auth_http_request_t request = {
         .method = "POST",
         .origin = &role->origin,
         .path = role->path.ptr,
         .signed_for_sts = sign,
         .is_transient = is_transient,
         .headers = {{"Content-Type", dyna_s("application/x-www-form-urlencoded; charset=utf-8")}}};
-    DYNA_TRY(dyna_http_keep(fetch, &form, &request.body));
-    return dyna_http_send(fetch, &request, on_reply);
+    DYNA_TRY(dyna_auth_http_keep(fetch, &form, &request.body));
+    return dyna_auth_http_send(fetch, &request, on_reply);
 }

@@ -1,4 +1,4 @@
-/* What the two ways of assuming a role share. */
+/* Assuming a role with STS, for the providers that do so with keys and with a web identity token. */
 #pragma once
 
 #include "loop/auth/provider.h"

@@ -1,4 +1,4 @@
-/* The XML that STS answers with. */
+/* Reads the XML that STS answers with, using expat. */
 #include "loop/auth/sts.h"
 
 #include "core/ascii.h"
@@ -55,7 +55,7 @@ static void on_end(void *ctx, const char *name) {
     reader_t *reader = ctx;
     dyna_sts_reply_t *reply = reader->reply;
     const struct {
-        const char *name, **slot;
+        const char *name, **text_out;
     } wanted[] = {
         {"AccessKeyId", &reply->access_key_id},
         {"SecretAccessKey", &reply->secret_access_key},
@@ -65,9 +65,10 @@ static void on_end(void *ctx, const char *name) {
         {"Code", &reply->error_code},
     };
     for (size_t i = 0; i < DYNA_COUNT(wanted); i++) {
-        if (*wanted[i].slot || strcmp(name, wanted[i].name) != 0) continue;
-        *wanted[i].slot = dyna_arena_str(reader->arena, dyna_ascii_trim(dyna_buf_view(&reader->text))).ptr;
-        reader->text.failed |= !*wanted[i].slot;
+        if (*wanted[i].text_out || strcmp(name, wanted[i].name) != 0) continue;
+        *wanted[i].text_out =
+            dyna_arena_str(reader->arena, dyna_ascii_trim(dyna_buf_view(&reader->text))).ptr;
+        reader->text.failed |= !*wanted[i].text_out;
     }
 }
 
@@ -91,9 +92,9 @@ dyna_code_t dyna_sts_parse(dyna_str_t xml, dyna_arena_t *arena, dyna_sts_reply_t
     XML_SetCharacterDataHandler(reader.parser, on_text);
     XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
     bool parsed = XML_Parse(reader.parser, xml.ptr, (int)xml.len, XML_TRUE) == XML_STATUS_OK;
-    bool starved = reader.text.failed || XML_GetErrorCode(reader.parser) == XML_ERROR_NO_MEMORY;
+    bool out_of_memory = reader.text.failed || XML_GetErrorCode(reader.parser) == XML_ERROR_NO_MEMORY;
     XML_ParserFree(reader.parser);
     dyna_buf_free(&reader.text);
-    if (starved) return dyna_fail_no_memory();
+    if (out_of_memory) return dyna_fail_no_memory();
     return parsed ? DYNA_OK : dyna_fail(DYNA_E_CREDENTIALS, "the reply is not the XML of STS");
 }

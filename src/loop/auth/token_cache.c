@@ -1,3 +1,4 @@
+/* Reads the AWS CLI's token files, builds the request that renews a token, and writes the new one back. */
 #include "loop/auth/token_cache.h"
 
 #include "codec/json/echo.h"
@@ -10,8 +11,8 @@
 
 enum { MAX_LIFE_SECONDS = 366 * 86400 };
 
-dyna_code_t dyna_token_path(const dyna_config_t *config, const char *folder, const char *digest,
-                            const char *key, const char **path) {
+dyna_code_t dyna_token_file_path(const dyna_config_t *config, const char *folder, const char *digest,
+                                 const char *key, const char **path) {
     uint8_t bytes[EVP_MAX_MD_SIZE];
     char hex[2 * EVP_MAX_MD_SIZE + 1] = {0};
     size_t size;
@@ -22,7 +23,7 @@ dyna_code_t dyna_token_path(const dyna_config_t *config, const char *folder, con
     return joined ? dyna_config_keep_path(config, joined, path) : DYNA_E_NO_MEMORY;
 }
 
-dyna_code_t dyna_token_fail(const dyna_fetch_t *fetch) {
+dyna_code_t dyna_token_file_fail(const dyna_fetch_t *fetch) {
     const dyna_token_file_t *file = fetch->state;
     const dyna_error_t *cause = dyna_last_error();
     return cause->code == DYNA_E_NO_MEMORY
@@ -30,7 +31,7 @@ dyna_code_t dyna_token_fail(const dyna_fetch_t *fetch) {
                : dyna_fail(cause->code, "%s; run `%s`", cause->message, file->command);
 }
 
-void dyna_token_warn(const dyna_fetch_t *fetch) {
+void dyna_token_file_warn(const dyna_fetch_t *fetch) {
     dyna_log_to(&fetch->log, DYNA_LOG_WARNING, "credentials.token_not_renewed", "%s",
                 dyna_last_error()->message);
 }
@@ -39,21 +40,21 @@ static dyna_code_t read_file(dyna_fetch_t *fetch) {
     dyna_token_file_t *file = fetch->state;
     dyna_str_t text;
     if (dyna_file_read(file->path, fetch->arena, &text) != DYNA_OK ||
-        dyna_document_parse(fetch, file->path, text, &file->root) != DYNA_OK)
-        return dyna_token_fail(fetch);
+        dyna_auth_json_parse(fetch, file->path, text, &file->root) != DYNA_OK)
+        return dyna_token_file_fail(fetch);
     return DYNA_OK;
 }
 
-dyna_code_t dyna_token_read(dyna_fetch_t *fetch, dyna_fetch_step_t then) {
+dyna_code_t dyna_token_file_read(dyna_fetch_t *fetch, dyna_fetch_step_t then) {
     return dyna_fetch_work(fetch, read_file, then);
 }
 
-static bool applies(const dyna_token_change_t *change, dyna_str_t within) {
+static bool applies(const dyna_token_file_change_t *change, dyna_str_t within) {
     return change->text && dyna_str_equal(dyna_s(change->within), within);
 }
 
 static void write_object(dyna_buf_t *out, dyna_node_t object, dyna_str_t within,
-                         const dyna_token_change_t *changes, size_t count) {
+                         const dyna_token_file_change_t *changes, size_t count) {
     dyna_buf_char(out, '{');
     for (size_t i = 0; i < count; i++) {
         if (!applies(&changes[i], within)) continue;
@@ -90,22 +91,22 @@ static dyna_code_t after_write(dyna_fetch_t *fetch) {
     return file->after_write(fetch);
 }
 
-dyna_code_t dyna_token_write(dyna_fetch_t *fetch, const dyna_token_change_t *changes, size_t count,
-                             dyna_fetch_step_t then) {
+dyna_code_t dyna_token_file_write(dyna_fetch_t *fetch, const dyna_token_file_change_t *changes, size_t count,
+                                  dyna_fetch_step_t then) {
     dyna_token_file_t *file = fetch->state;
     dyna_buf_t out = {.pool = dyna_secret_pool()};
     write_object(&out, file->root, dyna_s(NULL), changes, count);
-    DYNA_TRY(dyna_http_keep(fetch, &out, &file->renewed));
+    DYNA_TRY(dyna_auth_http_keep(fetch, &out, &file->renewed));
     file->after_write = then;
     return dyna_fetch_work(fetch, write_file, after_write);
 }
 
-dyna_code_t dyna_token_renewal(dyna_fetch_t *fetch, const char *const *names, dyna_str_t *body) {
+dyna_code_t dyna_token_file_renewal(dyna_fetch_t *fetch, const char *const *names, dyna_str_t *body) {
     const dyna_token_file_t *file = fetch->state;
     dyna_buf_t out = {.pool = dyna_secret_pool()};
     DYNA_BUF_LITERAL(&out, "{\"grantType\":\"refresh_token\"");
     for (; *names; names++) {
-        const char *text = dyna_document_text(file->root, *names);
+        const char *text = dyna_auth_json_text(file->root, *names);
         if (!text) {
             dyna_buf_free(&out);
             return dyna_fail(DYNA_E_CREDENTIALS,
@@ -116,10 +117,10 @@ dyna_code_t dyna_token_renewal(dyna_fetch_t *fetch, const char *const *names, dy
         dyna_json_trusted_string(&out, dyna_s(text));
     }
     dyna_buf_char(&out, '}');
-    return dyna_http_keep(fetch, &out, body);
+    return dyna_auth_http_keep(fetch, &out, body);
 }
 
-dyna_code_t dyna_token_expiry(dyna_fetch_t *fetch, dyna_node_t reply, int64_t *ms, const char **text) {
+dyna_code_t dyna_token_file_expiry(dyna_fetch_t *fetch, dyna_node_t reply, int64_t *ms, const char **text) {
     int64_t seconds;
     if (!dyna_node_int64(dyna_node_get(reply, "expiresIn"), &seconds) || seconds <= 0 ||
         seconds > MAX_LIFE_SECONDS)

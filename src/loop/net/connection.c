@@ -1,10 +1,11 @@
+/* Moves one connection's bytes between its socket, TLS and the HTTP parser. connection.h lists its states. */
 #include "loop/net/connection.h"
 
 #include <stdio.h>
 
 enum {
     RECORD_SIZE = 16 << 10,
-    SEALED_AT_ONCE = 7 * RECORD_SIZE,
+    ENCRYPTED_AT_ONCE = 7 * RECORD_SIZE,
     /* After a read this large, more is likely to be there. Finishing one reply before turning to the next
      * lets them all pass through the same warm buffer. */
     BULK_READ = 32 << 10,
@@ -13,10 +14,10 @@ enum {
 };
 
 static void on_poll(uv_poll_t *poll, int status, int events);
-static void dial(dyna_alarm_t *alarm);
+static void try_address(dyna_alarm_t *alarm);
 
 static bool is_opening(const dyna_connection_t *connection) {
-    return connection->phase < DYNA_CONNECTION_IDLE;
+    return connection->state < DYNA_CONNECTION_IDLE;
 }
 
 static void watch(dyna_connection_t *connection, int events) {
@@ -30,20 +31,21 @@ static void stop_writing(dyna_connection_t *connection, int failure) {
     if (connection->send_failure) return;
     connection->send_failure = failure;
     /* A reset socket is readable already, and may hold a reply that says why the server hung up. */
-    if (failure != UV_EPIPE && failure != UV_ECONNRESET) dyna_socket_abandon(connection->fd);
+    if (failure != UV_EPIPE && failure != UV_ECONNRESET) dyna_socket_shut_down(connection->fd);
 }
 
-/* How many of the bytes the kernel took. */
-static size_t offer(dyna_connection_t *connection, const char *data, size_t len) {
+/* Returns how many of the bytes the kernel took. */
+static size_t send_some(dyna_connection_t *connection, const char *data, size_t len) {
     ssize_t sent = connection->send_failure ? 0 : dyna_socket_send(connection->fd, data, len);
     if (sent < 0 && sent != UV_EAGAIN) stop_writing(connection, (int)sent);
     return sent < 0 ? 0 : (size_t)sent;
 }
 
-/* Sends one of the site's buffers and empties it. What the kernel leaves is kept for later. */
+/* Sends one of the context's buffers and empties it. What the kernel leaves is kept for later. */
 static void flush(dyna_connection_t *connection, dyna_buf_t *shared) {
     if (shared->failed) stop_writing(connection, UV_ENOMEM);
-    size_t sent = shared->len && !connection->unsent.len ? offer(connection, shared->data, shared->len) : 0;
+    size_t sent =
+        shared->len && !connection->unsent.len ? send_some(connection, shared->data, shared->len) : 0;
     if (sent < shared->len && !connection->send_failure) {
         dyna_buf_add(&connection->unsent, shared->data + sent, shared->len - sent);
         if (connection->unsent.failed) stop_writing(connection, UV_ENOMEM);
@@ -53,7 +55,7 @@ static void flush(dyna_connection_t *connection, dyna_buf_t *shared) {
     shared->failed = false;
 }
 
-static void seal(dyna_connection_t *connection, dyna_str_t data) {
+static void encrypt_part(dyna_connection_t *connection, dyna_str_t data) {
     if (!dyna_tls_write(&connection->tls, data)) stop_writing(connection, UV_ENOMEM);
 }
 
@@ -64,25 +66,25 @@ static dyna_str_t take_body(dyna_connection_t *connection, size_t most) {
     return part;
 }
 
-/* Whether nothing is left unsent. */
+/* Sends what the kernel did not take before, and tells whether it has now taken all. */
 static bool send_unsent(dyna_connection_t *connection) {
     dyna_buf_t *unsent = &connection->unsent;
     if (!unsent->len) return true;
     size_t start = connection->unsent_start;
-    connection->unsent_start += offer(connection, unsent->data + start, unsent->len - start);
+    connection->unsent_start += send_some(connection, unsent->data + start, unsent->len - start);
     if (connection->unsent_start < unsent->len) return false;
     dyna_buf_free(unsent);
     connection->unsent_start = 0;
     return true;
 }
 
-/* Whether the kernel has all of the body. */
+/* Sends more of the body, and tells whether the kernel has all of it. */
 static bool send_body(dyna_connection_t *connection) {
     dyna_str_t *left = &connection->body_left;
-    if (left->len && !connection->tls.ssl) take_body(connection, offer(connection, left->ptr, left->len));
+    if (left->len && !connection->tls.ssl) take_body(connection, send_some(connection, left->ptr, left->len));
     while (left->len && connection->tls.ssl && !connection->unsent.len && !connection->send_failure) {
-        seal(connection, take_body(connection, SEALED_AT_ONCE));
-        flush(connection, &connection->site->sealed);
+        encrypt_part(connection, take_body(connection, ENCRYPTED_AT_ONCE));
+        flush(connection, &connection->context->encrypted_out);
     }
     return !left->len && !connection->unsent.len;
 }
@@ -95,21 +97,24 @@ static void keep_writing(dyna_connection_t *connection) {
 }
 
 void dyna_connection_send(dyna_connection_t *connection, dyna_exchange_t *exchange, dyna_str_t head) {
-    dyna_net_context_t *site = connection->site;
-    dyna_buf_t *staged = &site->staged;
-    connection->phase = DYNA_CONNECTION_BUSY;
+    assert(connection->state == DYNA_CONNECTION_IDLE && !connection->exchange);
+    dyna_net_context_t *context = connection->context;
+    dyna_buf_t *plain_out = &context->plain_out;
+    assert(!plain_out->len && !context->encrypted_out.len); /* no other connection has left bytes in them */
+    connection->state = DYNA_CONNECTION_BUSY;
     connection->exchange = exchange;
     connection->body_left = exchange->body;
-    dyna_http_begin(&connection->parser, site->opts.max_reply, false);
+    dyna_http_begin(&connection->parser, context->opts.max_reply, false);
 
-    dyna_route_head(connection->route, head, staged);
-    if (staged->len < RECORD_SIZE) dyna_buf_str(staged, take_body(connection, RECORD_SIZE - staged->len));
-    if (connection->tls.ssl && !staged->failed) {
-        seal(connection, dyna_sn(staged->data, staged->len));
-        staged->len = 0;
-        flush(connection, &site->sealed);
+    dyna_route_head(connection->route, head, plain_out);
+    if (plain_out->len < RECORD_SIZE)
+        dyna_buf_str(plain_out, take_body(connection, RECORD_SIZE - plain_out->len));
+    if (connection->tls.ssl && !plain_out->failed) {
+        encrypt_part(connection, dyna_sn(plain_out->data, plain_out->len));
+        plain_out->len = 0;
+        flush(connection, &context->encrypted_out);
     } else {
-        flush(connection, staged);
+        flush(connection, plain_out);
     }
     keep_writing(connection);
 }
@@ -117,28 +122,29 @@ void dyna_connection_send(dyna_connection_t *connection, dyna_exchange_t *exchan
 /* Ending. */
 
 static void free_connection(dyna_connection_t *connection) {
-    dyna_net_context_t *site = connection->site;
+    dyna_net_context_t *context = connection->context;
     dyna_free(connection);
-    dyna_net_context_release(site);
+    dyna_net_context_release(context);
 }
 
 static void on_poll_closed(uv_handle_t *handle) {
     dyna_connection_t *connection = handle->data;
     connection->polling = false;
-    if (connection->phase == DYNA_CONNECTION_CLOSED)
+    if (connection->state == DYNA_CONNECTION_CLOSED)
         free_connection(connection);
     else
-        dyna_alarm_set(&connection->site->alarms, &connection->alarm, 0, dial);
+        dyna_alarm_set(&connection->context->alarms, &connection->alarm, 0, try_address);
 }
 
-static void hang_up(dyna_connection_t *connection) {
-    dyna_alarm_stop(&connection->site->alarms, &connection->alarm);
+static void close_socket(dyna_connection_t *connection) {
+    dyna_alarm_stop(&connection->context->alarms, &connection->alarm);
     if (connection->fd < 0) return;
-    dyna_buf_t *goodbye = &connection->site->sealed;
+    dyna_buf_t *close_notify = &connection->context->encrypted_out;
     dyna_tls_close(&connection->tls);
-    if (goodbye->len && !connection->unsent.len) offer(connection, goodbye->data, goodbye->len);
-    goodbye->len = 0;
-    goodbye->failed = false;
+    if (close_notify->len && !connection->unsent.len)
+        send_some(connection, close_notify->data, close_notify->len);
+    close_notify->len = 0;
+    close_notify->failed = false;
     dyna_buf_free(&connection->unsent);
     dyna_buf_free(&connection->parser.gathered);
     uv_close((uv_handle_t *)&connection->poll, on_poll_closed);
@@ -150,12 +156,14 @@ static void hang_up(dyna_connection_t *connection) {
 }
 
 void dyna_connection_close(dyna_connection_t *connection) {
-    connection->phase = DYNA_CONNECTION_CLOSED;
-    hang_up(connection);
+    assert(connection->state != DYNA_CONNECTION_CLOSED);
+    connection->state = DYNA_CONNECTION_CLOSED;
+    close_socket(connection);
     if (!connection->polling) free_connection(connection);
 }
 
-/* Gives up on this socket: moves on to the next address if there is a point, else tells the owner. */
+/* Gives up on this socket. A connection that is still opening moves on to its next address, if it has one and
+ * the failure is transient. Otherwise the owner is told. */
 static void fail(dyna_connection_t *connection, dyna_code_t code, bool transient, const char *why) {
     if (connection->send_failure == UV_ENOMEM) code = DYNA_E_NO_MEMORY;
     if (code == DYNA_E_NO_MEMORY) why = "out of memory", transient = false;
@@ -170,11 +178,12 @@ static void fail(dyna_connection_t *connection, dyna_code_t code, bool transient
         connection->events->on_lost(connection, &fault.error);
         return;
     }
-    dyna_net_context_log(connection->site, DYNA_LOG_INFO, "connection.next_address", "%s", fault.message);
+    dyna_net_context_log(connection->context, DYNA_LOG_INFO, "connection.next_address", "%s", fault.message);
     connection->address++;
-    connection->phase = DYNA_CONNECTION_DIALING;
-    hang_up(connection);
-    if (!connection->polling) dyna_alarm_set(&connection->site->alarms, &connection->alarm, 0, dial);
+    connection->state = DYNA_CONNECTION_NO_SOCKET;
+    close_socket(connection);
+    if (!connection->polling)
+        dyna_alarm_set(&connection->context->alarms, &connection->alarm, 0, try_address);
 }
 
 static void fail_socket(dyna_connection_t *connection, int failure) {
@@ -204,49 +213,53 @@ static void fail_http(dyna_connection_t *connection) {
  * or in use for another exchange. */
 
 static void become_open(dyna_connection_t *connection) {
-    dyna_alarm_stop(&connection->site->alarms, &connection->alarm);
-    connection->phase = DYNA_CONNECTION_IDLE;
+    assert(is_opening(connection));
+    dyna_alarm_stop(&connection->context->alarms, &connection->alarm);
+    connection->state = DYNA_CONNECTION_IDLE;
     connection->events->on_open(connection);
 }
 
-static void deliver(dyna_connection_t *connection, bool at_rest) {
+static void deliver(dyna_connection_t *connection, bool nothing_follows) {
+    assert(connection->state == DYNA_CONNECTION_BUSY && connection->exchange);
     dyna_http_parser_t *parser = &connection->parser;
     dyna_http_reply_t reply = dyna_http_reply(parser);
     /* The owner may start the next exchange, or close, while it reads this reply. */
     dyna_buf_t body = parser->gathered;
     parser->gathered = (dyna_buf_t){.pool = body.pool};
-    bool reusable = at_rest && parser->reusable && connection->exchange->sent && !connection->send_failure;
+    bool reusable =
+        nothing_follows && parser->reusable && connection->exchange->sent && !connection->send_failure;
     connection->exchange->sent = true;
-    connection->phase = DYNA_CONNECTION_IDLE;
+    connection->state = DYNA_CONNECTION_IDLE;
     connection->events->on_reply(connection, &reply, reusable);
     if (body.data) dyna_buf_free(&body);
 }
 
 static void on_stream_end(dyna_connection_t *connection, int failure) {
     bool orderly = failure == UV_EOF && !connection->send_failure;
-    if (orderly && connection->phase == DYNA_CONNECTION_BUSY &&
+    if (orderly && connection->state == DYNA_CONNECTION_BUSY &&
         dyna_http_end(&connection->parser) == DYNA_HTTP_DONE)
         deliver(connection, false);
     else
         fail_socket(connection, connection->send_failure ? connection->send_failure : failure);
 }
 
-/* Decrypts what an idle connection received, of which TLS's own messages are harmless. This leaves the
- * inbox's plain text alone, where a reply may still be in use. */
+/* Decrypts what an idle connection received. TLS's own messages are harmless, and any data ends the
+ * connection. This leaves the shared buffer of plain text alone, because a reply in it may still be in use.
+ */
 static bool decrypt_while_idle(dyna_connection_t *connection) {
     char stray;
     size_t len = 0;
     dyna_tls_state_t state = dyna_tls_read(&connection->tls, &stray, 1, &len);
-    flush(connection, &connection->site->sealed);
-    if (state == DYNA_TLS_STARVED) return true;
+    flush(connection, &connection->context->encrypted_out);
+    if (state == DYNA_TLS_NEEDS_INPUT) return true;
     fail_socket(connection, state == DYNA_TLS_ENDED ? UV_EOF : UV_EPROTO);
     return false;
 }
 
-static void shake_hands(dyna_connection_t *connection) {
+static void continue_handshake(dyna_connection_t *connection) {
     dyna_tls_state_t state = dyna_tls_handshake(&connection->tls);
-    flush(connection, &connection->site->sealed);
-    if (state == DYNA_TLS_STARVED) return;
+    flush(connection, &connection->context->encrypted_out);
+    if (state == DYNA_TLS_NEEDS_INPUT) return;
     if (state != DYNA_TLS_OK)
         fail_tls(connection, state);
     else if (decrypt_while_idle(connection))
@@ -254,10 +267,10 @@ static void shake_hands(dyna_connection_t *connection) {
 }
 
 static void start_tls(dyna_connection_t *connection) {
-    dyna_net_context_t *site = connection->site;
-    connection->phase = DYNA_CONNECTION_HANDSHAKING;
-    if (dyna_tls_open(&connection->tls, site->opts.tls, connection->route, &site->sealed))
-        shake_hands(connection);
+    dyna_net_context_t *context = connection->context;
+    connection->state = DYNA_CONNECTION_HANDSHAKING;
+    if (dyna_tls_open(&connection->tls, context->opts.tls, connection->route, &context->encrypted_out))
+        continue_handshake(connection);
     else
         fail(connection, DYNA_E_NO_MEMORY, false, NULL);
 }
@@ -277,21 +290,21 @@ static void on_tunnel_reply(dyna_connection_t *connection) {
 }
 
 static char *plain_room(dyna_connection_t *connection, size_t *size) {
-    *size = DYNA_PLAIN_SIZE;
+    *size = DYNA_RECEIVE_PLAIN_SIZE;
     char *room = dyna_http_room(&connection->parser, size);
-    return room ? room : connection->site->inbox->plain;
+    return room ? room : connection->context->received->plain;
 }
 
-/* `at_rest`: nothing more was received than these bytes. */
-static bool parse(dyna_connection_t *connection, char *data, size_t len, bool at_rest) {
+/* `nothing_follows` says that nothing has been received beyond these bytes. */
+static bool parse(dyna_connection_t *connection, char *data, size_t len, bool nothing_follows) {
     dyna_http_state_t state = dyna_http_feed(&connection->parser, data, len);
     if (state == DYNA_HTTP_MORE) return true;
     if (state != DYNA_HTTP_DONE)
         fail_http(connection);
-    else if (connection->phase == DYNA_CONNECTION_TUNNELING)
+    else if (connection->state == DYNA_CONNECTION_TUNNELING)
         on_tunnel_reply(connection);
     else
-        deliver(connection, at_rest);
+        deliver(connection, nothing_follows);
     return false;
 }
 
@@ -301,11 +314,11 @@ static bool decrypt_reply(dyna_connection_t *connection) {
         size_t size = 0, len = 0;
         char *room = plain_room(connection, &size);
         state = dyna_tls_read(&connection->tls, room, size, &len);
-        flush(connection, &connection->site->sealed);
-        bool at_rest = state == DYNA_TLS_STARVED;
-        if (len && !parse(connection, room, len, at_rest)) return false;
+        flush(connection, &connection->context->encrypted_out);
+        bool nothing_follows = state == DYNA_TLS_NEEDS_INPUT;
+        if (len && !parse(connection, room, len, nothing_follows)) return false;
     }
-    if (state == DYNA_TLS_STARVED) return true;
+    if (state == DYNA_TLS_NEEDS_INPUT) return true;
     if (state == DYNA_TLS_ENDED)
         on_stream_end(connection, UV_EOF);
     else
@@ -314,9 +327,10 @@ static bool decrypt_reply(dyna_connection_t *connection) {
 }
 
 static bool receive(dyna_connection_t *connection) {
-    bool idle = connection->phase == DYNA_CONNECTION_IDLE;
-    size_t size = DYNA_WIRE_SIZE;
-    char *room = connection->tls.ssl || idle ? connection->site->inbox->wire : plain_room(connection, &size);
+    bool idle = connection->state == DYNA_CONNECTION_IDLE;
+    size_t size = DYNA_RECEIVE_ENCRYPTED_SIZE;
+    char *room = connection->tls.ssl || idle ? connection->context->received->encrypted
+                                             : plain_room(connection, &size);
     ssize_t len = dyna_socket_receive(connection->fd, room, size);
     if (len == UV_EAGAIN) return false;
     if (len <= 0 || (idle && !connection->tls.ssl)) {
@@ -326,14 +340,15 @@ static bool receive(dyna_connection_t *connection) {
     if (!connection->tls.ssl) return parse(connection, room, (size_t)len, true) && len >= BULK_READ;
     connection->tls.input = dyna_sn(room, (size_t)len);
     if (idle) return decrypt_while_idle(connection);
-    if (connection->phase == DYNA_CONNECTION_BUSY) return decrypt_reply(connection) && len >= BULK_READ;
-    shake_hands(connection);
+    if (connection->state == DYNA_CONNECTION_BUSY) return decrypt_reply(connection) && len >= BULK_READ;
+    continue_handshake(connection);
     return false;
 }
 
-/* A long body trickles in, and waking for each packet costs more than reading it. TLS may hold part of a
- * record that the body still counts as missing, hence the margin. */
-static void pace_wakeups(dyna_connection_t *connection) {
+/* A long body arrives packet by packet, and waking for each costs more than reading it, so the socket is told
+ * to wake the loop only for a large part. The margin of two records is there because TLS may already hold
+ * bytes that the body still counts as missing. */
+static void set_low_water_mark(dyna_connection_t *connection) {
     size_t missing = 0;
     bool bulk = dyna_http_room(&connection->parser, &missing) && missing > BULK_WAKE + 2 * RECORD_SIZE;
     if (bulk == connection->awaits_bulk || connection->fd < 0) return;
@@ -343,12 +358,13 @@ static void pace_wakeups(dyna_connection_t *connection) {
 
 static void receive_all(dyna_connection_t *connection) {
     for (int reads = 1; receive(connection) && reads < READS_PER_TURN;) reads++;
-    pace_wakeups(connection);
+    set_low_water_mark(connection);
 }
 
 bool dyna_connection_check(dyna_connection_t *connection) {
+    assert(connection->state == DYNA_CONNECTION_IDLE);
     receive_all(connection);
-    return connection->phase == DYNA_CONNECTION_IDLE;
+    return connection->state == DYNA_CONNECTION_IDLE;
 }
 
 /* Opening. */
@@ -365,10 +381,10 @@ static void on_connected(dyna_connection_t *connection) {
     } else if (!connection->route->proxied) {
         start_tls(connection);
     } else {
-        connection->phase = DYNA_CONNECTION_TUNNELING;
+        connection->state = DYNA_CONNECTION_TUNNELING;
         dyna_http_begin(&connection->parser, 0, true);
-        dyna_route_connect_request(connection->route, &connection->site->staged);
-        flush(connection, &connection->site->staged);
+        dyna_route_connect_request(connection->route, &connection->context->plain_out);
+        flush(connection, &connection->context->plain_out);
     }
 }
 
@@ -380,7 +396,7 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
         watch(connection, UV_READABLE);
         events = UV_READABLE;
     }
-    if (connection->phase == DYNA_CONNECTION_CONNECTING) {
+    if (connection->state == DYNA_CONNECTION_CONNECTING) {
         on_connected(connection);
         return;
     }
@@ -392,11 +408,13 @@ static void on_connect_timeout(dyna_alarm_t *alarm) {
     fail_socket(DYNA_CONTAINER(alarm, dyna_connection_t, alarm), UV_ETIMEDOUT);
 }
 
-static void dial(dyna_alarm_t *alarm) {
+static void try_address(dyna_alarm_t *alarm) {
     dyna_connection_t *connection = DYNA_CONTAINER(alarm, dyna_connection_t, alarm);
-    dyna_net_context_t *site = connection->site;
+    dyna_net_context_t *context = connection->context;
+    assert(connection->state == DYNA_CONNECTION_NO_SOCKET && !connection->polling);
+    assert(connection->address < connection->addresses.count);
     int fd = dyna_socket_connect(&connection->addresses.items[connection->address]);
-    int failure = fd < 0 ? fd : uv_poll_init_socket(site->loop, &connection->poll, fd);
+    int failure = fd < 0 ? fd : uv_poll_init_socket(context->loop, &connection->poll, fd);
     if (failure) {
         if (fd >= 0) dyna_socket_close(fd);
         fail_socket(connection, failure);
@@ -405,21 +423,25 @@ static void dial(dyna_alarm_t *alarm) {
     connection->fd = fd;
     connection->polling = true;
     connection->poll.data = connection;
-    connection->phase = DYNA_CONNECTION_CONNECTING;
+    connection->state = DYNA_CONNECTION_CONNECTING;
     uv_unref((uv_handle_t *)&connection->poll);
     watch(connection, UV_WRITABLE);
-    dyna_alarm_set(&site->alarms, alarm, site->opts.connect_timeout_ms, on_connect_timeout);
+    dyna_alarm_set(&context->alarms, alarm, context->opts.connect_timeout_ms, on_connect_timeout);
 }
 
-dyna_connection_t *dyna_connection_new(dyna_net_context_t *site, const dyna_route_t *route,
+dyna_connection_t *dyna_connection_new(dyna_net_context_t *context, const dyna_route_t *route,
                                        const dyna_addresses_t *addresses,
                                        const dyna_connection_events_t *events, void *owner) {
     dyna_connection_t *connection = dyna_malloc(sizeof *connection);
     if (!connection) return NULL;
-    *connection = (dyna_connection_t){
-        .owner = owner, .site = site, .route = route, .events = events, .fd = -1, .addresses = *addresses};
-    connection->unsent.pool = connection->parser.gathered.pool = site->opts.pool;
-    dyna_net_context_hold(site);
-    dyna_alarm_set(&site->alarms, &connection->alarm, 0, dial);
+    *connection = (dyna_connection_t){.owner = owner,
+                                      .context = context,
+                                      .route = route,
+                                      .events = events,
+                                      .fd = -1,
+                                      .addresses = *addresses};
+    connection->unsent.pool = connection->parser.gathered.pool = context->opts.pool;
+    dyna_net_context_hold(context);
+    dyna_alarm_set(&context->alarms, &connection->alarm, 0, try_address);
     return connection;
 }

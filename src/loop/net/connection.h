@@ -18,18 +18,21 @@ typedef struct {
     void (*on_lost)(dyna_connection_t *connection, const dyna_error_t *why);
 } dyna_connection_events_t;
 
+/* A connection opens by going down this list as far as idle, skipping what its route does not need. If that
+ * fails and another address is left, it starts again. Once open, it alternates between idle and busy. Its
+ * owner may close it in any state. */
 typedef enum {
-    DYNA_CONNECTION_DIALING = 0, /* without a socket */
-    DYNA_CONNECTION_CONNECTING,
-    DYNA_CONNECTION_TUNNELING,
-    DYNA_CONNECTION_HANDSHAKING,
+    DYNA_CONNECTION_NO_SOCKET = 0, /* it is about to try an address */
+    DYNA_CONNECTION_CONNECTING,    /* TCP is connecting */
+    DYNA_CONNECTION_TUNNELING,     /* it awaits the proxy's answer to CONNECT */
+    DYNA_CONNECTION_HANDSHAKING,   /* TLS is being set up */
     DYNA_CONNECTION_IDLE,
-    DYNA_CONNECTION_BUSY,
+    DYNA_CONNECTION_BUSY, /* it writes a request or reads the reply */
     DYNA_CONNECTION_CLOSED
 } dyna_connection_state_t;
 
 struct dyna_connection {
-    /* The owner's. */
+    /* These belong to the owner, which is the connection's host. */
     void *owner;
     dyna_link_t link;
     dyna_exchange_t *exchange; /* set by dyna_connection_send, cleared by the owner */
@@ -37,14 +40,16 @@ struct dyna_connection {
     uint64_t opened_at, idle_since;
     uint32_t lifetime_ms;
 
-    dyna_net_context_t *site;
+    /* The rest belongs to connection.c. */
+    dyna_net_context_t *context;
     const dyna_route_t *route;
     const dyna_connection_events_t *events;
-    dyna_connection_state_t phase;
-    int fd, watched;
-    bool polling;         /* libuv has `poll` */
+    dyna_connection_state_t state;
+    int fd;               /* -1 without a socket */
+    int watched;          /* the events that `poll` waits for */
+    bool polling;         /* `poll` is open, or has yet to finish closing */
     bool awaits_bulk;     /* the socket wakes the loop only for a large part of a body */
-    int send_failure;     /* writing has stopped; reading will find out the rest */
+    int send_failure;     /* why writing has stopped; the next read ends the connection */
     dyna_str_t body_left; /* of the exchange, not yet written */
     dyna_buf_t unsent;    /* written, but not yet taken by the kernel */
     size_t unsent_start;
@@ -57,7 +62,7 @@ struct dyna_connection {
 };
 
 /* Starts to connect, or gives NULL with the last error set. It does not keep the loop alive. */
-dyna_connection_t *dyna_connection_new(dyna_net_context_t *site, const dyna_route_t *route,
+dyna_connection_t *dyna_connection_new(dyna_net_context_t *context, const dyna_route_t *route,
                                        const dyna_addresses_t *addresses,
                                        const dyna_connection_events_t *events, void *owner);
 
@@ -67,5 +72,6 @@ bool dyna_connection_check(dyna_connection_t *connection);
 /* Writes a request on an idle connection. A failure shows later, as `on_lost`. */
 void dyna_connection_send(dyna_connection_t *connection, dyna_exchange_t *exchange, dyna_str_t head);
 
-/* No more events. The memory of one that was open stays valid until the loop closes its handle. */
+/* No event follows this. The memory of a connection that was open stays valid until the loop has closed its
+ * handle. */
 void dyna_connection_close(dyna_connection_t *connection);

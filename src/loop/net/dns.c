@@ -1,3 +1,4 @@
+/* Resolves a host's name on libuv's thread pool, and orders and caches its addresses. */
 #include "loop/net/dns.h"
 
 #include "core/list.h"
@@ -6,12 +7,12 @@
 
 enum {
     CACHE_MS = 5000,
-    PATIENCE_WITH_OLD_ANSWER_MS = 500,
+    WAIT_WITH_OLD_ANSWER_MS = 500,
 };
 
-void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *site, const char *host, uint16_t port,
+void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *context, const char *host, uint16_t port,
                       void (*on_answer)(dyna_lookup_t *lookup, int failure)) {
-    *lookup = (dyna_lookup_t){.site = site, .host = host, .port = port, .on_answer = on_answer};
+    *lookup = (dyna_lookup_t){.context = context, .host = host, .port = port, .on_answer = on_answer};
     dyna_address_t *first = &lookup->addresses.items[0];
     lookup->literal = uv_ip4_addr(host, port, &first->v4) == 0 || uv_ip6_addr(host, port, &first->v6) == 0;
     lookup->addresses.count = lookup->literal;
@@ -37,10 +38,10 @@ static void collect(dyna_addresses_t *addresses, const struct addrinfo *answer) 
 }
 
 static void end_wait(dyna_lookup_t *lookup, int failure) {
-    lookup->checked_at = dyna_net_context_now(lookup->site);
-    dyna_alarm_stop(&lookup->site->alarms, &lookup->patience);
+    lookup->checked_at = dyna_net_context_now(lookup->context);
+    dyna_alarm_stop(&lookup->context->alarms, &lookup->wait_limit);
     if (failure && lookup->addresses.count)
-        dyna_net_context_log(lookup->site, DYNA_LOG_WARNING, "dns.stale",
+        dyna_net_context_log(lookup->context, DYNA_LOG_WARNING, "dns.stale",
                              "cannot resolve %s (%s); using its last known addresses", lookup->host,
                              uv_strerror(failure));
     lookup->on_answer(lookup, lookup->addresses.count ? 0 : failure);
@@ -51,7 +52,7 @@ void dyna_lookup_answer(dyna_lookup_t *lookup, int failure, const struct addrinf
     if (!failure) collect(&lookup->addresses, answer);
     if (!failure && (!answer || !lookup->addresses.count)) failure = UV_EAI_NODATA;
     if (!lookup->closed) end_wait(lookup, failure);
-    dyna_net_context_release(lookup->site);
+    dyna_net_context_release(lookup->context);
 }
 
 static void on_resolved(uv_getaddrinfo_t *request, int failure, struct addrinfo *answer) {
@@ -59,35 +60,36 @@ static void on_resolved(uv_getaddrinfo_t *request, int failure, struct addrinfo 
     uv_freeaddrinfo(answer);
 }
 
-static void on_out_of_patience(dyna_alarm_t *alarm) {
-    dyna_lookup_t *lookup = DYNA_CONTAINER(alarm, dyna_lookup_t, patience);
+static void on_wait_limit(dyna_alarm_t *alarm) {
+    dyna_lookup_t *lookup = DYNA_CONTAINER(alarm, dyna_lookup_t, wait_limit);
     end_wait(lookup, lookup->running ? UV_ETIMEDOUT : UV_EAI_FAIL);
 }
 
 static void start(dyna_lookup_t *lookup) {
-    dyna_net_context_t *site = lookup->site;
-    if (site->opts.resolve) {
-        site->opts.resolve(lookup, lookup->host, lookup->port, site->opts.ctx);
+    assert(!lookup->running && !lookup->literal);
+    dyna_net_context_t *context = lookup->context;
+    if (context->opts.resolve) {
+        context->opts.resolve(lookup, lookup->host, lookup->port, context->opts.ctx);
     } else {
         char port[8];
         snprintf(port, sizeof port, "%u", lookup->port);
         const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-        if (uv_getaddrinfo(site->loop, &lookup->request, on_resolved, lookup->host, port, &hints)) return;
+        if (uv_getaddrinfo(context->loop, &lookup->request, on_resolved, lookup->host, port, &hints)) return;
     }
     lookup->running = true;
-    dyna_net_context_hold(site);
+    dyna_net_context_hold(context);
 }
 
 bool dyna_lookup_ready(dyna_lookup_t *lookup) {
-    dyna_net_context_t *site = lookup->site;
+    assert(!lookup->closed);
+    dyna_net_context_t *context = lookup->context;
     if (lookup->literal) return true;
-    if (dyna_alarm_is_set(&lookup->patience)) return false;
-    if (lookup->addresses.count && dyna_net_context_now(site) - lookup->checked_at < CACHE_MS) return true;
+    if (dyna_alarm_is_set(&lookup->wait_limit)) return false;
+    if (lookup->addresses.count && dyna_net_context_now(context) - lookup->checked_at < CACHE_MS) return true;
     if (!lookup->running) start(lookup);
-    uint32_t patience = lookup->running ? site->opts.connect_timeout_ms : 0;
-    if (lookup->addresses.count && patience > PATIENCE_WITH_OLD_ANSWER_MS)
-        patience = PATIENCE_WITH_OLD_ANSWER_MS;
-    dyna_alarm_set(&site->alarms, &lookup->patience, patience, on_out_of_patience);
+    uint32_t wait_limit = lookup->running ? context->opts.connect_timeout_ms : 0;
+    if (lookup->addresses.count && wait_limit > WAIT_WITH_OLD_ANSWER_MS) wait_limit = WAIT_WITH_OLD_ANSWER_MS;
+    dyna_alarm_set(&context->alarms, &lookup->wait_limit, wait_limit, on_wait_limit);
     return false;
 }
 
@@ -103,6 +105,6 @@ void dyna_lookup_prefer(dyna_lookup_t *lookup, const dyna_address_t *address) {
 
 void dyna_lookup_close(dyna_lookup_t *lookup) {
     lookup->closed = true;
-    dyna_alarm_stop(&lookup->site->alarms, &lookup->patience);
-    if (lookup->running && !lookup->site->opts.resolve) uv_cancel((uv_req_t *)&lookup->request);
+    dyna_alarm_stop(&lookup->context->alarms, &lookup->wait_limit);
+    if (lookup->running && !lookup->context->opts.resolve) uv_cancel((uv_req_t *)&lookup->request);
 }

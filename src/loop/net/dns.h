@@ -12,23 +12,27 @@ typedef struct {
     unsigned count;
 } dyna_addresses_t;
 
+/* Two things go on independently. The resolver is `running` from a question until its answer. The owner waits
+ * while `wait_limit` is set, until that answer or the time limit; a late answer is still kept. */
 typedef struct dyna_lookup dyna_lookup_t;
 struct dyna_lookup {
-    dyna_net_context_t *site;
+    dyna_net_context_t *context;
     const char *host;
     uint16_t port;
-    /* Ends a wait. `failure` is 0 if there are addresses to try, be they old ones, else libuv's code. */
+    /* Ends a wait. `failure` is 0 if there are addresses to try, even old ones, and otherwise libuv's code.
+     */
     void (*on_answer)(dyna_lookup_t *lookup, int failure);
 
     dyna_addresses_t addresses;
     uint64_t checked_at;
-    bool literal, running, closed;
-    dyna_alarm_t patience; /* set during a wait */
+    bool literal; /* the host is an address, and needs no resolver */
+    bool running, closed;
+    dyna_alarm_t wait_limit; /* set during a wait */
     uv_getaddrinfo_t request;
 };
 
 /* `host` outlives the look-up. */
-void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *site, const char *host, uint16_t port,
+void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *context, const char *host, uint16_t port,
                       void (*on_answer)(dyna_lookup_t *lookup, int failure));
 
 /* Whether `addresses` can be used now. If not, `on_answer` is called later, once for all who asked. */
@@ -37,8 +41,8 @@ bool dyna_lookup_ready(dyna_lookup_t *lookup);
 /* Puts an address that worked first, for as long as this answer lasts. */
 void dyna_lookup_prefer(dyna_lookup_t *lookup, const dyna_address_t *address);
 
-/* How a resolver answers, once, and never from inside the question. */
+/* A resolver calls this once for each question, and never from inside the question. */
 void dyna_lookup_answer(dyna_lookup_t *lookup, int failure, const struct addrinfo *answer);
 
-/* No more `on_answer`. A look-up that is running holds the site until it ends. */
+/* No `on_answer` follows this. A look-up that is running holds the context until it ends. */
 void dyna_lookup_close(dyna_lookup_t *lookup);

@@ -1,3 +1,5 @@
+/* The connection pool of one origin. An exchange waits in the queue, then has a connection, then is done; it
+ * may fail or be cancelled at either stage. */
 #include "loop/net/host.h"
 
 enum {
@@ -6,7 +8,7 @@ enum {
     TRUSTED_GAP_MS = 1,
     TRUSTED_IDLE_MS = 100,
     SWEEP_MS = 1000,
-    HOLD_BACK_MS = 250,
+    OPENING_PAUSE_MS = 250,
     FIRST_WARM_DELAY_MS = 250,
     LONGEST_WARM_DELAY_MS = 30000,
 };
@@ -16,12 +18,12 @@ typedef struct DYNA_MAY_ALIAS {
     dyna_link_t link; /* while it waits */
     dyna_host_t *host;
     dyna_connection_t *connection; /* once it has one */
-} place_t;
+} exchange_state_t;
 
-_Static_assert(sizeof(place_t) <= sizeof(((dyna_exchange_t *)0)->state),
-               "an exchange has room for its place");
+_Static_assert(sizeof(exchange_state_t) <= sizeof(((dyna_exchange_t *)0)->state),
+               "an exchange has room for the state of the pool");
 
-static place_t *place_of(dyna_exchange_t *exchange) { return (place_t *)exchange->state; }
+static exchange_state_t *state_of(dyna_exchange_t *exchange) { return (exchange_state_t *)exchange->state; }
 
 static dyna_exchange_t *first_exchange(dyna_link_t *queue) {
     return DYNA_CONTAINER(queue->next, dyna_exchange_t, state);
@@ -34,13 +36,13 @@ static dyna_connection_t *connection_at(dyna_link_t *link) {
 static void serve(dyna_host_t *host);
 
 static void set_alarm(dyna_host_t *host, dyna_alarm_t *alarm, uint64_t delay_ms,
-                      void (*ring)(dyna_alarm_t *)) {
-    if (!dyna_alarm_is_set(alarm)) dyna_alarm_set(&host->site->alarms, alarm, delay_ms, ring);
+                      void (*on_due)(dyna_alarm_t *)) {
+    if (!dyna_alarm_is_set(alarm)) dyna_alarm_set(&host->context->alarms, alarm, delay_ms, on_due);
 }
 
 static void on_serve_alarm(dyna_alarm_t *alarm) { serve(DYNA_CONTAINER(alarm, dyna_host_t, serve_alarm)); }
 
-/* For where no exchange may end: inside `send` and `cancel`. */
+/* Serves the queue on a later turn of the loop, because no exchange may end inside `send` or `cancel`. */
 static void serve_soon(dyna_host_t *host) { set_alarm(host, &host->serve_alarm, 0, on_serve_alarm); }
 
 static void on_warm_alarm(dyna_alarm_t *alarm) {
@@ -57,18 +59,19 @@ static void warm_later(dyna_host_t *host) {
 /* Exchanges. */
 
 static void leave_queue(dyna_host_t *host, dyna_exchange_t *exchange) {
-    dyna_unlink(&place_of(exchange)->link);
+    assert(host->queued > 0 && dyna_linked(&state_of(exchange)->link));
+    dyna_unlink(&state_of(exchange)->link);
     host->queued--;
 }
 
 static void finish(dyna_host_t *host, dyna_exchange_t *exchange, const dyna_error_t *failure,
                    const dyna_http_reply_t *reply) {
-    *place_of(exchange) = (place_t){0};
+    *state_of(exchange) = (exchange_state_t){0};
     exchange->on_done(exchange, failure, reply);
-    dyna_net_context_exchange_ended(host->site);
+    dyna_net_context_exchange_ended(host->context);
 }
 
-/* Ends those that wait now. Their callbacks may cancel others, and queue new ones. */
+/* Fails the exchanges that are queued now. Their callbacks may cancel others, and queue new ones. */
 static void fail_queue(dyna_host_t *host, const dyna_error_t *failure) {
     if (!host->queued) return;
     dyna_link_t failing;
@@ -85,11 +88,12 @@ static void fail_queue(dyna_host_t *host, const dyna_error_t *failure) {
 /* Connections. */
 
 static void count_connection(const dyna_host_t *host, int change) {
-    const dyna_net_opts_t *opts = &host->site->opts;
+    const dyna_net_opts_t *opts = &host->context->opts;
     if (opts->on_connection) opts->on_connection(change, opts->ctx);
 }
 
 static void drop(dyna_host_t *host, dyna_connection_t *connection) {
+    assert(connection->opened ? host->open > 0 : host->opening > 0);
     dyna_unlink(&connection->link);
     if (connection->opened) {
         host->open--;
@@ -102,19 +106,19 @@ static void drop(dyna_host_t *host, dyna_connection_t *connection) {
 }
 
 static bool is_due_to_retire(const dyna_host_t *host, const dyna_connection_t *connection, uint64_t now) {
-    return now - connection->idle_since >= host->site->opts.idle_timeout_ms ||
+    return now - connection->idle_since >= host->context->opts.idle_timeout_ms ||
            now - connection->opened_at >= connection->lifetime_ms;
 }
 
 static void retire(dyna_host_t *host, dyna_connection_t *connection) {
-    dyna_net_context_log(host->site, DYNA_LOG_DEBUG, "connection.retired", "retired a connection to %s",
+    dyna_net_context_log(host->context, DYNA_LOG_DEBUG, "connection.retired", "retired a connection to %s",
                          host->route.label);
     drop(host, connection);
 }
 
 static void sweep_idle(dyna_alarm_t *alarm) {
     dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, sweep_alarm);
-    uint64_t now = dyna_net_context_now(host->site);
+    uint64_t now = dyna_net_context_now(host->context);
     for (dyna_link_t *link = host->idle.next, *next; link != &host->idle; link = next) {
         next = link->next;
         dyna_connection_t *connection = connection_at(link);
@@ -127,16 +131,17 @@ static void sweep_idle(dyna_alarm_t *alarm) {
 }
 
 static void make_idle(dyna_host_t *host, dyna_connection_t *connection) {
-    connection->idle_since = host->watched_at = dyna_net_context_now(host->site);
+    assert(connection->opened && !connection->exchange);
+    connection->idle_since = host->polled_at = dyna_net_context_now(host->context);
     dyna_unlink(&connection->link);
     dyna_list_prepend(&host->idle, &connection->link);
     set_alarm(host, &host->sweep_alarm, SWEEP_MS, sweep_idle);
 }
 
 static bool is_alive(dyna_host_t *host, dyna_connection_t *connection, uint64_t now) {
-    if (now - host->watched_at > TRUSTED_GAP_MS || now - connection->idle_since > TRUSTED_IDLE_MS)
+    if (now - host->polled_at > TRUSTED_GAP_MS || now - connection->idle_since > TRUSTED_IDLE_MS)
         return dyna_connection_check(connection);
-    host->watched_at = now;
+    host->polled_at = now;
     return true;
 }
 
@@ -144,7 +149,7 @@ static bool is_alive(dyna_host_t *host, dyna_connection_t *connection, uint64_t 
 static dyna_connection_t *find_idle(dyna_host_t *host) {
     while (!dyna_list_empty(&host->idle)) {
         dyna_connection_t *connection = connection_at(host->idle.next);
-        uint64_t now = dyna_net_context_now(host->site);
+        uint64_t now = dyna_net_context_now(host->context);
         if (is_due_to_retire(host, connection, now))
             retire(host, connection);
         else if (is_alive(host, connection, now))
@@ -158,46 +163,47 @@ static dyna_code_t start(dyna_host_t *host, dyna_connection_t *connection, dyna_
     DYNA_TRY(exchange->on_ready(exchange, &head));
     dyna_unlink(&connection->link);
     dyna_list_append(&host->working, &connection->link);
-    *place_of(exchange) = (place_t){.host = host, .connection = connection};
+    *state_of(exchange) = (exchange_state_t){.host = host, .connection = connection};
     dyna_connection_send(connection, exchange, head);
     return DYNA_OK;
 }
 
-static void on_release_alarm(dyna_alarm_t *alarm) {
-    dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, release_alarm);
-    host->held_back = false;
+static void on_unpause_alarm(dyna_alarm_t *alarm) {
+    dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, unpause_alarm);
+    host->opening_paused = false;
     serve(host);
 }
 
-/* While other connections may yet serve the queue, it waits for them. Holding back new ones makes sure that,
- * if none does, a last one fails. */
+/* A connection could not be opened. If others are open or opening, the queue waits for them, and no new ones
+ * are tried for a while. Otherwise the queue fails. Without that pause, new connections would replace the
+ * failed ones for ever, and none would be the last. */
 static void on_cannot_open(dyna_host_t *host, const dyna_error_t *why) {
-    if (!host->held_back) {
-        dyna_net_context_log(host->site, DYNA_LOG_WARNING, "connection.failed", "%s", why->message);
+    if (!host->opening_paused) {
+        dyna_net_context_log(host->context, DYNA_LOG_WARNING, "connection.failed", "%s", why->message);
         host->warm_delay_ms *= 2;
         if (host->warm_delay_ms > LONGEST_WARM_DELAY_MS) host->warm_delay_ms = LONGEST_WARM_DELAY_MS;
     }
     warm_later(host);
-    host->held_back = host->open + host->opening > 0;
-    if (host->open) set_alarm(host, &host->release_alarm, HOLD_BACK_MS, on_release_alarm);
-    if (!host->held_back) fail_queue(host, why);
+    host->opening_paused = host->open + host->opening > 0;
+    if (host->open) set_alarm(host, &host->unpause_alarm, OPENING_PAUSE_MS, on_unpause_alarm);
+    if (!host->opening_paused) fail_queue(host, why);
 }
 
 static void on_open(dyna_connection_t *connection) {
     dyna_host_t *host = connection->owner;
     host->opening--;
     host->open++;
-    host->held_back = false;
+    host->opening_paused = false;
     host->warm_delay_ms = FIRST_WARM_DELAY_MS;
     connection->opened = true;
-    connection->opened_at = dyna_net_context_now(host->site);
+    connection->opened_at = dyna_net_context_now(host->context);
     /* Lifetimes differ by up to an eighth, so that connections opened together do not all retire together. */
-    uint32_t max_age = host->site->opts.max_connection_age_ms;
+    uint32_t max_age = host->context->opts.max_connection_age_ms;
     connection->lifetime_ms = max_age - max_age / 1024 * (host->serial++ * 79 % 128);
     dyna_lookup_prefer(&host->lookup, &connection->addresses.items[connection->address]);
     count_connection(host, +1);
     dyna_net_context_log(
-        host->site, DYNA_LOG_DEBUG, "connection.opened", "connected to %s%s", host->route.label,
+        host->context, DYNA_LOG_DEBUG, "connection.opened", "connected to %s%s", host->route.label,
         connection->tls.ssl && dyna_tls_resumed(&connection->tls) ? ", resuming a TLS session" : "");
     make_idle(host, connection);
     serve(host);
@@ -229,16 +235,16 @@ static const dyna_connection_events_t events = {on_open, on_reply, on_lost};
 
 static bool needs_connection(const dyna_host_t *host) {
     size_t all = host->open + host->opening;
-    if (all >= host->site->opts.max_connections || (host->held_back && all > 0)) return false;
+    if (all >= host->context->opts.max_connections || (host->opening_paused && all > 0)) return false;
     return host->opening < host->queued || (host->may_warm && all < host->warm);
 }
 
 static void open_connections(dyna_host_t *host) {
     if (!needs_connection(host) || !dyna_lookup_ready(&host->lookup)) return;
-    host->held_back = false;
+    host->opening_paused = false;
     while (needs_connection(host)) {
         dyna_connection_t *connection =
-            dyna_connection_new(host->site, &host->route, &host->lookup.addresses, &events, host);
+            dyna_connection_new(host->context, &host->route, &host->lookup.addresses, &events, host);
         if (!connection) {
             dyna_fault_t fault;
             on_cannot_open(host, dyna_fault_copy(&fault, dyna_last_error()));
@@ -262,6 +268,7 @@ static void on_answer(dyna_lookup_t *lookup, int failure) {
     on_cannot_open(host, &fault.error);
 }
 
+/* Gives idle connections to queued exchanges, and opens more connections if they are needed. */
 static void serve(dyna_host_t *host) {
     for (dyna_connection_t *connection; host->queued && (connection = find_idle(host));) {
         dyna_exchange_t *exchange = first_exchange(&host->queue);
@@ -278,26 +285,26 @@ dyna_code_t dyna_host_send(dyna_host_t *host, dyna_exchange_t *exchange) {
     if (connection) {
         DYNA_TRY(start(host, connection, exchange));
     } else {
-        *place_of(exchange) = (place_t){.host = host};
-        dyna_list_append(&host->queue, &place_of(exchange)->link);
+        *state_of(exchange) = (exchange_state_t){.host = host};
+        dyna_list_append(&host->queue, &state_of(exchange)->link);
         host->queued++;
         if (needs_connection(host)) serve_soon(host);
     }
-    dyna_net_context_exchange_began(host->site);
+    dyna_net_context_exchange_began(host->context);
     return DYNA_OK;
 }
 
 void dyna_host_cancel(dyna_exchange_t *exchange) {
-    place_t *place = place_of(exchange);
-    dyna_host_t *host = place->host;
+    exchange_state_t *state = state_of(exchange);
+    dyna_host_t *host = state->host;
     if (!host) return;
     /* HTTP/1.1 has no way to take a request back but to hang up. */
-    if (place->connection)
-        drop(host, place->connection);
+    if (state->connection)
+        drop(host, state->connection);
     else
         leave_queue(host, exchange);
-    *place = (place_t){0};
-    dyna_net_context_exchange_ended(host->site);
+    *state = (exchange_state_t){0};
+    dyna_net_context_exchange_ended(host->context);
     if (host->queued) serve_soon(host);
 }
 
@@ -307,11 +314,11 @@ void dyna_host_warm(dyna_host_t *host, size_t count) {
     serve_soon(host);
 }
 
-dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *site, const dyna_origin_t *origin) {
+dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *context, const dyna_origin_t *origin) {
     dyna_host_t *made = dyna_malloc(sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
-    *made = (dyna_host_t){.site = site, .warm_delay_ms = FIRST_WARM_DELAY_MS};
-    dyna_code_t code = dyna_route_init(&made->route, origin, &site->opts);
+    *made = (dyna_host_t){.context = context, .warm_delay_ms = FIRST_WARM_DELAY_MS};
+    dyna_code_t code = dyna_route_init(&made->route, origin, &context->opts);
     if (code != DYNA_OK) {
         dyna_free(made);
         return code;
@@ -319,22 +326,24 @@ dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *site, const dy
     dyna_list_init(&made->queue);
     dyna_list_init(&made->idle);
     dyna_list_init(&made->working);
-    dyna_lookup_init(&made->lookup, site, made->route.host, made->route.port, on_answer);
+    dyna_lookup_init(&made->lookup, context, made->route.host, made->route.port, on_answer);
     *host = made;
     return DYNA_OK;
 }
 
 void dyna_host_close(dyna_host_t *host) {
+    assert(!host->queued);
     host->warm = 0;
     while (!dyna_list_empty(&host->idle)) drop(host, connection_at(host->idle.next));
     while (!dyna_list_empty(&host->working)) drop(host, connection_at(host->working.next));
-    dyna_alarm_t *alarms[] = {&host->serve_alarm, &host->sweep_alarm, &host->release_alarm,
+    dyna_alarm_t *alarms[] = {&host->serve_alarm, &host->sweep_alarm, &host->unpause_alarm,
                               &host->warm_alarm};
-    for (size_t i = 0; i < DYNA_COUNT(alarms); i++) dyna_alarm_stop(&host->site->alarms, alarms[i]);
+    for (size_t i = 0; i < DYNA_COUNT(alarms); i++) dyna_alarm_stop(&host->context->alarms, alarms[i]);
     dyna_lookup_close(&host->lookup);
 }
 
 void dyna_host_free(dyna_host_t *host) {
+    assert(!host->open && !host->opening);
     dyna_route_free(&host->route);
     dyna_free(host);
 }

@@ -1,7 +1,9 @@
+/* The callbacks of llhttp that collect a reply's body and the few headers that the client reads. */
 #include "loop/net/http.h"
 
 #include "core/list.h"
 
+#include <assert.h>
 #include <strings.h>
 
 enum { REQUEST_ID, CRC32, DATE, ERROR_TYPE, RETRY_AFTER, AGE };
@@ -15,14 +17,14 @@ static const dyna_str_t kept_names[DYNA_HTTP_KEPT_HEADERS] = {
     [AGE] = DYNA_LITERAL("age"),
 };
 
-/* What a chunk of one byte may spend on framing. */
+/* The most bytes of framing that are allowed for each byte of body: enough for chunks of one byte. */
 enum { FRAMING_PER_BYTE = 8 };
 
 static dyna_http_parser_t *parser_of(llhttp_t *llhttp) {
     return DYNA_CONTAINER(llhttp, dyna_http_parser_t, llhttp);
 }
 
-/* Gives what a callback returns to stop llhttp. */
+/* Records why parsing ends, and returns the value with which a callback stops llhttp. */
 static int stop(dyna_http_parser_t *parser, dyna_http_state_t state, const char *problem) {
     parser->state = state;
     parser->problem = problem;
@@ -120,6 +122,7 @@ static const llhttp_settings_t settings = {
 };
 
 void dyna_http_begin(dyna_http_parser_t *parser, size_t max_body, bool tunnel) {
+    assert(!parser->gathered.len);
     llhttp_init(&parser->llhttp, HTTP_RESPONSE, &settings);
     parser->state = DYNA_HTTP_MORE;
     parser->max_body = max_body;
@@ -137,6 +140,7 @@ char *dyna_http_room(dyna_http_parser_t *parser, size_t *size) {
 }
 
 dyna_http_state_t dyna_http_feed(dyna_http_parser_t *parser, char *data, size_t len) {
+    assert(parser->state == DYNA_HTTP_MORE);
     llhttp_errno_t outcome = llhttp_execute(&parser->llhttp, data, len);
     parser->received += len;
     if (parser->state == DYNA_HTTP_DONE && llhttp_get_error_pos(&parser->llhttp) != data + len)
@@ -173,6 +177,7 @@ static dyna_str_t body_of(dyna_http_parser_t *parser) {
 }
 
 dyna_http_reply_t dyna_http_reply(dyna_http_parser_t *parser) {
+    assert(parser->state == DYNA_HTTP_DONE);
     return (dyna_http_reply_t){
         .status = parser->llhttp.status_code,
         .body = body_of(parser),

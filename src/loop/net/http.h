@@ -12,6 +12,7 @@ enum {
     DYNA_HTTP_KEPT_SIZE = 128, /* a longer value is cut */
 };
 
+/* The parser wants more until it reaches one of the other states, where it stays until dyna_http_begin. */
 typedef enum {
     DYNA_HTTP_MORE = 0,
     DYNA_HTTP_DONE,
@@ -31,11 +32,11 @@ typedef struct {
     size_t max_body, head_len;
     bool tunnel, sized;
     size_t body_size; /* if `sized` */
-    char *in_place;   /* a body that did */
+    char *in_place;   /* a body that came in one piece, where it was received */
     char name[24];
     size_t name_len;
-    int keeping; /* which header's value is coming; -1 for one that is ignored */
-    unsigned seen;
+    int keeping;   /* which header's value is coming; -1 for one that is ignored */
+    unsigned seen; /* a bit for each kept header that the reply has */
     uint8_t kept_len[DYNA_HTTP_KEPT_HEADERS];
     char kept[DYNA_HTTP_KEPT_HEADERS][DYNA_HTTP_KEPT_SIZE];
 } dyna_http_parser_t;

@@ -1,3 +1,5 @@
+/* Implements the transport interface over sockets: it keeps a host for each origin, and hands exchanges to
+ * them. */
 #include "loop/net/net.h"
 
 #include "loop/net/host.h"
@@ -6,7 +8,7 @@
 
 typedef struct {
     dyna_transport_t transport;
-    dyna_net_context_t site;
+    dyna_net_context_t context;
     dyna_host_t *hosts;
     void (*on_closed)(void *ctx);
     void *closed_ctx;
@@ -17,12 +19,12 @@ typedef struct {
 static net_t *net_of(dyna_transport_t *transport) { return DYNA_CONTAINER(transport, net_t, transport); }
 
 static dyna_code_t add_host(net_t *net, const dyna_origin_t *origin, dyna_host_t **host) {
-    dyna_net_context_t *site = &net->site;
-    if (!site->inbox) site->inbox = dyna_malloc(sizeof *site->inbox);
-    if (!site->inbox) return DYNA_E_NO_MEMORY;
-    if (origin->tls && !site->opts.tls)
-        DYNA_TRY(dyna_tls_new(&site->opts.tls, &(dyna_tls_opts_t){.ca_bundle = site->opts.ca_bundle}));
-    DYNA_TRY(dyna_host_new(host, site, origin));
+    dyna_net_context_t *context = &net->context;
+    if (!context->received) context->received = dyna_malloc(sizeof *context->received);
+    if (!context->received) return DYNA_E_NO_MEMORY;
+    if (origin->tls && !context->opts.tls)
+        DYNA_TRY(dyna_tls_new(&context->opts.tls, &(dyna_tls_opts_t){.ca_bundle = context->opts.ca_bundle}));
+    DYNA_TRY(dyna_host_new(host, context, origin));
     (*host)->next = net->hosts;
     net->hosts = *host;
     return DYNA_OK;
@@ -55,27 +57,29 @@ void dyna_net_warm(dyna_transport_t *transport, const dyna_origin_t *origin, uin
     if (find_host(net, origin, &host) == DYNA_OK)
         dyna_host_warm(host, count);
     else
-        dyna_net_context_log(&net->site, DYNA_LOG_WARNING, "connection.failed", "%s",
+        dyna_net_context_log(&net->context, DYNA_LOG_WARNING, "connection.failed", "%s",
                              dyna_last_error()->message);
 }
 
 static void free_net(net_t *net) {
+    assert(!net->context.exchanges);
     for (dyna_host_t *host = net->hosts, *next; host; host = next) {
         next = host->next;
         dyna_host_free(host);
     }
     /* Replies with credentials may have passed through here. */
-    if (net->site.inbox) OPENSSL_cleanse(net->site.inbox->plain, sizeof net->site.inbox->plain);
-    dyna_free(net->site.inbox);
-    dyna_buf_free(&net->site.staged);
-    dyna_buf_free(&net->site.sealed);
-    dyna_tls_free(net->site.opts.tls);
+    if (net->context.received)
+        OPENSSL_cleanse(net->context.received->plain, sizeof net->context.received->plain);
+    dyna_free(net->context.received);
+    dyna_buf_free(&net->context.plain_out);
+    dyna_buf_free(&net->context.encrypted_out);
+    dyna_tls_free(net->context.opts.tls);
     OPENSSL_cleanse(net->texts, net->texts_size);
     dyna_free(net);
 }
 
-static void on_released(dyna_net_context_t *site) {
-    net_t *net = DYNA_CONTAINER(site, net_t, site);
+static void on_released(dyna_net_context_t *context) {
+    net_t *net = DYNA_CONTAINER(context, net_t, context);
     void (*done)(void *ctx) = net->on_closed;
     void *ctx = net->closed_ctx;
     free_net(net);
@@ -86,8 +90,8 @@ static void on_timer_closed(uv_handle_t *handle) {
     dyna_net_context_release(DYNA_CONTAINER(handle, dyna_net_context_t, alarms.timer));
 }
 
-static void on_anchor_closed(uv_handle_t *handle) {
-    dyna_net_context_release(DYNA_CONTAINER(handle, dyna_net_context_t, anchor));
+static void on_loop_ref_closed(uv_handle_t *handle) {
+    dyna_net_context_release(DYNA_CONTAINER(handle, dyna_net_context_t, loop_ref));
 }
 
 static void net_close(dyna_transport_t *transport, void (*done)(void *ctx), void *ctx) {
@@ -95,23 +99,23 @@ static void net_close(dyna_transport_t *transport, void (*done)(void *ctx), void
     net->on_closed = done;
     net->closed_ctx = ctx;
     for (dyna_host_t *host = net->hosts; host; host = host->next) dyna_host_close(host);
-    uv_close((uv_handle_t *)&net->site.alarms.timer, on_timer_closed);
-    uv_close((uv_handle_t *)&net->site.anchor, on_anchor_closed);
+    uv_close((uv_handle_t *)&net->context.alarms.timer, on_timer_closed);
+    uv_close((uv_handle_t *)&net->context.loop_ref, on_loop_ref_closed);
 }
 
 static dyna_code_t net_open(dyna_transport_t *transport, uv_loop_t *loop) {
-    dyna_net_context_t *site = &net_of(transport)->site;
-    int failure = uv_async_init(loop, &site->anchor, NULL);
+    dyna_net_context_t *context = &net_of(transport)->context;
+    int failure = uv_async_init(loop, &context->loop_ref, NULL);
     if (failure) {
         free_net(net_of(transport));
         return dyna_fail(DYNA_E_NETWORK, "cannot use the loop: %s", uv_strerror(failure));
     }
-    dyna_alarms_init(&site->alarms, loop);
-    site->alarms.background = true;
-    uv_unref((uv_handle_t *)&site->anchor);
-    uv_unref((uv_handle_t *)&site->alarms.timer);
-    site->loop = loop;
-    site->holds = 2;
+    dyna_alarms_init(&context->alarms, loop);
+    context->alarms.background = true;
+    uv_unref((uv_handle_t *)&context->loop_ref);
+    uv_unref((uv_handle_t *)&context->alarms.timer);
+    context->loop = loop;
+    context->holds = 2; /* one for each handle */
     return DYNA_OK;
 }
 
@@ -141,8 +145,8 @@ dyna_code_t dyna_net_new(const dyna_net_opts_t *opts, dyna_transport_t **transpo
     }
     if (own.tls) dyna_tls_ref(own.tls);
     fill_defaults(&own);
-    net->site = (dyna_net_context_t){.opts = own, .on_released = on_released};
-    net->site.staged.pool = dyna_secret_pool(); /* session tokens pass through it */
+    net->context = (dyna_net_context_t){.opts = own, .on_released = on_released};
+    net->context.plain_out.pool = dyna_secret_pool(); /* session tokens pass through it */
     *transport = &net->transport;
     return DYNA_OK;
 }

@@ -1,3 +1,4 @@
+/* Reads proxy URLs and NO_PROXY lists, and writes the parts of a request that a proxy needs. */
 #include "loop/net/route.h"
 
 #include "core/ascii.h"

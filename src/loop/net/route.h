@@ -7,7 +7,7 @@
 typedef struct {
     dyna_origin_t origin;
     bool proxied;
-    char host[256]; /* what is dialled: the proxy, else the origin */
+    char host[256]; /* what to connect to: the proxy, else the origin */
     uint16_t port;
     char target[272];        /* the origin's host and port */
     char label[576];         /* for messages: the target, and the proxy if there is one */

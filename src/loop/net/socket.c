@@ -1,3 +1,4 @@
+/* The system calls on sockets, with what differs between Linux and macOS. */
 #include "loop/net/socket.h"
 
 #include <errno.h>
@@ -55,6 +56,6 @@ ssize_t dyna_socket_receive(int fd, void *data, size_t size) {
 
 void dyna_socket_wake_at(int fd, int bytes) { setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes); }
 
-void dyna_socket_abandon(int fd) { shutdown(fd, SHUT_RDWR); }
+void dyna_socket_shut_down(int fd) { shutdown(fd, SHUT_RDWR); }
 
 void dyna_socket_close(int fd) { close(fd); }

@@ -25,6 +25,6 @@ ssize_t dyna_socket_receive(int fd, void *data, size_t size);
 void dyna_socket_wake_at(int fd, int bytes);
 
 /* Ends both directions, which makes the socket readable. */
-void dyna_socket_abandon(int fd);
+void dyna_socket_shut_down(int fd);
 
 void dyna_socket_close(int fd);

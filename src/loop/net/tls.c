@@ -1,5 +1,8 @@
+/* TLS with OpenSSL: the roots and sessions that clients share, and streams that work on buffers, not sockets.
+ */
 #include "loop/net/tls.h"
 
+#include <assert.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
@@ -15,7 +18,7 @@ typedef struct {
 
 struct dyna_tls {
     atomic_uint references;
-    SSL_CTX *context;
+    SSL_CTX *ssl_ctx;
     BIO_METHOD *method;
     uv_mutex_t lock; /* for the sessions */
     saved_session_t sessions[SESSIONS];
@@ -36,7 +39,7 @@ static const char *take_problem(void) {
 static int bio_read(BIO *bio, char *out, size_t size, size_t *len) {
     dyna_tls_stream_t *stream = BIO_get_data(bio);
     if (stream->input.len == 0) {
-        stream->starved = true;
+        stream->needs_input = true;
         BIO_set_retry_read(bio);
         return 0;
     }
@@ -58,7 +61,8 @@ static long bio_control(BIO *bio, int command, long number, void *pointer) {
     return command == BIO_CTRL_FLUSH;
 }
 
-/* Sessions. OpenSSL spoils one that it has resumed, or whose connection broke, so copies go in and out. */
+/* Sessions. OpenSSL marks a session as unusable once it has resumed it or its connection broke, so only
+ * copies are saved and offered. */
 
 static saved_session_t *find_session(dyna_tls_t *tls, const char *target) {
     for (saved_session_t *saved = tls->sessions; saved < tls->sessions + SESSIONS; saved++)
@@ -95,26 +99,26 @@ static void offer_session(const dyna_tls_stream_t *stream) {
 /* The shared state. */
 
 static dyna_code_t configure(dyna_tls_t *tls, const char *ca_bundle) {
-    tls->context = SSL_CTX_new(TLS_client_method());
+    tls->ssl_ctx = SSL_CTX_new(TLS_client_method());
     tls->method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "dynaloop");
-    if (!tls->context || !tls->method) return dyna_fail(DYNA_E_TLS, "cannot set up TLS: %s", take_problem());
+    if (!tls->ssl_ctx || !tls->method) return dyna_fail(DYNA_E_TLS, "cannot set up TLS: %s", take_problem());
     BIO_meth_set_read_ex(tls->method, bio_read);
     BIO_meth_set_write_ex(tls->method, bio_write);
     BIO_meth_set_ctrl(tls->method, bio_control);
 
-    SSL_CTX *context = tls->context;
-    if (SSL_CTX_get_min_proto_version(context) < TLS1_2_VERSION)
-        SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX *ssl_ctx = tls->ssl_ctx;
+    if (SSL_CTX_get_min_proto_version(ssl_ctx) < TLS1_2_VERSION)
+        SSL_CTX_set_min_proto_version(ssl_ctx, TLS1_2_VERSION);
+    SSL_CTX_set_options(ssl_ctx, SSL_OP_NO_RENEGOTIATION);
+    SSL_CTX_set_verify(ssl_ctx, SSL_VERIFY_PEER, NULL);
     /* Whatever a bundle holds is trusted, also a certificate that is not a root. */
-    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
-    X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(context), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
-    SSL_CTX_sess_set_new_cb(context, on_new_session);
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(ssl_ctx), X509_V_FLAG_PARTIAL_CHAIN);
+    X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(ssl_ctx), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    SSL_CTX_set_session_cache_mode(ssl_ctx, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
+    SSL_CTX_sess_set_new_cb(ssl_ctx, on_new_session);
 
     ERR_clear_error();
-    if (ca_bundle ? SSL_CTX_load_verify_file(context, ca_bundle) : SSL_CTX_set_default_verify_paths(context))
+    if (ca_bundle ? SSL_CTX_load_verify_file(ssl_ctx, ca_bundle) : SSL_CTX_set_default_verify_paths(ssl_ctx))
         return DYNA_OK;
     return dyna_fail(DYNA_E_CONFIG, "cannot read PEM certificates from the CA bundle %s: %s",
                      ca_bundle ? ca_bundle : "of the system", take_problem());
@@ -145,7 +149,7 @@ dyna_tls_t *dyna_tls_ref(dyna_tls_t *tls) {
 void dyna_tls_free(dyna_tls_t *tls) {
     if (!tls || atomic_fetch_sub(&tls->references, 1) > 1) return;
     for (size_t i = 0; i < SESSIONS; i++) SSL_SESSION_free(tls->sessions[i].session);
-    SSL_CTX_free(tls->context);
+    SSL_CTX_free(tls->ssl_ctx);
     BIO_meth_free(tls->method);
     uv_mutex_destroy(&tls->lock);
     dyna_free(tls);
@@ -165,7 +169,8 @@ static bool expect_host(SSL *ssl, const char *host) {
 
 bool dyna_tls_open(dyna_tls_stream_t *stream, dyna_tls_t *tls, const dyna_route_t *route,
                    dyna_buf_t *output) {
-    *stream = (dyna_tls_stream_t){.ssl = SSL_new(tls->context), .output = output, .tls = tls, .route = route};
+    assert(!stream->ssl);
+    *stream = (dyna_tls_stream_t){.ssl = SSL_new(tls->ssl_ctx), .output = output, .tls = tls, .route = route};
     BIO *bio = stream->ssl && expect_host(stream->ssl, route->origin.host) ? BIO_new(tls->method) : NULL;
     if (bio) {
         BIO_set_data(bio, stream);
@@ -179,36 +184,36 @@ bool dyna_tls_open(dyna_tls_stream_t *stream, dyna_tls_t *tls, const dyna_route_
 }
 
 dyna_tls_state_t dyna_tls_handshake(dyna_tls_stream_t *stream) {
-    stream->starved = false;
+    stream->needs_input = false;
     bool done = SSL_do_handshake(stream->ssl) == 1;
-    if (done || stream->starved) {
+    if (done || stream->needs_input) {
         ERR_clear_error();
-        return done ? DYNA_TLS_OK : DYNA_TLS_STARVED;
+        return done ? DYNA_TLS_OK : DYNA_TLS_NEEDS_INPUT;
     }
     int reason = ERR_GET_REASON(ERR_peek_error());
-    long verdict = SSL_get_verify_result(stream->ssl);
+    long verify_result = SSL_get_verify_result(stream->ssl);
     stream->problem = take_problem();
-    if (verdict != X509_V_OK) stream->problem = X509_verify_cert_error_string(verdict);
+    if (verify_result != X509_V_OK) stream->problem = X509_verify_cert_error_string(verify_result);
     if (reason == SSL_R_WRONG_VERSION_NUMBER)
         stream->problem = "the server does not speak it; for plain HTTP the endpoint begins with http://";
     save_session(stream, NULL);
     bool incompatible = reason == SSL_R_WRONG_VERSION_NUMBER || reason == SSL_R_UNSUPPORTED_PROTOCOL ||
                         reason == SSL_R_TLSV1_ALERT_PROTOCOL_VERSION ||
                         reason == SSL_R_SSLV3_ALERT_HANDSHAKE_FAILURE;
-    return verdict != X509_V_OK || incompatible ? DYNA_TLS_REFUSED : DYNA_TLS_BROKEN;
+    return verify_result != X509_V_OK || incompatible ? DYNA_TLS_REFUSED : DYNA_TLS_BROKEN;
 }
 
 /* SSL_get_error is no use here: it would be misled by errors that the application left in the queue. */
 dyna_tls_state_t dyna_tls_read(dyna_tls_stream_t *stream, char *out, size_t size, size_t *len) {
     for (*len = 0; *len < size;) {
-        if (stream->input.len == 0 && SSL_pending(stream->ssl) == 0) return DYNA_TLS_STARVED;
+        if (stream->input.len == 0 && SSL_pending(stream->ssl) == 0) return DYNA_TLS_NEEDS_INPUT;
         size_t got = 0;
-        stream->starved = false;
+        stream->needs_input = false;
         if (SSL_read_ex(stream->ssl, out + *len, size - *len, &got)) {
             *len += got;
             continue;
         }
-        if (stream->starved) return DYNA_TLS_STARVED;
+        if (stream->needs_input) return DYNA_TLS_NEEDS_INPUT;
         bool fatal = ERR_GET_LIB(ERR_peek_last_error()) == ERR_LIB_SSL;
         stream->problem = take_problem();
         return !fatal && SSL_get_shutdown(stream->ssl) & SSL_RECEIVED_SHUTDOWN ? DYNA_TLS_ENDED

@@ -12,10 +12,10 @@ dyna_tls_t *dyna_tls_ref(dyna_tls_t *tls);
 
 typedef enum {
     DYNA_TLS_OK = 0,
-    DYNA_TLS_STARVED, /* all input is used up */
-    DYNA_TLS_ENDED,   /* the server said goodbye */
-    DYNA_TLS_BROKEN,  /* see `problem` */
-    DYNA_TLS_REFUSED  /* the same, and trying again will not help */
+    DYNA_TLS_NEEDS_INPUT, /* all input is used up */
+    DYNA_TLS_ENDED,       /* the server sent close_notify */
+    DYNA_TLS_BROKEN,      /* see `problem` */
+    DYNA_TLS_REFUSED      /* the same, and trying again will not help */
 } dyna_tls_state_t;
 
 /* Zeroed is closed. It must not move while it is open. */
@@ -27,7 +27,7 @@ typedef struct {
 
     dyna_tls_t *tls;
     const dyna_route_t *route;
-    bool starved;
+    bool needs_input; /* OpenSSL has asked for more than `input` held */
 } dyna_tls_stream_t;
 
 /* False if memory ran out. `tls`, `route` and `output` outlive the stream. */
@@ -47,5 +47,5 @@ void dyna_tls_shrink(dyna_tls_stream_t *stream);
 
 bool dyna_tls_resumed(const dyna_tls_stream_t *stream);
 
-/* Appends the goodbye, if the stream is in a state to say it. */
+/* Frees the stream. If its handshake was completed, this first appends the close_notify alert. */
 void dyna_tls_close(dyna_tls_stream_t *stream);

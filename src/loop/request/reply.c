@@ -1,3 +1,4 @@
+/* Checks and parses the body of a reply, and reads its date and its consumed capacity. */
 #include "loop/request/reply.h"
 
 #include "core/ascii.h"
@@ -11,7 +12,7 @@ static int date_part(dyna_str_t header, size_t at, size_t len) {
     return dyna_ascii_number(dyna_sn(header.ptr + at, len), &number) ? (int)number : -1;
 }
 
-/* "Sun, 06 Nov 1994 08:49:37 GMT". strptime would read the month in the application's locale. */
+/* The form is "Sun, 06 Nov 1994 08:49:37 GMT". strptime would read the month in the application's locale. */
 bool dyna_header_date(dyna_str_t header, int64_t *ms) {
     static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
     if (header.len != 29) return false;

@@ -4,8 +4,9 @@
 #include "codec/command/service_error.h"
 #include "loop/request/request.h"
 
-/* Checks the checksum and parses the body into `reply`. If that is no success, `reply->fault` is `fault`,
- * filled in, and the answer says what might help. The caller drops a reference to `reply->arena`. */
+/* Checks the checksum and parses the body into `reply`. Unless the reply is a success, `fault` is filled in,
+ * `reply->fault` points to it, and the result says what might help. The caller frees its reference to
+ * `reply->arena`. */
 dyna_remedy_t dyna_reply_read(const dyna_request_t *request, const dyna_http_reply_t *http,
                               dyna_reply_t *reply, dyna_fault_t *fault);
 

@@ -1,3 +1,5 @@
+/* The retry loop, which takes a flight through the states that flight.h lists. The file runs from a flight's
+ * end back to its start. */
 #include "loop/request/request.h"
 
 #include "loop/request/flight.h"
@@ -23,7 +25,8 @@ static void note_unanswered(dyna_flight_t *flight) {
         flight->unanswered = flight->request->task->maybe_applied = true;
 }
 
-static void retire_attempt(dyna_attempt_t *attempt, const dyna_error_t *error, dyna_str_t request_id) {
+static void end_attempt(dyna_attempt_t *attempt, const dyna_error_t *error, dyna_str_t request_id) {
+    assert(attempt->active);
     attempt->active = false;
     dyna_alarm_stop(&attempt->flight->client->alarms, &attempt->timeout);
     if (attempt->flight->client->traced) dyna_trace_attempt_end(attempt, error, request_id);
@@ -34,7 +37,7 @@ static void cancel_attempt(dyna_attempt_t *attempt, const dyna_error_t *why) {
     dyna_transport_t *transport = attempt->flight->client->transport;
     transport->cancel(transport, &attempt->exchange);
     if (attempt->exchange.sent) note_unanswered(attempt->flight);
-    retire_attempt(attempt, why, dyna_s(NULL));
+    end_attempt(attempt, why, dyna_s(NULL));
 }
 
 static const dyna_error_t dropped = DYNA_STATIC_ERROR(DYNA_E_CANCELLED, "the request is no longer needed");
@@ -55,15 +58,19 @@ static void count_request(const dyna_flight_t *flight, const dyna_error_t *error
     uint64_t elapsed = uv_now(client->loop) - flight->started_ms;
     size_t bucket = 0;
     while (bucket < DYNA_COUNT(bounds) && elapsed > bounds[bucket]) bucket++;
-    dyna_bump(&client->latency[bucket], 1);
-    dyna_bump(&client->latency_sum_ms, elapsed);
-    dyna_bump(&client->counters[DYNA_COUNTER_REQUESTS], 1);
-    dyna_bump(&client->counters[DYNA_COUNTER_CAPACITY], (uint64_t)(dyna_reply_capacity(json) * 1000));
-    if (error) dyna_bump(&client->counters[DYNA_COUNTER_ERRORS], 1);
-    if (error && flight->unanswered) dyna_bump(&client->counters[DYNA_COUNTER_OUTCOMES_UNKNOWN], 1);
+    dyna_counter_add(&client->latency[bucket], 1);
+    dyna_counter_add(&client->latency_sum_ms, elapsed);
+    dyna_counter_add(&client->counters[DYNA_COUNTER_REQUESTS], 1);
+    dyna_counter_add(&client->counters[DYNA_COUNTER_CAPACITY], (uint64_t)(dyna_reply_capacity(json) * 1000));
+    if (error) dyna_counter_add(&client->counters[DYNA_COUNTER_ERRORS], 1);
+    if (error && flight->unanswered) dyna_counter_add(&client->counters[DYNA_COUNTER_OUTCOMES_UNKNOWN], 1);
 }
 
-static void land(dyna_flight_t *flight, const dyna_error_t *error, dyna_str_t request_id, dyna_node_t json) {
+/* Counts and frees the flight, without calling `on_reply`. */
+static void end_flight(dyna_flight_t *flight, const dyna_error_t *error, dyna_str_t request_id,
+                       dyna_node_t json) {
+    assert(dyna_on_loop_thread(flight->client));
+    assert(flight->request->flight == flight);
     stop_activity(flight, error ? error : &dropped);
     count_request(flight, error, json);
     if (flight->client->traced) dyna_trace_request_end(flight, error, request_id, json);
@@ -73,7 +80,7 @@ static void land(dyna_flight_t *flight, const dyna_error_t *error, dyna_str_t re
 }
 
 void dyna_request_drop(dyna_request_t *request) {
-    if (request->flight) land(request->flight, &dropped, dyna_s(NULL), (dyna_node_t){0});
+    if (request->flight) end_flight(request->flight, &dropped, dyna_s(NULL), (dyna_node_t){0});
 }
 
 void dyna_request_free(dyna_request_t *request) {
@@ -82,6 +89,7 @@ void dyna_request_free(dyna_request_t *request) {
 }
 
 void dyna_flights_drop(dyna_task_t *task, dyna_fault_t *why) {
+    assert(!dyna_list_empty(&task->requests));
     const dyna_flight_t *oldest = DYNA_CONTAINER(task->requests.next, dyna_flight_t, link);
     if (why) dyna_flight_name_fault(why, oldest);
     if (why && oldest->last_failure != DYNA_OK) {
@@ -90,10 +98,11 @@ void dyna_flights_drop(dyna_task_t *task, dyna_fault_t *why) {
                           dyna_code_name(oldest->last_failure));
     }
     while (!dyna_list_empty(&task->requests))
-        land(DYNA_CONTAINER(task->requests.next, dyna_flight_t, link), why ? &why->error : &dropped,
-             dyna_s(NULL), (dyna_node_t){0});
+        end_flight(DYNA_CONTAINER(task->requests.next, dyna_flight_t, link), why ? &why->error : &dropped,
+                   dyna_s(NULL), (dyna_node_t){0});
 }
 
+/* Ends the flight and gives its request the reply or the error. */
 static void finish(dyna_flight_t *flight, const dyna_reply_t *reply) {
     dyna_request_t *request = flight->request;
     if (reply->fault) {
@@ -102,7 +111,7 @@ static void finish(dyna_flight_t *flight, const dyna_reply_t *reply) {
         dyna_quota_refund(&flight->client->quota, flight->last_cost ? flight->last_cost : 1);
         if (request->effect != DYNA_EFFECT_READ) request->task->maybe_applied = true;
     }
-    land(flight, reply->fault ? &reply->fault->error : NULL, reply->request_id, reply->json);
+    end_flight(flight, reply->fault ? &reply->fault->error : NULL, reply->request_id, reply->json);
     dyna_callback_enter();
     request->on_reply(request, reply);
     dyna_callback_leave();
@@ -125,10 +134,11 @@ static bool plan_retry(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
     return true;
 }
 
-/* An attempt has failed without a reply. */
+/* An attempt has failed without a reply. While the other attempt of a hedged read may still succeed, nothing
+ * follows from that. */
 static void attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
     dyna_flight_t *flight = attempt->flight;
-    if (flight->attempts[0].active || flight->attempts[1].active) return; /* its twin may still succeed */
+    if (flight->attempts[0].active || flight->attempts[1].active) return;
     if (!plan_retry(attempt, fault, fault->error.transient ? DYNA_REMEDY_RETRY : DYNA_REMEDY_NONE, NULL))
         finish(flight, &(dyna_reply_t){.fault = fault});
 }
@@ -160,9 +170,9 @@ static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *h
         DYNA_FAULT_TEXT(fault.request_id, http->request_id);
         /* Only a rejection that arrived whole proves that nothing was applied. */
         if (http->status / 100 != 4 || fault.error.code == DYNA_E_BAD_REPLY) note_unanswered(flight);
-        if (remedy == DYNA_REMEDY_SLOW_DOWN) dyna_bump(&client->counters[DYNA_COUNTER_THROTTLES], 1);
+        if (remedy == DYNA_REMEDY_SLOW_DOWN) dyna_counter_add(&client->counters[DYNA_COUNTER_THROTTLES], 1);
     }
-    retire_attempt(attempt, reply.fault ? &fault.error : NULL, http->request_id);
+    end_attempt(attempt, reply.fault ? &fault.error : NULL, http->request_id);
     if (client->config.adaptive)
         dyna_limiter_observe(&client->limiter, uv_now(client->loop), remedy == DYNA_REMEDY_SLOW_DOWN);
     if (!reply.fault || !plan_retry(attempt, &fault, remedy, http)) finish(flight, &reply);
@@ -172,24 +182,26 @@ static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *h
 /* ---- One attempt ---- */
 
 static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, const dyna_http_reply_t *http) {
+    assert(!failure != !http);
     dyna_attempt_t *attempt = DYNA_CONTAINER(exchange, dyna_attempt_t, exchange);
     const dyna_request_t *request = attempt->flight->request;
     /* After a cancel, only what became of a write that was sent is still of interest. */
     if (dyna_task_abort_pending(request->task) &&
         (request->effect == DYNA_EFFECT_READ || !(http || exchange->sent))) {
-        retire_attempt(attempt, &dropped, dyna_s(NULL));
+        end_attempt(attempt, &dropped, dyna_s(NULL));
     } else if (http) {
         attempt_answered(attempt, http);
     } else {
         dyna_fault_t fault;
         dyna_fault_copy(&fault, failure);
         if (exchange->sent) note_unanswered(attempt->flight);
-        retire_attempt(attempt, &fault.error, dyna_s(NULL));
+        end_attempt(attempt, &fault.error, dyna_s(NULL));
         fault.error.transient |= attempt->lacked_credentials;
         if (!restart_if_unsigned(attempt)) attempt_failed(attempt, &fault);
     }
 }
 
+/* Fails the attempt, but only once the loop has read its sockets since the timeout passed. */
 static void on_attempt_timeout(dyna_alarm_t *alarm) {
     dyna_attempt_t *attempt = DYNA_CONTAINER(alarm, dyna_attempt_t, timeout);
     dyna_client_t *client = attempt->flight->client;
@@ -222,7 +234,7 @@ static void on_hedge(dyna_alarm_t *alarm) {
         dyna_count(flight->client, DYNA_COUNTER_HEDGES, 1);
 }
 
-static void start_clocks(dyna_attempt_t *attempt) {
+static void start_timeout_and_hedge(dyna_attempt_t *attempt) {
     dyna_flight_t *flight = attempt->flight;
     dyna_client_t *client = flight->client;
     uint32_t timeout_ms = client->opts.attempt_timeout_ms;
@@ -235,6 +247,7 @@ static void start_clocks(dyna_attempt_t *attempt) {
     if (hedged) dyna_alarm_set(&client->alarms, &flight->alarm, client->opts.hedge_after_ms, on_hedge);
 }
 
+/* The transport is about to write the attempt: signs it, and starts its timeout. */
 static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     static const dyna_str_t prefixes[] = {DYNA_LITERAL("DynamoDB_20120810."),
                                           DYNA_LITERAL("DynamoDBStreams_20120810.")};
@@ -263,11 +276,12 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     *head = dyna_sn(client->head.data, client->head.len);
     if (client->opts.tap)
         DYNA_TRY(client->opts.tap(exchange->operation, *head, exchange->body, client->opts.tap_ctx));
-    start_clocks(attempt);
+    start_timeout_and_hedge(attempt);
     return DYNA_OK;
 }
 
 static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt) {
+    assert(!attempt->active);
     dyna_client_t *client = flight->client;
     const dyna_request_t *request = flight->request;
     *attempt = (dyna_attempt_t){.exchange = {.origin = &flight->destination->origin,
@@ -278,14 +292,15 @@ static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt) 
                                 .flight = flight,
                                 .number = ++flight->attempt_count,
                                 .active = true};
-    dyna_bump(&client->counters[DYNA_COUNTER_ATTEMPTS], 1);
-    if (flight->retries && attempt == flight->attempts) dyna_bump(&client->counters[DYNA_COUNTER_RETRIES], 1);
+    dyna_counter_add(&client->counters[DYNA_COUNTER_ATTEMPTS], 1);
+    if (flight->retries && attempt == flight->attempts)
+        dyna_counter_add(&client->counters[DYNA_COUNTER_RETRIES], 1);
     if (client->traced) dyna_trace_attempt_start(attempt);
     dyna_code_t code = client->transport->send(client->transport, &attempt->exchange);
     attempt->queued = code == DYNA_OK;
     if (code == DYNA_OK) return code;
     dyna_fault_t fault;
-    retire_attempt(attempt, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL));
+    end_attempt(attempt, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL));
     return restart_if_unsigned(attempt) ? DYNA_OK : dyna_fail(code, "%s", fault.message);
 }
 
@@ -304,7 +319,8 @@ static void wait_for_credentials(dyna_flight_t *flight) {
     dyna_auth_wait(flight->client->auth, &flight->waiter);
 }
 
-static dyna_code_t send_signed(dyna_flight_t *flight) {
+/* Sends an attempt, or waits for the credentials to sign it with. */
+static dyna_code_t send_with_credentials(dyna_flight_t *flight) {
     dyna_client_t *client = flight->client;
     const dyna_request_t *request = flight->request;
     const dyna_identity_t *identity = dyna_auth_current(client->auth, dyna_client_signing_time(client));
@@ -322,7 +338,8 @@ static dyna_code_t send_signed(dyna_flight_t *flight) {
 static void on_credentials(dyna_auth_waiter_t *waiter, const dyna_error_t *failure) {
     dyna_flight_t *flight = DYNA_CONTAINER(waiter, dyna_flight_t, waiter);
     dyna_unlink(&waiter->link);
-    if (failure || send_signed(flight) != DYNA_OK) fail_with(flight, failure ? failure : dyna_last_error());
+    if (failure || send_with_credentials(flight) != DYNA_OK)
+        fail_with(flight, failure ? failure : dyna_last_error());
 }
 
 static void on_limiter(dyna_alarm_t *alarm) {
@@ -337,12 +354,15 @@ static void on_limiter(dyna_alarm_t *alarm) {
     }
 }
 
+/* Goes on at once, or queues the flight for the rate limiter. */
 static dyna_code_t admit(dyna_flight_t *flight) {
+    assert(!flight->attempts[0].active && !flight->attempts[1].active);
+    assert(!dyna_linked(&flight->waiter.link) && !dyna_alarm_is_set(&flight->alarm));
     dyna_client_t *client = flight->client;
-    if (!client->limiter.limiting) return send_signed(flight);
+    if (!client->limiter.limiting) return send_with_credentials(flight);
     if (dyna_list_empty(&client->limited)) {
         uint64_t wait = dyna_limiter_admit(&client->limiter, uv_now(client->loop));
-        if (!wait) return send_signed(flight);
+        if (!wait) return send_with_credentials(flight);
         dyna_alarm_set(&client->alarms, &client->limiter_alarm, wait, on_limiter);
     }
     dyna_list_append(&client->limited, &flight->waiter.link);
@@ -354,6 +374,8 @@ static void begin_attempt(dyna_flight_t *flight) {
 }
 
 dyna_code_t dyna_request_send(dyna_request_t *request) {
+    assert(dyna_on_loop_thread(request->task->client));
+    assert(!request->flight);
     DYNA_TRY(dyna_buf_check(&request->body));
     dyna_client_t *client = request->task->client;
     size_t capacity = 0;
@@ -368,6 +390,6 @@ dyna_code_t dyna_request_send(dyna_request_t *request) {
     dyna_code_t code = admit(flight);
     if (code == DYNA_OK) return code;
     dyna_fault_t fault;
-    land(flight, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL), (dyna_node_t){0});
+    end_flight(flight, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL), (dyna_node_t){0});
     return dyna_fail(code, "%s", fault.message);
 }

@@ -18,8 +18,8 @@ typedef enum {
     DYNA_EFFECT_ONCE_ONLY_WRITE
 } dyna_effect_t;
 
-/* Borrowed during `on_reply`. The nodes die with it; strings, and all else in `arena`, live as long as a
- * reference to that. */
+/* It is borrowed during `on_reply`, and so are its JSON nodes. Their strings, and all else in `arena`, live
+ * as long as a reference to that arena. */
 typedef struct {
     dyna_fault_t *fault; /* NULL on success; the handler may reword it */
     bool repeated;       /* an earlier attempt of this write went unanswered, and may have been applied */
@@ -41,7 +41,8 @@ struct dyna_request {
     bool streams;        /* goes to DynamoDB Streams */
     bool may_be_empty;   /* a success without a body reads as {} */
     dyna_arena_t *arena; /* where the reply's strings go, such as the task's; NULL: a new one each reply */
-    /* Called once a send, never from inside it. It may send again, free the request or end the task. */
+    /* Called once for each send, never from inside it. It may send again, free the request or end the task.
+     */
     void (*on_reply)(dyna_request_t *request, const dyna_reply_t *reply);
 
     dyna_task_t *task;
@@ -52,8 +53,8 @@ struct dyna_request {
 void dyna_request_init(dyna_request_t *request, dyna_task_t *task, dyna_str_t operation,
                        void (*on_reply)(dyna_request_t *request, const dyna_reply_t *reply));
 
-/* Sends the body. After an error (out of memory, also while the body was written) `on_reply` is not called
- * and the last error is set. */
+/* Sends the body of a request that is not under way. After an error (out of memory, also while the body was
+ * written) `on_reply` is not called and the last error is set. For the loop's thread, like dropping one. */
 DYNA_MUST_USE dyna_code_t dyna_request_send(dyna_request_t *request);
 
 /* Drops a request that is under way, without `on_reply`; otherwise does nothing. */

@@ -1,3 +1,4 @@
+/* Decides whether and when a failed attempt is retried, and words the error if it is not. */
 #include "loop/request/retry_decision.h"
 
 #include "core/ascii.h"
@@ -7,8 +8,9 @@
 
 enum { TOLERATED_SKEW_MS = 4 * 60 * 1000 };
 
-/* A signature also expires if the process was frozen between signing and sending; then the clock is right. */
-static bool mend_clock(const dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_str_t date) {
+/* Corrects the client's clock by the reply's date if they are far apart, and tells whether signing again will
+ * help. It also helps with a clock that is right, if the process was frozen between signing and sending. */
+static bool correct_clock(const dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_str_t date) {
     dyna_client_t *client = attempt->flight->client;
     int64_t server_ms = 0;
     if (!client->config.correct_clock_skew || !dyna_header_date(date, &server_ms))
@@ -24,6 +26,7 @@ static bool mend_clock(const dyna_attempt_t *attempt, const dyna_fault_t *fault,
     return llabs(server_ms - attempt->signed_at_ms) >= TOLERATED_SKEW_MS;
 }
 
+/* Has the credentials fetched again, and tells whether that is worth a retry, which it is once. */
 static bool renew_credentials(const dyna_attempt_t *attempt) {
     dyna_flight_t *flight = attempt->flight;
     dyna_log(flight->client, DYNA_LOG_WARNING, "credentials.rejected",
@@ -38,15 +41,16 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
     dyna_flight_t *flight = attempt->flight;
     dyna_client_t *client = flight->client;
     const dyna_request_t *request = flight->request;
-    bool mended = (remedy == DYNA_REMEDY_CHECK_CLOCK && http && mend_clock(attempt, fault, http->date)) ||
-                  (remedy == DYNA_REMEDY_NEW_CREDENTIALS && renew_credentials(attempt));
+    bool corrected =
+        (remedy == DYNA_REMEDY_CHECK_CLOCK && http && correct_clock(attempt, fault, http->date)) ||
+        (remedy == DYNA_REMEDY_NEW_CREDENTIALS && renew_credentials(attempt));
     bool throttled = remedy == DYNA_REMEDY_SLOW_DOWN;
-    if (!mended && !throttled && remedy != DYNA_REMEDY_RETRY) return false;
+    if (!corrected && !throttled && remedy != DYNA_REMEDY_RETRY) return false;
     if (flight->unanswered && request->effect == DYNA_EFFECT_ONCE_ONLY_WRITE) return false;
 
     uint32_t allowed =
         request->task->call.max_attempts ? request->task->call.max_attempts : client->opts.max_attempts;
-    uint32_t cost = mended ? 0 : throttled ? DYNA_THROTTLED_RETRY_COST : DYNA_RETRY_COST;
+    uint32_t cost = corrected ? 0 : throttled ? DYNA_THROTTLED_RETRY_COST : DYNA_RETRY_COST;
     bool used_up = flight->retries + 1 >= allowed;
     if (used_up || !dyna_quota_spend(&client->quota, cost)) {
         dyna_log(client, DYNA_LOG_WARNING, used_up ? "retry.exhausted" : "retry.quota_empty",
@@ -55,7 +59,8 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
         return false;
     }
     uint32_t base = throttled ? client->opts.throttle_base_ms : client->opts.retry_base_ms;
-    uint64_t wait = dyna_backoff(&client->random, mended ? 0 : base, DYNA_MAX_BACKOFF_MS, flight->retries++);
+    uint64_t wait =
+        dyna_backoff(&client->random, corrected ? 0 : base, DYNA_MAX_BACKOFF_MS, flight->retries++);
     uint64_t advice = 0;
     if (http && dyna_ascii_number(http->retry_after, &advice)) wait = dyna_backoff_advised(wait, advice);
     if (cost) flight->last_cost = cost;
@@ -72,8 +77,8 @@ void dyna_flight_name_fault(dyna_fault_t *fault, const dyna_flight_t *flight) {
                       fault->table, fault->message);
 }
 
-/* Whether an error that follows an unanswered attempt would mislead: that attempt may be its very cause. */
-static bool may_blame_itself(dyna_code_t code) {
+/* Whether a write can get this error because its own unanswered attempt was applied. */
+static bool may_be_self_inflicted(dyna_code_t code) {
     return code == DYNA_E_CONDITION_FAILED || code == DYNA_E_TRANSACTION_CANCELLED ||
            code == DYNA_E_TRANSACTION_CONFLICT;
 }
@@ -86,7 +91,7 @@ void dyna_flight_finish_fault(const dyna_flight_t *flight, dyna_fault_t *fault) 
                           flight->destination->origin.authority);
     fault->error.maybe_applied = flight->unanswered;
     if (!flight->unanswered) return;
-    if (flight->request->effect == DYNA_EFFECT_REPEATABLE_WRITE && !may_blame_itself(fault->error.code))
+    if (flight->request->effect == DYNA_EFFECT_REPEATABLE_WRITE && !may_be_self_inflicted(fault->error.code))
         return;
     fault->error.cause = fault->error.code;
     fault->error.transient = false;

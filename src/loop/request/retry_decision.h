@@ -4,13 +4,14 @@
 #include "loop/request/flight.h"
 #include "loop/request/reply.h"
 
-/* Whether another attempt is safe, allowed and may help; if so it is paid for, and due after `wait_ms`.
- * `http` is NULL without a reply. */
+/* Whether another attempt is safe, allowed and may help. If so, its cost is taken from the retry quota, and
+ * it is due after `wait_ms`. `http` is NULL without a reply. */
 bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_remedy_t remedy,
                        const dyna_http_reply_t *http, uint64_t *wait_ms);
 
-/* Tells `fault` the request's operation, table and attempts. */
+/* Adds the request's operation, table and number of attempts to `fault`. */
 void dyna_flight_name_fault(dyna_fault_t *fault, const dyna_flight_t *flight);
 
-/* Turns the last attempt's fault into the request's: named, and honest about an unanswered write. */
+/* Turns the last attempt's fault into the request's. It names the request, and becomes DYNA_E_OUTCOME_UNKNOWN
+ * where an unanswered write makes any other code misleading. */
 void dyna_flight_finish_fault(const dyna_flight_t *flight, dyna_fault_t *fault);

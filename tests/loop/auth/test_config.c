@@ -1,3 +1,4 @@
+/* Where each setting of a client comes from: options, variables and profile files. */
 #include "core/list.h"
 #include "loop/config.h"
 #include "rig.h"

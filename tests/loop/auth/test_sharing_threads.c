@@ -13,7 +13,7 @@ typedef struct {
     dyna_credentials_request_t *_Atomic request;
     atomic_int fetches, releases;
     bool at_once;
-} desk_t;
+} provider_t;
 
 static void supply(dyna_credentials_request_t *request, const char *access_key_id) {
     dyna_credentials_supply(
@@ -21,29 +21,29 @@ static void supply(dyna_credentials_request_t *request, const char *access_key_i
 }
 
 static void on_fetch(dyna_credentials_request_t *request, void *ctx) {
-    desk_t *desk = ctx;
-    desk->fetches++;
-    if (desk->at_once) {
+    provider_t *provider = ctx;
+    provider->fetches++;
+    if (provider->at_once) {
         supply(request, "OWN");
         return;
     }
-    desk->request = request;
-    uv_sem_post(&desk->asked);
+    provider->request = request;
+    uv_sem_post(&provider->asked);
 }
 
-static void on_release(void *ctx) { ((desk_t *)ctx)->releases++; }
+static void on_release(void *ctx) { ((provider_t *)ctx)->releases++; }
 
-static dyna_credentials_t *credentials_at(desk_t *desk, uint32_t timeout_ms) {
+static dyna_credentials_t *credentials_from(provider_t *provider, uint32_t timeout_ms) {
     dyna_credentials_t *credentials;
-    uv_sem_init(&desk->asked, 0);
-    REQUIRE_OK(dyna_credentials_from(&credentials,
-                                     &(dyna_credentials_provider_t){on_fetch, on_release, desk, timeout_ms}));
+    uv_sem_init(&provider->asked, 0);
+    REQUIRE_OK(dyna_credentials_from(
+        &credentials, &(dyna_credentials_provider_t){on_fetch, on_release, provider, timeout_ms}));
     return credentials;
 }
 
-static dyna_credentials_request_t *next_request(desk_t *desk) {
-    uv_sem_wait(&desk->asked);
-    return desk->request;
+static dyna_credentials_request_t *next_request(provider_t *provider) {
+    uv_sem_wait(&provider->asked);
+    return provider->request;
 }
 
 static dyna_client_t *threaded_client(dyna_credentials_t *credentials) {
@@ -62,24 +62,24 @@ static void expect(dyna_raw_future_t future, dyna_code_t code, const char *part)
 
 TEST(a_provider_may_answer_at_once_and_is_asked_again_after_an_expired_token) {
     rig_start(&rig, NULL);
-    desk_t desk = {.at_once = true};
-    dyna_credentials_t *credentials = credentials_at(&desk, 0);
+    provider_t provider = {.at_once = true};
+    dyna_credentials_t *credentials = credentials_from(&provider, 0);
     REQUIRE_OK(rig_try_open(&rig, (dyna_client_opts_t){.credentials = credentials}));
     dyna_credentials_free(credentials);
     rig_expect_key(&rig, "OWN");
     rig_reject_next(&rig);
     rig_expect_key(&rig, "OWN");
-    REQUIRE(desk.fetches == 2 && desk.releases == 0);
+    REQUIRE(provider.fetches == 2 && provider.releases == 0);
     rig_stop(&rig);
-    REQUIRE(desk.releases == 1);
+    REQUIRE(provider.releases == 1);
     REQUIRE_CODE(dyna_credentials_from(&credentials, &(dyna_credentials_provider_t){0}),
                  DYNA_E_INVALID_ARGUMENT, "fetch");
 }
 
-/* Stands in for another loop, whose rejection lands between choosing credentials and signing with them. */
+/* Stands in for another loop, whose rejection comes between choosing credentials and signing with them. */
 static void *reject_once(const dyna_span_t *span, void *ctx) {
     (void)span;
-    if (((desk_t *)ctx)->fetches > 1) return NULL;
+    if (((provider_t *)ctx)->fetches > 1) return NULL;
     dyna_auth_t *auth = rig.client->auth;
     dyna_auth_reject(auth, dyna_auth_current(auth, dyna_client_signing_time(rig.client))->serial);
     return NULL;
@@ -87,42 +87,42 @@ static void *reject_once(const dyna_span_t *span, void *ctx) {
 
 TEST(credentials_rejected_just_before_signing_are_waited_for) {
     rig_start(&rig, NULL);
-    desk_t desk = {.at_once = true};
-    dyna_credentials_t *credentials = credentials_at(&desk, 0);
+    provider_t provider = {.at_once = true};
+    dyna_credentials_t *credentials = credentials_from(&provider, 0);
     dyna_client_opts_t opts = {.credentials = credentials, .max_attempts = 1};
     REQUIRE_OK(rig_try_open(&rig, opts));
     dyna_credentials_free(credentials);
     rig_expect_key(&rig, "OWN"); /* leaves an idle connection, so the next call is signed at once */
-    rig.client->opts.hooks = (dyna_hooks_t){.attempt_start = reject_once, .ctx = &desk};
+    rig.client->opts.hooks = (dyna_hooks_t){.attempt_start = reject_once, .ctx = &provider};
     rig.client->traced = true;
     rig_expect_key(&rig, "OWN");
-    REQUIRE(desk.fetches == 2);
+    REQUIRE(provider.fetches == 2);
     rig_stop(&rig);
 }
 
 TEST(a_late_answer_is_dropped) {
     rig_start(&rig, NULL);
-    desk_t desk = {0};
-    dyna_credentials_t *credentials = credentials_at(&desk, 10);
+    provider_t provider = {0};
+    dyna_credentials_t *credentials = credentials_from(&provider, 10);
     REQUIRE_OK(rig_try_open(&rig, (dyna_client_opts_t){.credentials = credentials}));
     dyna_credentials_free(credentials);
     rig_expect_failure(&rig, "the program's provider: it did not answer in time");
     rig_stop(&rig);
-    REQUIRE(desk.releases == 0);
-    supply(next_request(&desk), "LATE");
-    REQUIRE(desk.releases == 1);
+    REQUIRE(provider.releases == 0);
+    supply(next_request(&provider), "LATE");
+    REQUIRE(provider.releases == 1);
 }
 
 TEST(a_refusal_and_bad_keys_reach_the_caller) {
     rig_start(&rig, NULL);
-    desk_t desk = {0};
-    dyna_credentials_t *credentials = credentials_at(&desk, 0);
+    provider_t provider = {0};
+    dyna_credentials_t *credentials = credentials_from(&provider, 0);
     dyna_client_t *client = threaded_client(credentials);
     dyna_raw_future_t future = send_call(client);
-    dyna_credentials_refuse(next_request(&desk), "the vault is sealed");
+    dyna_credentials_refuse(next_request(&provider), "the vault is sealed");
     expect(future, DYNA_E_CREDENTIALS, "the vault is sealed");
     future = send_call(client);
-    supply(next_request(&desk), NULL);
+    supply(next_request(&provider), NULL);
     expect(future, DYNA_E_CREDENTIALS, "access key id is missing");
     dyna_client_close(client, NULL, NULL);
     dyna_credentials_free(credentials);
@@ -131,23 +131,23 @@ TEST(a_refusal_and_bad_keys_reach_the_caller) {
 
 TEST(another_client_takes_up_the_refresh_of_one_that_closes) {
     rig_start(&rig, NULL);
-    desk_t desk = {0};
-    dyna_credentials_t *credentials = credentials_at(&desk, 0);
+    provider_t provider = {0};
+    dyna_credentials_t *credentials = credentials_from(&provider, 0);
     dyna_client_t *first = threaded_client(credentials);
     dyna_client_t *second = threaded_client(credentials);
     dyna_raw_future_t abandoned = send_call(first);
-    dyna_credentials_request_t *orphan = next_request(&desk);
+    dyna_credentials_request_t *orphan = next_request(&provider);
     dyna_raw_future_t waiting = send_call(second);
-    REQUIRE(dyna_future_wait(waiting.base, 30) == DYNA_E_TIMEOUT && desk.fetches == 1);
+    REQUIRE(dyna_future_wait(waiting.base, 30) == DYNA_E_TIMEOUT && provider.fetches == 1);
     dyna_client_close(first, NULL, NULL);
     expect(abandoned, DYNA_E_CLOSED, "");
-    supply(next_request(&desk), "SECOND");
+    supply(next_request(&provider), "SECOND");
     supply(orphan, "FIRST");
     expect(waiting, DYNA_OK, "");
     REQUIRE_CONTAINS(last_header(rig.service, "Authorization"), "Credential=SECOND/");
     dyna_client_close(second, NULL, NULL);
     dyna_credentials_free(credentials);
-    REQUIRE(desk.releases == 1);
+    REQUIRE(provider.releases == 1);
     rig_stop(&rig);
 }
 

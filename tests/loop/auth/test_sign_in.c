@@ -40,7 +40,7 @@ static void start_sso(const char *expires, const mock_opts_t *source) {
     write_sso_token(SESSION_FILE, expires);
 }
 
-TEST(a_fresh_sso_token_buys_credentials) {
+TEST(a_fresh_sso_token_is_exchanged_for_credentials) {
     start_sso(IN_TWO_HOURS, NULL);
     rig_open(&rig);
     rig_answer(&rig, 200, PORTAL_REPLY);

@@ -1,3 +1,4 @@
+/* Resolving names: sharing and caching answers, and trying each address. */
 #include "rig.h"
 
 static rig_t rig;
@@ -65,9 +66,9 @@ TEST(families_alternate_and_a_long_answer_is_cut) {
                                        .ai_addrlen = sizeof *addresses,
                                        .ai_next = i < 19 ? &entries[i + 1] : NULL};
     }
-    dyna_net_context_t site = {.holds = 2};
+    dyna_net_context_t context = {.holds = 2};
     dyna_lookup_t lookup;
-    dyna_lookup_init(&lookup, &site, "db.test.invalid", 443, ignore_answer);
+    dyna_lookup_init(&lookup, &context, "db.test.invalid", 443, ignore_answer);
     dyna_lookup_answer(&lookup, 0, entries);
     REQUIRE(lookup.addresses.count == DYNA_MAX_ADDRESSES);
     for (size_t i = 0; i < DYNA_MAX_ADDRESSES; i++)

@@ -1,3 +1,4 @@
+/* The parser of HTTP replies, fed with bytes. */
 #include "core/list.h"
 #include "loop/net/http.h"
 #include "support/test.h"
@@ -7,7 +8,7 @@
 #define OK "HTTP/1.1 200 OK\r\n"
 #define CHUNKED OK "Transfer-Encoding: chunked\r\n\r\n"
 
-static char inbox[4096 + DYNA_REPLY_PADDING];
+static char received[4096 + DYNA_REPLY_PADDING];
 
 /* Feeds `text` in pieces as a connection does, then the end of the stream if more is wanted. */
 static dyna_http_state_t parse(dyna_http_parser_t *parser, dyna_str_t text, size_t piece, size_t max_body) {
@@ -18,7 +19,7 @@ static dyna_http_state_t parse(dyna_http_parser_t *parser, dyna_str_t text, size
         char *room = dyna_http_room(parser, &size);
         len = text.len - at < piece ? text.len - at : piece;
         if (len > size) len = size;
-        if (dyna_http_feed(parser, memcpy(room ? room : inbox, text.ptr + at, len), len))
+        if (dyna_http_feed(parser, memcpy(room ? room : received, text.ptr + at, len), len))
             return parser->state;
     }
     return dyna_http_end(parser);

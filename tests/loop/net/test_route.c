@@ -1,3 +1,4 @@
+/* Proxies: their URLs, NO_PROXY lists and tunnels. */
 #include "loop/net/route.h"
 #include "rig.h"
 

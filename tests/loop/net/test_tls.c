@@ -1,3 +1,4 @@
+/* Which servers TLS accepts, and how sessions resume. */
 #include "rig.h"
 
 #include <dynaloop/tls.h>

@@ -1,3 +1,4 @@
+/* TLS state that loops on several threads share. */
 #include "rig.h"
 
 #include <dynaloop/tls.h>

@@ -1,3 +1,4 @@
+/* What an error tells of the service's reply, and what it must not quote. */
 #include "support/raw_rig.h"
 
 static raw_rig_t rig;

@@ -1,3 +1,4 @@
+/* Which failures are retried, for reads and for each kind of write. */
 #include "support/raw_rig.h"
 
 static raw_rig_t rig;

@@ -1,8 +1,8 @@
 /* The credentials endpoint of an ECS task or of EKS Pod Identity. */
 #include "core/ascii.h"
 #include "core/list.h"
-#include "loop/auth/document.h"
 #include "loop/auth/http.h"
+#include "loop/auth/json.h"
 #include "loop/file.h"
 
 enum { TIMEOUT_MS = 2000 };
@@ -16,19 +16,19 @@ typedef struct {
 
 static dyna_code_t on_reply(dyna_fetch_t *fetch) {
     dyna_node_t reply;
-    DYNA_TRY(dyna_document_reply(fetch, &reply));
-    return dyna_document_keys(fetch, reply, "Token");
+    DYNA_TRY(dyna_auth_json_reply(fetch, &reply));
+    return dyna_auth_json_keys(fetch, reply, "Token");
 }
 
 static dyna_code_t ask(dyna_fetch_t *fetch) {
     const container_t *container = (const container_t *)fetch->provider;
-    dyna_http_request_t request = {.method = "GET",
-                                   .origin = &container->origin,
-                                   .path = container->path.ptr,
-                                   .direct = true,
-                                   .timeout_ms = TIMEOUT_MS,
-                                   .headers = {{"Authorization", *(dyna_str_t *)fetch->state}}};
-    return dyna_http_send(fetch, &request, on_reply);
+    dyna_auth_http_request_t request = {.method = "GET",
+                                        .origin = &container->origin,
+                                        .path = container->path.ptr,
+                                        .direct = true,
+                                        .timeout_ms = TIMEOUT_MS,
+                                        .headers = {{"Authorization", *(dyna_str_t *)fetch->state}}};
+    return dyna_auth_http_send(fetch, &request, on_reply);
 }
 
 static dyna_code_t read_token(dyna_fetch_t *fetch) {
@@ -43,6 +43,7 @@ static dyna_code_t start(dyna_fetch_t *fetch) {
     return container->token_path ? dyna_fetch_work(fetch, read_token, ask) : ask(fetch);
 }
 
+/* The request carries a token, so plain HTTP may go only to loopback and to the agents of ECS and EKS. */
 static bool may_be_asked(const dyna_origin_t *origin) {
     static const char *const agents[] = {"169.254.170.2", "169.254.170.23", "fd00:ec2::23"};
     for (size_t i = 0; i < DYNA_COUNT(agents); i++)

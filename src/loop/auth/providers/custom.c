@@ -82,7 +82,7 @@ static dyna_code_t start(dyna_fetch_t *fetch) {
     state->fetch = fetch;
     state->request = dyna_arena_take(arena, sizeof *state->request);
     *state->request = (dyna_credentials_request_t){.arena = dyna_arena_ref(arena),
-                                                   .cache = dyna_cache_ref(fetch->credentials),
+                                                   .cache = dyna_auth_cache_ref(fetch->credentials),
                                                    .answered = &state->answered};
 
     const dyna_credentials_provider_t *user = &((const custom_t *)fetch->provider)->user;
@@ -100,7 +100,7 @@ dyna_code_t dyna_credentials_from(dyna_credentials_t **credentials,
     *credentials = NULL;
     if (!provider || !provider->fetch)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a credentials provider needs a `fetch` function");
-    dyna_credentials_t *cache = dyna_cache_new();
+    dyna_credentials_t *cache = dyna_auth_cache_new();
     if (!cache) return DYNA_E_NO_MEMORY;
     cache->own_config.arena = dyna_arena_new();
     custom_t *custom = cache->own_config.arena ? dyna_provider_new(&cache->own_config, sizeof *custom, start,

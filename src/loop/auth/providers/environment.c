@@ -1,5 +1,5 @@
 /* Keys in environment variables, as they were when the client was made. */
-#include "loop/auth/document.h"
+#include "loop/auth/json.h"
 
 dyna_code_t dyna_provider_environment(const dyna_config_t *config, dyna_provider_t **provider) {
     dyna_access_keys_t keys = {
@@ -12,6 +12,6 @@ dyna_code_t dyna_provider_environment(const dyna_config_t *config, dyna_provider
         return dyna_fail(DYNA_E_CONFIG, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set");
     const char *expiration = dyna_config_variable(config, "AWS_CREDENTIAL_EXPIRATION");
     if (keys.access_key_id)
-        DYNA_TRY(dyna_document_time("AWS_CREDENTIAL_EXPIRATION", expiration, &keys.expires_ms));
+        DYNA_TRY(dyna_auth_json_time("AWS_CREDENTIAL_EXPIRATION", expiration, &keys.expires_ms));
     return dyna_provider_fixed(config, "the environment", &keys, provider);
 }

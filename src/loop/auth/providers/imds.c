@@ -1,7 +1,7 @@
 /* The role of an EC2 instance, from its metadata service: a session token, the role's name, then its keys. */
 #include "core/ascii.h"
-#include "loop/auth/document.h"
 #include "loop/auth/http.h"
+#include "loop/auth/json.h"
 
 #define ROLES "/latest/meta-data/iam/security-credentials/"
 
@@ -23,15 +23,15 @@ typedef struct {
 static dyna_code_t ask(dyna_fetch_t *fetch, const char *method, const char *subpath, dyna_header_t header,
                        dyna_fetch_step_t then) {
     const imds_t *imds = (const imds_t *)fetch->provider;
-    dyna_http_request_t request = {.method = method,
-                                   .origin = &imds->origin,
-                                   .path = imds->path.ptr,
-                                   .subpath = subpath,
-                                   .headers = {header},
-                                   .direct = true,
-                                   .timeout_ms = imds->timeout_seconds * 1000,
-                                   .attempts = imds->attempts};
-    return dyna_http_send(fetch, &request, then);
+    dyna_auth_http_request_t request = {.method = method,
+                                        .origin = &imds->origin,
+                                        .path = imds->path.ptr,
+                                        .subpath = subpath,
+                                        .headers = {header},
+                                        .direct = true,
+                                        .timeout_ms = imds->timeout_seconds * 1000,
+                                        .attempts = imds->attempts};
+    return dyna_auth_http_send(fetch, &request, then);
 }
 
 static dyna_code_t get(dyna_fetch_t *fetch, const char *subpath, dyna_fetch_step_t then) {
@@ -51,18 +51,18 @@ static bool needs_new_token(dyna_fetch_t *fetch) {
 static dyna_code_t on_keys(dyna_fetch_t *fetch) {
     if (needs_new_token(fetch)) return ask_for_token(fetch);
     dyna_node_t reply;
-    DYNA_TRY(dyna_document_reply(fetch, &reply));
-    const char *code = dyna_document_text(reply, "Code");
+    DYNA_TRY(dyna_auth_json_reply(fetch, &reply));
+    const char *code = dyna_auth_json_text(reply, "Code");
     if (code && strcmp(code, "Success") != 0)
         return dyna_fail(DYNA_E_CREDENTIALS, "it reports %.64s",
                          dyna_ascii_word(dyna_s(code), "") ? code : "a failure");
-    return dyna_document_keys(fetch, reply, "Token");
+    return dyna_auth_json_keys(fetch, reply, "Token");
 }
 
 static dyna_code_t on_role(dyna_fetch_t *fetch) {
     if (needs_new_token(fetch)) return ask_for_token(fetch);
     if (fetch->http->status == 404) return dyna_fail(DYNA_E_CREDENTIALS, "the instance has no role");
-    DYNA_TRY(dyna_http_check(fetch));
+    DYNA_TRY(dyna_auth_http_check(fetch));
     dyna_str_t lines = fetch->http->body;
     dyna_str_t role = dyna_ascii_trim(dyna_ascii_split(&lines, '\n'));
     if (!role.len || !dyna_ascii_word(role, "_+=,.@-"))
@@ -73,9 +73,10 @@ static dyna_code_t on_role(dyna_fetch_t *fetch) {
 
 static dyna_code_t on_token(dyna_fetch_t *fetch) {
     int status = fetch->http->status;
-    /* A container that is one hop too far never sees the token's reply. */
+    /* The token's reply has a hop limit, so in a container it may never arrive. */
     bool has_no_tokens = status == 403 || status == 404 || status == 405 || fetch->http->stalled;
-    if (!has_no_tokens || ((const imds_t *)fetch->provider)->token_required) DYNA_TRY(dyna_http_check(fetch));
+    if (!has_no_tokens || ((const imds_t *)fetch->provider)->token_required)
+        DYNA_TRY(dyna_auth_http_check(fetch));
     ((state_t *)fetch->state)->token = has_no_tokens ? dyna_s(NULL) : dyna_ascii_trim(fetch->http->body);
     return get(fetch, ROLES, on_role);
 }

@@ -19,63 +19,64 @@ static dyna_code_t done(dyna_fetch_t *fetch) {
     return DYNA_OK;
 }
 
-/* The last error says why. */
+/* The keys could not be renewed, as the last error says. The old ones are used if they are still valid. */
 static dyna_code_t go_on_unrenewed(dyna_fetch_t *fetch) {
-    if (fetch->keys.expires_ms <= dyna_fetch_now_ms(fetch)) return dyna_token_fail(fetch);
-    dyna_token_warn(fetch);
+    if (fetch->keys.expires_ms <= dyna_fetch_now_ms(fetch)) return dyna_token_file_fail(fetch);
+    dyna_token_file_warn(fetch);
     return DYNA_OK;
 }
 
 static dyna_code_t on_renewed(dyna_fetch_t *fetch) {
     dyna_node_t reply;
-    if (dyna_document_reply(fetch, &reply) != DYNA_OK) return go_on_unrenewed(fetch);
+    if (dyna_auth_json_reply(fetch, &reply) != DYNA_OK) return go_on_unrenewed(fetch);
     dyna_access_keys_t *keys = &fetch->keys;
-    dyna_document_camel_keys(dyna_node_get(reply, "accessToken"), keys);
+    dyna_auth_json_camel_keys(dyna_node_get(reply, "accessToken"), keys);
     DYNA_TRY(dyna_access_keys_copy(fetch->arena, keys, keys));
     const char *expires;
-    DYNA_TRY(dyna_token_expiry(fetch, reply, &keys->expires_ms, &expires));
-    const dyna_token_change_t changes[] = {
+    DYNA_TRY(dyna_token_file_expiry(fetch, reply, &keys->expires_ms, &expires));
+    const dyna_token_file_change_t changes[] = {
         {"accessToken", "accessKeyId", keys->access_key_id},
         {"accessToken", "secretAccessKey", keys->secret_access_key},
         {"accessToken", "sessionToken", keys->session_token},
         {"accessToken", "expiresAt", expires},
-        {NULL, "refreshToken", dyna_document_text(reply, "refreshToken")},
+        {NULL, "refreshToken", dyna_auth_json_text(reply, "refreshToken")},
     };
-    return dyna_token_write(fetch, changes, DYNA_COUNT(changes), done);
+    return dyna_token_file_write(fetch, changes, DYNA_COUNT(changes), done);
 }
 
 static dyna_code_t on_token(dyna_fetch_t *fetch) {
     const login_t *login = (const login_t *)fetch->provider;
     const dyna_token_file_t *file = fetch->state;
     dyna_node_t stored = dyna_node_get(file->root, "accessToken");
-    fetch->keys = (dyna_access_keys_t){.account_id = dyna_document_text(stored, "accountId")};
-    dyna_document_camel_keys(stored, &fetch->keys);
-    DYNA_TRY(dyna_document_time("the token's expiresAt", dyna_document_text(stored, "expiresAt"),
-                                &fetch->keys.expires_ms));
+    fetch->keys = (dyna_access_keys_t){.account_id = dyna_auth_json_text(stored, "accountId")};
+    dyna_auth_json_camel_keys(stored, &fetch->keys);
+    DYNA_TRY(dyna_auth_json_time("the token's expiresAt", dyna_auth_json_text(stored, "expiresAt"),
+                                 &fetch->keys.expires_ms));
     int64_t now = dyna_fetch_now_ms(fetch);
     if (fetch->keys.expires_ms - now > RENEW_AHEAD_MS) return DYNA_OK;
 
     /* One attempt, since a proof and a refresh token are each good for one use. */
     static const char *const needed[] = {"clientId", "refreshToken", NULL};
-    dyna_http_request_t request = {
+    dyna_auth_http_request_t request = {
         .method = "POST",
         .origin = &login->origin,
         .path = login->path.ptr,
         .attempts = 1,
         .headers = {{"Content-Type", dyna_s("application/json")}, {.name = "DPoP"}}};
     dyna_buf_t proof = {.pool = dyna_secret_pool()};
-    dyna_code_t written = dyna_dpop_write(&proof, dyna_document_text(file->root, "dpopKey"), login->url, now);
+    dyna_code_t written =
+        dyna_dpop_write(&proof, dyna_auth_json_text(file->root, "dpopKey"), login->url, now);
     if (dyna_json_finish(&proof, written, fetch->arena, &request.headers[1].value) != DYNA_OK ||
-        dyna_token_renewal(fetch, needed, &request.body) != DYNA_OK)
+        dyna_token_file_renewal(fetch, needed, &request.body) != DYNA_OK)
         return go_on_unrenewed(fetch);
-    return dyna_http_send(fetch, &request, on_renewed);
+    return dyna_auth_http_send(fetch, &request, on_renewed);
 }
 
 static dyna_code_t start(dyna_fetch_t *fetch) {
     DYNA_TRY(dyna_fetch_new_state(fetch, sizeof(dyna_token_file_t)));
     *(dyna_token_file_t *)fetch->state =
         (dyna_token_file_t){.path = ((const login_t *)fetch->provider)->token_path, .command = "aws login"};
-    return dyna_token_read(fetch, on_token);
+    return dyna_token_file_read(fetch, on_token);
 }
 
 dyna_code_t dyna_provider_login(const dyna_config_t *config, const char *profile,
@@ -87,8 +88,8 @@ dyna_code_t dyna_provider_login(const dyna_config_t *config, const char *profile
     if (!login) return DYNA_E_NO_MEMORY;
     *provider = &login->base;
     const char *folder = dyna_config_variable(config, "AWS_LOGIN_CACHE_DIRECTORY");
-    DYNA_TRY(dyna_token_path(config, folder ? folder : "~/.aws/login/cache", "SHA256", session,
-                             &login->token_path));
+    DYNA_TRY(dyna_token_file_path(config, folder ? folder : "~/.aws/login/cache", "SHA256", session,
+                                  &login->token_path));
 
     dyna_str_t base;
     DYNA_TRY(dyna_config_endpoint_in(config, DYNA_SERVICE_SIGNIN, NULL, &login->origin, &base));

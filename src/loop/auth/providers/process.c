@@ -1,6 +1,6 @@
 /* credential_process: a program that prints credentials. It runs without a shell and without input. */
 #include "core/ascii.h"
-#include "loop/auth/document.h"
+#include "loop/auth/json.h"
 
 #include <signal.h>
 
@@ -11,6 +11,7 @@ typedef struct {
     char **arguments;
 } process_t;
 
+/* One run of the program. It is over when the process has exited and its pipe has ended, in either order. */
 typedef struct {
     dyna_fetch_t *fetch;
     uv_process_t process;
@@ -27,11 +28,11 @@ static dyna_code_t on_output(dyna_fetch_t *fetch) {
     if (run->signal) return dyna_fail(DYNA_E_CREDENTIALS, "it was ended by signal %d", run->signal);
     if (run->status) return dyna_fail(DYNA_E_CREDENTIALS, "it exited with status %d", (int)run->status);
     dyna_node_t output;
-    DYNA_TRY(dyna_document_parse(fetch, "its output", dyna_sn(run->output, run->len), &output));
+    DYNA_TRY(dyna_auth_json_parse(fetch, "its output", dyna_sn(run->output, run->len), &output));
     int64_t version;
     if (!dyna_node_int64(dyna_node_get(output, "Version"), &version) || version != 1)
         return dyna_fail(DYNA_E_CREDENTIALS, "its output must have \"Version\": 1");
-    return dyna_document_keys(fetch, output, "SessionToken");
+    return dyna_auth_json_keys(fetch, output, "SessionToken");
 }
 
 static void on_closed(uv_handle_t *handle) { dyna_fetch_release(((run_t *)handle->data)->fetch); }
@@ -80,8 +81,8 @@ static dyna_code_t start(dyna_fetch_t *fetch) {
     run_t *run = fetch->state;
     run->fetch = fetch;
     run->pipe.data = run->process.data = run;
-    dyna_fetch_hold(fetch);
-    dyna_fetch_hold(fetch);
+    dyna_fetch_hold(fetch); /* for the pipe */
+    dyna_fetch_hold(fetch); /* for the process */
     uv_pipe_init(fetch->loop, &run->pipe, 0);
 
     char **arguments = ((const process_t *)fetch->provider)->arguments;

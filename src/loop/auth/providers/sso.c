@@ -1,4 +1,5 @@
-/* IAM Identity Center: the token of `aws sso login`, renewed when it can be, buys a role's credentials. */
+/* IAM Identity Center: the token of `aws sso login`, renewed when it can be, is exchanged for a role's
+ * credentials. */
 #include "core/list.h"
 #include "loop/auth/http.h"
 #include "loop/auth/token_cache.h"
@@ -21,11 +22,11 @@ typedef struct {
 
 static dyna_code_t on_credentials(dyna_fetch_t *fetch) {
     dyna_node_t reply;
-    if (dyna_document_reply(fetch, &reply) != DYNA_OK)
-        return fetch->http->status == 401 ? dyna_token_fail(fetch) : dyna_last_error()->code;
+    if (dyna_auth_json_reply(fetch, &reply) != DYNA_OK)
+        return fetch->http->status == 401 ? dyna_token_file_fail(fetch) : dyna_last_error()->code;
     dyna_node_t keys = dyna_node_get(reply, "roleCredentials");
     fetch->keys = (dyna_access_keys_t){.account_id = ((const sso_t *)fetch->provider)->account};
-    dyna_document_camel_keys(keys, &fetch->keys);
+    dyna_auth_json_camel_keys(keys, &fetch->keys);
     if (dyna_node_int64(dyna_node_get(keys, "expiration"), &fetch->keys.expires_ms)) return DYNA_OK;
     return dyna_fail(DYNA_E_CREDENTIALS, "the reply has no expiration");
 }
@@ -39,68 +40,68 @@ static dyna_code_t ask_portal(dyna_fetch_t *fetch) {
     DYNA_BUF_LITERAL(&out, "&account_id=");
     dyna_url_encode(&out, dyna_s(sso->account));
     dyna_str_t subpath;
-    DYNA_TRY(dyna_http_keep(fetch, &out, &subpath));
-    dyna_http_request_t request = {.method = "GET",
-                                   .origin = &sso->portal,
-                                   .path = sso->portal_path.ptr,
-                                   .subpath = subpath.ptr,
-                                   .headers = {{"x-amz-sso_bearer_token", dyna_s(state->token)}}};
-    return dyna_http_send(fetch, &request, on_credentials);
+    DYNA_TRY(dyna_auth_http_keep(fetch, &out, &subpath));
+    dyna_auth_http_request_t request = {.method = "GET",
+                                        .origin = &sso->portal,
+                                        .path = sso->portal_path.ptr,
+                                        .subpath = subpath.ptr,
+                                        .headers = {{"x-amz-sso_bearer_token", dyna_s(state->token)}}};
+    return dyna_auth_http_send(fetch, &request, on_credentials);
 }
 
-/* The last error says why. */
+/* The token could not be renewed, as the last error says. The old one is used if it is still valid. */
 static dyna_code_t go_on_unrenewed(dyna_fetch_t *fetch) {
     const state_t *state = fetch->state;
-    if (state->expires_ms <= dyna_fetch_now_ms(fetch)) return dyna_token_fail(fetch);
-    dyna_token_warn(fetch);
+    if (state->expires_ms <= dyna_fetch_now_ms(fetch)) return dyna_token_file_fail(fetch);
+    dyna_token_file_warn(fetch);
     return ask_portal(fetch);
 }
 
 static dyna_code_t on_renewed(dyna_fetch_t *fetch) {
     state_t *state = fetch->state;
     dyna_node_t reply;
-    if (dyna_document_reply(fetch, &reply) != DYNA_OK) return go_on_unrenewed(fetch);
-    state->token = dyna_document_text(reply, "accessToken");
+    if (dyna_auth_json_reply(fetch, &reply) != DYNA_OK) return go_on_unrenewed(fetch);
+    state->token = dyna_auth_json_text(reply, "accessToken");
     if (!state->token) return dyna_fail(DYNA_E_CREDENTIALS, "the renewed token has no accessToken");
     const char *expires;
-    DYNA_TRY(dyna_token_expiry(fetch, reply, &state->expires_ms, &expires));
-    const dyna_token_change_t changes[] = {
+    DYNA_TRY(dyna_token_file_expiry(fetch, reply, &state->expires_ms, &expires));
+    const dyna_token_file_change_t changes[] = {
         {NULL, "accessToken", state->token},
         {NULL, "expiresAt", expires},
-        {NULL, "refreshToken", dyna_document_text(reply, "refreshToken")},
+        {NULL, "refreshToken", dyna_auth_json_text(reply, "refreshToken")},
     };
-    return dyna_token_write(fetch, changes, DYNA_COUNT(changes), ask_portal);
+    return dyna_token_file_write(fetch, changes, DYNA_COUNT(changes), ask_portal);
 }
 
 static dyna_code_t on_token(dyna_fetch_t *fetch) {
     const sso_t *sso = (const sso_t *)fetch->provider;
     state_t *state = fetch->state;
-    state->token = dyna_document_text(state->file.root, "accessToken");
-    DYNA_TRY(dyna_document_time("the token's expiresAt", dyna_document_text(state->file.root, "expiresAt"),
-                                &state->expires_ms));
+    state->token = dyna_auth_json_text(state->file.root, "accessToken");
+    DYNA_TRY(dyna_auth_json_time("the token's expiresAt", dyna_auth_json_text(state->file.root, "expiresAt"),
+                                 &state->expires_ms));
     if (!state->token) state->expires_ms = 0;
     if (state->expires_ms - dyna_fetch_now_ms(fetch) > (sso->renewable ? RENEW_AHEAD_MS : 0))
         return ask_portal(fetch);
     if (!sso->renewable) {
         dyna_fail(DYNA_E_CREDENTIALS, "the token in %s has expired", sso->token_path);
-        return dyna_token_fail(fetch);
+        return dyna_token_file_fail(fetch);
     }
 
     static const char *const needed[] = {"clientId", "clientSecret", "refreshToken", NULL};
-    dyna_http_request_t request = {.method = "POST",
-                                   .origin = &sso->oidc,
-                                   .path = sso->oidc_path.ptr,
-                                   .subpath = "/token",
-                                   .headers = {{"Content-Type", dyna_s("application/json")}}};
-    if (dyna_token_renewal(fetch, needed, &request.body) != DYNA_OK) return go_on_unrenewed(fetch);
-    return dyna_http_send(fetch, &request, on_renewed);
+    dyna_auth_http_request_t request = {.method = "POST",
+                                        .origin = &sso->oidc,
+                                        .path = sso->oidc_path.ptr,
+                                        .subpath = "/token",
+                                        .headers = {{"Content-Type", dyna_s("application/json")}}};
+    if (dyna_token_file_renewal(fetch, needed, &request.body) != DYNA_OK) return go_on_unrenewed(fetch);
+    return dyna_auth_http_send(fetch, &request, on_renewed);
 }
 
 static dyna_code_t start(dyna_fetch_t *fetch) {
     DYNA_TRY(dyna_fetch_new_state(fetch, sizeof(state_t)));
     *(dyna_token_file_t *)fetch->state =
         (dyna_token_file_t){.path = ((const sso_t *)fetch->provider)->token_path, .command = "aws sso login"};
-    return dyna_token_read(fetch, on_token);
+    return dyna_token_file_read(fetch, on_token);
 }
 
 dyna_code_t dyna_provider_sso(const dyna_config_t *config, const char *profile, dyna_provider_t **provider) {
@@ -131,7 +132,8 @@ dyna_code_t dyna_provider_sso(const dyna_config_t *config, const char *profile, 
     sso->role = role;
     sso->renewable = session != NULL;
     *provider = &sso->base;
-    DYNA_TRY(dyna_token_path(config, "~/.aws/sso/cache", "SHA1", session ? session : url, &sso->token_path));
+    DYNA_TRY(
+        dyna_token_file_path(config, "~/.aws/sso/cache", "SHA1", session ? session : url, &sso->token_path));
     DYNA_TRY(dyna_config_endpoint_in(config, DYNA_SERVICE_SSO, region, &sso->portal, &sso->portal_path));
     return dyna_config_endpoint_in(config, DYNA_SERVICE_SSO_OIDC, region, &sso->oidc, &sso->oidc_path);
 }

@@ -1,4 +1,6 @@
-#include "loop/auth/document.h"
+/* Parses the JSON that holds credentials or tokens, in memory that is wiped, and reads keys and times from
+ * it. */
+#include "loop/auth/json.h"
 
 #include "core/ascii.h"
 #include "loop/auth/http.h"
@@ -6,7 +8,7 @@
 #include <dynaloop/time.h>
 #include <stdio.h>
 
-/* Moves a document off its parser. */
+/* Copies the tape into the arena, so that the nodes outlive their parser. */
 static dyna_code_t keep(dyna_arena_t *arena, dyna_node_t *root) {
     struct dyna_json_document copy = *root->document;
     size_t words = (size_t)(dyna_node_after(*root).at - copy.tape) + 1;
@@ -18,7 +20,7 @@ static dyna_code_t keep(dyna_arena_t *arena, dyna_node_t *root) {
     return DYNA_OK;
 }
 
-dyna_code_t dyna_document_parse(dyna_fetch_t *fetch, const char *what, dyna_str_t text, dyna_node_t *root) {
+dyna_code_t dyna_auth_json_parse(dyna_fetch_t *fetch, const char *what, dyna_str_t text, dyna_node_t *root) {
     /* Padded here, so that the parser makes no copy that would not be wiped. */
     dyna_ascii_skip(&text, "\xEF\xBB\xBF");
     char *padded = dyna_arena_alloc(fetch->arena, 1, text.len + DYNA_REPLY_PADDING);
@@ -34,17 +36,17 @@ dyna_code_t dyna_document_parse(dyna_fetch_t *fetch, const char *what, dyna_str_
     return code;
 }
 
-dyna_code_t dyna_document_reply(dyna_fetch_t *fetch, dyna_node_t *root) {
-    DYNA_TRY(dyna_http_check(fetch));
-    return dyna_document_parse(fetch, "the reply", fetch->http->body, root);
+dyna_code_t dyna_auth_json_reply(dyna_fetch_t *fetch, dyna_node_t *root) {
+    DYNA_TRY(dyna_auth_http_check(fetch));
+    return dyna_auth_json_parse(fetch, "the reply", fetch->http->body, root);
 }
 
-const char *dyna_document_text(dyna_node_t object, const char *name) {
+const char *dyna_auth_json_text(dyna_node_t object, const char *name) {
     dyna_str_t text = dyna_node_str(dyna_node_get(object, name));
     return text.len ? text.ptr : NULL;
 }
 
-dyna_code_t dyna_document_time(const char *what, const char *text, int64_t *ms) {
+dyna_code_t dyna_auth_json_time(const char *what, const char *text, int64_t *ms) {
     *ms = 0;
     if (!text) return DYNA_OK;
     /* Tools also write "UTC" for "Z", and offsets without a colon. */
@@ -66,19 +68,19 @@ dyna_code_t dyna_document_time(const char *what, const char *text, int64_t *ms) 
     return DYNA_OK;
 }
 
-dyna_code_t dyna_document_keys(dyna_fetch_t *fetch, dyna_node_t object, const char *token_name) {
+dyna_code_t dyna_auth_json_keys(dyna_fetch_t *fetch, dyna_node_t object, const char *token_name) {
     fetch->keys = (dyna_access_keys_t){
-        .access_key_id = dyna_document_text(object, "AccessKeyId"),
-        .secret_access_key = dyna_document_text(object, "SecretAccessKey"),
-        .session_token = dyna_document_text(object, token_name),
-        .account_id = dyna_document_text(object, "AccountId"),
+        .access_key_id = dyna_auth_json_text(object, "AccessKeyId"),
+        .secret_access_key = dyna_auth_json_text(object, "SecretAccessKey"),
+        .session_token = dyna_auth_json_text(object, token_name),
+        .account_id = dyna_auth_json_text(object, "AccountId"),
     };
-    return dyna_document_time("Expiration", dyna_document_text(object, "Expiration"),
-                              &fetch->keys.expires_ms);
+    return dyna_auth_json_time("Expiration", dyna_auth_json_text(object, "Expiration"),
+                               &fetch->keys.expires_ms);
 }
 
-void dyna_document_camel_keys(dyna_node_t object, dyna_access_keys_t *keys) {
-    keys->access_key_id = dyna_document_text(object, "accessKeyId");
-    keys->secret_access_key = dyna_document_text(object, "secretAccessKey");
-    keys->session_token = dyna_document_text(object, "sessionToken");
+void dyna_auth_json_camel_keys(dyna_node_t object, dyna_access_keys_t *keys) {
+    keys->access_key_id = dyna_auth_json_text(object, "accessKeyId");
+    keys->secret_access_key = dyna_auth_json_text(object, "secretAccessKey");
+    keys->session_token = dyna_auth_json_text(object, "sessionToken");
 }
