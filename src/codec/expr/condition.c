@@ -39,56 +39,56 @@ void dyna_clause_join(dyna_clause_t *whole, dyna_clause_t next, dyna_binding_t b
         whole->holds_if_absent &= next.holds_if_absent;
 }
 
-static void write_operand(dyna_expr_t *expr, const dyna_resolved_path_t *trail,
+static void write_operand(dyna_expr_t *expr, const dyna_resolved_path_t *resolved,
                           const dyna_operand_t *operand) {
-    dyna_expr_typed(expr, operand->type, dyna_operand_value(operand), dyna_resolved_path_label(trail));
+    dyna_expr_typed(expr, operand->type, dyna_operand_value(operand), dyna_resolved_path_label(resolved));
 }
 
 /* function(path) or function(path, operand) */
-static void write_function(dyna_expr_t *expr, const char *function, const dyna_resolved_path_t *trail,
+static void write_function(dyna_expr_t *expr, const char *function, const dyna_resolved_path_t *resolved,
                            const dyna_operand_t *operand) {
     dyna_expr_write(expr, function);
     dyna_expr_write(expr, "(");
-    dyna_expr_path(expr, trail);
+    dyna_expr_path(expr, resolved);
     if (operand) {
         dyna_expr_write(expr, ", ");
-        write_operand(expr, trail, operand);
+        write_operand(expr, resolved, operand);
     }
     dyna_expr_write(expr, ")");
 }
 
-static void write_comparison(dyna_expr_t *expr, const dyna_resolved_path_t *trail, uint32_t comparison,
+static void write_comparison(dyna_expr_t *expr, const dyna_resolved_path_t *resolved, uint32_t comparison,
                              const dyna_operand_t *operand) {
-    dyna_expr_path(expr, trail);
+    dyna_expr_path(expr, resolved);
     dyna_expr_write(expr, comparisons[comparison]);
-    write_operand(expr, trail, operand);
+    write_operand(expr, resolved, operand);
 }
 
 /* More values than one IN takes become several, joined by OR. */
-static dyna_binding_t write_in(dyna_expr_t *expr, const dyna_resolved_path_t *trail,
+static dyna_binding_t write_in(dyna_expr_t *expr, const dyna_resolved_path_t *resolved,
                                const dyna_term_t *term) {
     const dyna_type_t *type = term->with.many.type;
     size_t count = term->with.many.count;
     if (!count)
         dyna_expr_ok(expr, dyna_fail(DYNA_E_INVALID_ARGUMENT, "an `in` condition on %s has no values",
-                                     dyna_resolved_path_label(trail)));
+                                     dyna_resolved_path_label(resolved)));
     for (size_t i = 0; i < count && dyna_expr_fits(expr); i++) {
         if (i % DYNA_MAX_IN_OPERANDS == 0) {
             if (i) dyna_expr_write(expr, ") OR ");
-            dyna_expr_path(expr, trail);
+            dyna_expr_path(expr, resolved);
         }
         dyna_expr_write(expr, i % DYNA_MAX_IN_OPERANDS ? ", " : " IN (");
-        dyna_expr_typed(expr, type, dyna_term_listed(term, i), dyna_resolved_path_label(trail));
+        dyna_expr_typed(expr, type, dyna_term_listed(term, i), dyna_resolved_path_label(resolved));
     }
     dyna_expr_write(expr, ")");
     return count > DYNA_MAX_IN_OPERANDS ? DYNA_BINDS_OR : DYNA_BINDS_AND;
 }
 
 /* A value that a put leaves out of the item equals the missing attribute. */
-static uint32_t effective_op(const dyna_term_t *term, const dyna_resolved_path_t *trail) {
+static uint32_t effective_op(const dyna_term_t *term, const dyna_resolved_path_t *resolved) {
     if (term->op != DYNA_EQ && term->op != DYNA_NE) return term->op;
     const dyna_operand_t *operand = &term->with.operands[0];
-    const dyna_field_t *field = dyna_resolved_path_field(trail);
+    const dyna_field_t *field = dyna_resolved_path_field(resolved);
     if (!field || !operand->type) return term->op;
     bool can_be_missing = dyna_type_may_be_missing(operand->type) || (field->flags & DYNA_FIELD_OMIT_EMPTY);
     if (!can_be_missing || !dyna_typed_is_absent(operand->type, field->flags, dyna_operand_value(operand)))
@@ -98,36 +98,36 @@ static uint32_t effective_op(const dyna_term_t *term, const dyna_resolved_path_t
 
 static dyna_clause_t write_stored_test(dyna_expr_t *expr, const dyna_test_t *test) {
     dyna_clause_t clause = {expr->out->len, DYNA_BINDS_AND, dyna_test_holds_if_missing(test)};
-    const dyna_resolved_path_t *trail = test->trail;
+    const dyna_resolved_path_t *resolved = test->resolved;
     const dyna_operand_t *operands = test->term->with.operands;
     uint32_t op = test->op;
     switch (op) {
     case DYNA_IS_BETWEEN:
-        dyna_expr_path(expr, trail);
+        dyna_expr_path(expr, resolved);
         dyna_expr_write(expr, " BETWEEN ");
-        write_operand(expr, trail, &operands[0]);
+        write_operand(expr, resolved, &operands[0]);
         dyna_expr_write(expr, " AND ");
-        write_operand(expr, trail, &operands[1]);
+        write_operand(expr, resolved, &operands[1]);
         break;
-    case DYNA_IS_IN: clause.binding = write_in(expr, trail, test->term); break;
-    case DYNA_IS_PRESENT: write_function(expr, "attribute_exists", trail, NULL); break;
-    case DYNA_IS_MISSING: write_function(expr, "attribute_not_exists", trail, NULL); break;
+    case DYNA_IS_IN: clause.binding = write_in(expr, resolved, test->term); break;
+    case DYNA_IS_PRESENT: write_function(expr, "attribute_exists", resolved, NULL); break;
+    case DYNA_IS_MISSING: write_function(expr, "attribute_not_exists", resolved, NULL); break;
     case DYNA_IS_MISSING_OR_LT:
     case DYNA_IS_MISSING_OR_LE:
-        write_function(expr, "attribute_not_exists", trail, NULL);
+        write_function(expr, "attribute_not_exists", resolved, NULL);
         dyna_expr_write(expr, " OR ");
-        write_comparison(expr, trail, op == DYNA_IS_MISSING_OR_LT ? DYNA_LT : DYNA_LE, operands);
+        write_comparison(expr, resolved, op == DYNA_IS_MISSING_OR_LT ? DYNA_LT : DYNA_LE, operands);
         clause.binding = DYNA_BINDS_OR;
         break;
-    case DYNA_IS_OF_TYPE: write_function(expr, "attribute_type", trail, operands); break;
-    case DYNA_IS_PREFIXED: write_function(expr, "begins_with", trail, operands); break;
-    case DYNA_IS_CONTAINING: write_function(expr, "contains", trail, operands); break;
+    case DYNA_IS_OF_TYPE: write_function(expr, "attribute_type", resolved, operands); break;
+    case DYNA_IS_PREFIXED: write_function(expr, "begins_with", resolved, operands); break;
+    case DYNA_IS_CONTAINING: write_function(expr, "contains", resolved, operands); break;
     case DYNA_IS_OF_SIZE:
-        write_function(expr, "size", trail, NULL);
+        write_function(expr, "size", resolved, NULL);
         dyna_expr_write(expr, comparisons[operands[1].as.value.as.int64]);
-        write_operand(expr, trail, operands);
+        write_operand(expr, resolved, operands);
         break;
-    default: write_comparison(expr, trail, op, operands);
+    default: write_comparison(expr, resolved, op, operands);
     }
     return clause;
 }
@@ -143,24 +143,24 @@ static dyna_str_t name_at(const dyna_expr_t *expr, const dyna_field_t *field, si
     return position || dyna_expr_sees_former(expr, name) ? name : dyna_s(NULL);
 }
 
-/* function(path), on the trail's first `count` steps. */
-static void write_on_steps(dyna_expr_t *expr, const char *function, dyna_resolved_path_t *trail, size_t count,
-                           const dyna_operand_t *operand) {
-    size_t whole = trail->count;
-    trail->count = count;
-    write_function(expr, function, trail, operand);
-    trail->count = whole;
+/* function(path), on the path's first `count` steps. */
+static void write_on_steps(dyna_expr_t *expr, const char *function, dyna_resolved_path_t *resolved,
+                           size_t count, const dyna_operand_t *operand) {
+    size_t whole = resolved->count;
+    resolved->count = count;
+    write_function(expr, function, resolved, operand);
+    resolved->count = whole;
 }
 
 /* Writes " OR ", and that the field at `position` is under none of its first `count` names. */
-static void begin_alternative(dyna_expr_t *expr, dyna_resolved_path_t *trail, size_t position,
+static void begin_alternative(dyna_expr_t *expr, dyna_resolved_path_t *resolved, size_t position,
                               uint32_t count) {
-    dyna_path_step_t *step = &trail->steps[position];
+    dyna_path_step_t *step = &resolved->steps[position];
     for (uint32_t rank = 0; rank < count; rank++) {
         step->name = name_at(expr, step->field, position, rank);
         if (!step->name.ptr) continue;
         dyna_expr_write(expr, rank ? " AND " : " OR ");
-        write_on_steps(expr, "attribute_not_exists", trail, position + 1, NULL);
+        write_on_steps(expr, "attribute_not_exists", resolved, position + 1, NULL);
     }
 }
 
@@ -169,22 +169,23 @@ static void write_unstored(dyna_expr_t *expr, const dyna_test_t *test, size_t po
     bool if_missing = dyna_test_holds_if_missing(test);
     bool holder_matters = by_default != if_missing && (position || expr->partition_key.ptr);
     if (!by_default && !holder_matters) return;
-    dyna_resolved_path_t *trail = test->trail;
-    begin_alternative(expr, trail, position, trail->steps[position].field->former_name_count + 1);
+    dyna_resolved_path_t *resolved = test->resolved;
+    begin_alternative(expr, resolved, position, resolved->steps[position].field->former_name_count + 1);
     if (!holder_matters) return;
     dyna_expr_write(expr, by_default ? " AND " : " AND NOT ");
     if (position)
-        write_on_steps(expr, "attribute_type", trail, position,
+        write_on_steps(expr, "attribute_type", resolved, position,
                        &(dyna_operand_t){.as.value = dyna_value_s("M")});
     else
         dyna_expr_call(expr, "attribute_exists", expr->partition_key);
 }
 
-/* The steps before `position` are settled. */
+/* Writes the test for each name that the step at `position` may be stored under. Earlier steps have theirs.
+ */
 static dyna_clause_t write_test(dyna_expr_t *expr, const dyna_test_t *test, size_t position) {
-    dyna_resolved_path_t *trail = test->trail;
-    if (position == trail->count || !dyna_expr_fits(expr)) return write_stored_test(expr, test);
-    dyna_path_step_t *step = &trail->steps[position];
+    dyna_resolved_path_t *resolved = test->resolved;
+    if (position == resolved->count || !dyna_expr_fits(expr)) return write_stored_test(expr, test);
+    dyna_path_step_t *step = &resolved->steps[position];
     const dyna_field_t *field = step->field;
     bool if_missing = dyna_test_holds_if_missing(test);
     bool by_default = dyna_test_holds_by_default(expr, test, position);
@@ -195,11 +196,11 @@ static dyna_clause_t write_test(dyna_expr_t *expr, const dyna_test_t *test, size
     for (uint32_t rank = 0; rank <= field->former_name_count; rank++) {
         dyna_str_t name = name_at(expr, field, position, rank);
         if (!name.ptr) continue;
-        begin_alternative(expr, trail, position, rank);
+        begin_alternative(expr, resolved, position, rank);
         if (rank) dyna_expr_write(expr, " AND ");
         step->name = name;
         if (if_missing) {
-            write_on_steps(expr, "attribute_exists", trail, position + 1, NULL);
+            write_on_steps(expr, "attribute_exists", resolved, position + 1, NULL);
             dyna_expr_write(expr, " AND ");
         }
         dyna_clause_t stored = write_test(expr, test, position + 1);
@@ -212,10 +213,10 @@ static dyna_clause_t write_test(dyna_expr_t *expr, const dyna_test_t *test, size
 
 /* ---- Groups ---- */
 
-static dyna_clause_t write_term(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *trail,
+static dyna_clause_t write_term(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *resolved,
                                 unsigned depth);
 
-static dyna_clause_t write_group(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *trail,
+static dyna_clause_t write_group(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *resolved,
                                  unsigned depth) {
     dyna_binding_t binding = term->op == DYNA_IS_ALL ? DYNA_BINDS_AND : DYNA_BINDS_OR;
     const dyna_condition_t *members = term->with.many.items;
@@ -223,7 +224,7 @@ static dyna_clause_t write_group(dyna_expr_t *expr, const dyna_term_t *term, dyn
     for (size_t i = 0; i < term->with.many.count && expr->code == DYNA_OK; i++) {
         size_t before = expr->out->len;
         if (whole.binding) dyna_expr_write(expr, binding == DYNA_BINDS_AND ? " AND " : " OR ");
-        dyna_clause_t member = write_term(expr, &members[i].condition, trail, depth + 1);
+        dyna_clause_t member = write_term(expr, &members[i].condition, resolved, depth + 1);
         if (binding == DYNA_BINDS_AND) dyna_clause_tighten(expr, &member);
         if (!member.binding)
             expr->out->len = before;
@@ -238,23 +239,23 @@ static dyna_clause_t write_group(dyna_expr_t *expr, const dyna_term_t *term, dyn
     return whole;
 }
 
-static dyna_clause_t write_term(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *trail,
+static dyna_clause_t write_term(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *resolved,
                                 unsigned depth) {
     dyna_clause_t clause = {0};
-    size_t base = trail->count;
-    if (!dyna_term_enter(expr, term, trail)) return clause;
+    size_t base = resolved->count;
+    if (!dyna_term_enter(expr, term, resolved)) return clause;
 
     if (depth > DYNA_MAX_NESTING)
         expr->code = dyna_fail(DYNA_E_INVALID_ARGUMENT, "a condition is nested too deeply");
     else if (term->op == DYNA_IS_ALL || term->op == DYNA_IS_ANY)
-        clause = write_group(expr, term, trail, depth);
+        clause = write_group(expr, term, resolved, depth);
     else if (term->op == DYNA_IS_TEXT)
-        clause = dyna_text_condition(expr, term, trail);
+        clause = dyna_text_condition(expr, term, resolved);
     else if (term->op > DYNA_IS_TEXT)
         expr->code = dyna_fail(DYNA_E_INVALID_ARGUMENT, "a condition is damaged: its block has ended");
     else if (term->op)
-        clause = write_test(expr, &(dyna_test_t){term, effective_op(term, trail), trail}, 0);
-    trail->count = base;
+        clause = write_test(expr, &(dyna_test_t){term, effective_op(term, resolved), resolved}, 0);
+    resolved->count = base;
 
     if (!term->negated || expr->code != DYNA_OK) return clause;
     if (clause.binding)
@@ -268,11 +269,11 @@ void dyna_expr_condition(dyna_expr_t *expr, const dyna_condition_t *condition) {
     if (!condition->condition.op && !condition->condition.negated) return;
     size_t before = expr->out->len;
     size_t opened_at = expr->opened_at;
-    dyna_resolved_path_t trail;
-    trail.count = 0;
+    dyna_resolved_path_t resolved;
+    resolved.count = 0;
 
     dyna_expr_and(expr);
-    dyna_clause_t clause = write_term(expr, &condition->condition, &trail, 0);
+    dyna_clause_t clause = write_term(expr, &condition->condition, &resolved, 0);
     dyna_clause_tighten(expr, &clause);
     if (clause.binding) {
         expr->holds_if_absent &= clause.holds_if_absent;

@@ -1,11 +1,11 @@
-/* Judging a condition on a field's default, which the server does not know. */
+/* Evaluating a condition on a field's default, which the server does not know. */
 #include "codec/expr/term.h"
 
 /* The value that a missing attribute stands for at that step, as JSON; or NULL. */
-static const char *default_at(uint32_t op, const dyna_resolved_path_t *trail, size_t position) {
-    const dyna_field_t *field = trail->steps[position].field;
+static const char *default_at(uint32_t op, const dyna_resolved_path_t *resolved, size_t position) {
+    const dyna_field_t *field = resolved->steps[position].field;
     if (!field) return NULL;
-    if (position + 1 < trail->count) return field->initial;
+    if (position + 1 < resolved->count) return field->initial;
     if (op >= DYNA_IS_PRESENT && op <= DYNA_IS_OF_TYPE) return NULL; /* these ask what is stored */
     if (field->flags & DYNA_FIELD_ZERO_IF_MISSING) return "{\"N\":\"0\"}";
     bool empty_set = !field->type->optional && dyna_value_kind_is_set(dyna_type_stored_kind(field->type));
@@ -19,14 +19,14 @@ bool dyna_test_holds_if_missing(const dyna_test_t *test) {
 
 static dyna_code_t find_default(const dyna_test_t *test, size_t position, dyna_arena_t *arena,
                                 dyna_value_t *value) {
-    const dyna_resolved_path_t *trail = test->trail;
-    DYNA_TRY(dyna_value_from_json(dyna_s(default_at(test->op, trail, position)), arena, value));
-    for (size_t i = position + 1; i < trail->count; i++) {
-        const dyna_path_step_t *step = &trail->steps[i];
+    const dyna_resolved_path_t *resolved = test->resolved;
+    DYNA_TRY(dyna_value_from_json(dyna_s(default_at(test->op, resolved, position)), arena, value));
+    for (size_t i = position + 1; i < resolved->count; i++) {
+        const dyna_path_step_t *step = &resolved->steps[i];
         const dyna_value_t *inner = NULL;
         if (step->name.ptr && value->kind == DYNA_VALUE_M) {
             inner = dyna_item_find(&value->as.map, step->name);
-            if (!inner && default_at(test->op, trail, i)) return find_default(test, i, arena, value);
+            if (!inner && default_at(test->op, resolved, i)) return find_default(test, i, arena, value);
         } else if (!step->name.ptr && value->kind == DYNA_VALUE_L && step->index < value->as.list.count) {
             inner = &value->as.list.items[step->index];
         }
@@ -95,15 +95,15 @@ static dyna_code_t as_stored(const dyna_test_t *test, const dyna_type_t *type, c
                              dyna_arena_t *arena, dyna_value_t *stored) {
     dyna_buf_t buf = {.pool = arena->pool};
     dyna_code_t code =
-        type ? dyna_typed_write(&buf, type, 0, dyna_resolved_path_label(test->trail), given, NULL)
+        type ? dyna_typed_write(&buf, type, 0, dyna_resolved_path_label(test->resolved), given, NULL)
              : dyna_value_write(&buf, given);
     dyna_str_t json;
     DYNA_TRY(dyna_json_finish(&buf, code, arena, &json));
     return dyna_value_from_json(json, arena, stored);
 }
 
-static dyna_code_t judge_in(const dyna_test_t *test, const dyna_value_t *value, dyna_arena_t *arena,
-                            bool *holds) {
+static dyna_code_t evaluate_in(const dyna_test_t *test, const dyna_value_t *value, dyna_arena_t *arena,
+                               bool *holds) {
     const dyna_term_t *term = test->term;
     for (size_t i = 0; i < term->with.many.count && !*holds; i++) {
         dyna_value_t operand;
@@ -125,7 +125,7 @@ static bool passes(const dyna_value_t *value, uint32_t op, const dyna_value_t op
     }
 }
 
-static dyna_code_t judge(const dyna_test_t *test, size_t position, dyna_arena_t *arena, bool *holds) {
+static dyna_code_t evaluate(const dyna_test_t *test, size_t position, dyna_arena_t *arena, bool *holds) {
     const dyna_operand_t *given = test->term->with.operands;
     dyna_value_t value, operands[2] = {0};
     DYNA_TRY(find_default(test, position, arena, &value));
@@ -133,7 +133,7 @@ static dyna_code_t judge(const dyna_test_t *test, size_t position, dyna_arena_t 
     *holds = test->op == DYNA_IS_OF_SIZE ? has_size(&value, given) : test->op == DYNA_IS_PRESENT;
     if (test->op == DYNA_IS_PRESENT || test->op == DYNA_IS_MISSING || test->op == DYNA_IS_OF_SIZE)
         return DYNA_OK;
-    if (test->op == DYNA_IS_IN) return judge_in(test, &value, arena, holds);
+    if (test->op == DYNA_IS_IN) return evaluate_in(test, &value, arena, holds);
     for (size_t i = 0; i < (test->op == DYNA_IS_BETWEEN ? 2U : 1U); i++)
         DYNA_TRY(as_stored(test, given[i].type, dyna_operand_value(&given[i]), arena, &operands[i]));
     *holds = passes(&value, test->op, operands);
@@ -142,9 +142,9 @@ static dyna_code_t judge(const dyna_test_t *test, size_t position, dyna_arena_t 
 
 bool dyna_test_holds_by_default(dyna_expr_t *expr, const dyna_test_t *test, size_t position) {
     bool holds = dyna_test_holds_if_missing(test);
-    if (!default_at(test->op, test->trail, position) || !dyna_expr_fits(expr)) return holds;
+    if (!default_at(test->op, test->resolved, position) || !dyna_expr_fits(expr)) return holds;
     dyna_arena_t *arena = dyna_arena_from(expr->out->pool, 0);
-    dyna_expr_ok(expr, arena ? judge(test, position, arena, &holds) : DYNA_E_NO_MEMORY);
+    dyna_expr_ok(expr, arena ? evaluate(test, position, arena, &holds) : DYNA_E_NO_MEMORY);
     dyna_arena_free(arena);
     return holds;
 }

@@ -1,3 +1,4 @@
+/* The expression builder: opening and closing an expression, and numbering its names and values. */
 #include "codec/expr/expr.h"
 
 #include "codec/record/record.h"
@@ -121,11 +122,11 @@ static void write_named_step(dyna_expr_t *expr, const dyna_path_step_t *step) {
     expr->recent_numbers[slot] = refer_to_name(expr, step->name);
 }
 
-void dyna_expr_path(dyna_expr_t *expr, const dyna_resolved_path_t *trail) {
-    if (!trail->count && expr->code == DYNA_OK)
+void dyna_expr_path(dyna_expr_t *expr, const dyna_resolved_path_t *resolved) {
+    if (!resolved->count && expr->code == DYNA_OK)
         expr->code = dyna_fail(DYNA_E_INVALID_ARGUMENT, "a path is empty");
-    for (size_t i = 0; i < trail->count; i++) {
-        const dyna_path_step_t *step = &trail->steps[i];
+    for (size_t i = 0; i < resolved->count; i++) {
+        const dyna_path_step_t *step = &resolved->steps[i];
         if (step->name.ptr) {
             if (i) dyna_buf_char(expr->out, '.');
             write_named_step(expr, step);

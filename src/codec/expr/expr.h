@@ -8,8 +8,9 @@
  *     dyna_expr_end(&expr);                         // with no term, the member is left out
  *     return dyna_expr_finish(&expr);               // the placeholders, and the first failure
  *
- * Every member is written with a comma before it. A failure sticks, with the last error set, and makes all
- * but dyna_expr_finish do nothing. A placeholder comes to exist by being written, so none is unused. */
+ * Every member is written with a comma before it. The first failure is kept, with the last error set, and
+ * makes every call but dyna_expr_finish do nothing. A placeholder is declared by its first use, so none is
+ * unused. */
 #pragma once
 
 #include "codec/expr/path.h"
@@ -28,7 +29,7 @@ typedef struct {
     dyna_str_t partition_key;      /* set for a write, whose condition may meet no item */
     const dyna_index_def_t *index; /* may be set for a read of an index */
     dyna_intern_t placeholders;
-    /* Spares a field that comes again the escaping and hashing of its name. */
+    /* A cache of placeholder numbers, so that a repeated field's name is not escaped and hashed again. */
     const dyna_field_t *recent_fields[DYNA_RECENT_FIELDS];
     uint16_t recent_numbers[DYNA_RECENT_FIELDS];
 } dyna_expr_t;
@@ -38,7 +39,7 @@ void dyna_expr_init(dyna_expr_t *expr, dyna_buf_t *body);
 /* Writes ExpressionAttributeNames and ExpressionAttributeValues, and frees the builder. Always call it. */
 DYNA_MUST_USE dyna_code_t dyna_expr_finish(dyna_expr_t *expr);
 
-/* Makes the result of a call of the caller's own stick. True if nothing has failed so far. */
+/* Records `code` as the builder's failure, unless it has one. True if nothing has failed so far. */
 static inline bool dyna_expr_ok(dyna_expr_t *expr, dyna_code_t code) {
     if (expr->code == DYNA_OK) expr->code = code;
     return expr->code == DYNA_OK;
@@ -65,7 +66,7 @@ bool dyna_expr_fits(dyna_expr_t *expr);
 /* ---- Placeholders: each writes #n0 or :v0 ---- */
 
 void dyna_expr_name(dyna_expr_t *expr, dyna_str_t name);
-void dyna_expr_path(dyna_expr_t *expr, const dyna_resolved_path_t *trail);
+void dyna_expr_path(dyna_expr_t *expr, const dyna_resolved_path_t *resolved);
 
 /* Writes `function`(#n0). */
 void dyna_expr_call(dyna_expr_t *expr, const char *function, dyna_str_t name);

@@ -1,3 +1,4 @@
+/* The hash table behind a set of numbered texts. */
 #include "codec/expr/intern.h"
 
 #include "codec/value/members.h"

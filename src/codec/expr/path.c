@@ -1,3 +1,4 @@
+/* Builds attribute paths, and resolves them into steps. */
 #include "codec/expr/path.h"
 
 #include "core/ascii.h"
@@ -51,18 +52,18 @@ const dyna_type_t *dyna_path_type(const dyna_path_t *path) {
     return type;
 }
 
-static dyna_code_t add_step(dyna_resolved_path_t *trail, dyna_path_step_t step) {
-    if (trail->count == DYNA_MAX_PATH_DEPTH)
+static dyna_code_t add_step(dyna_resolved_path_t *resolved, dyna_path_step_t step) {
+    if (resolved->count == DYNA_MAX_PATH_DEPTH)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a path is more than %d levels deep", DYNA_MAX_PATH_DEPTH);
-    if (!trail->count && !step.name.ptr)
+    if (!resolved->count && !step.name.ptr)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a path starts with a list index, not with an attribute");
-    trail->steps[trail->count++] = step;
+    resolved->steps[resolved->count++] = step;
     return DYNA_OK;
 }
 
-static dyna_code_t add_name(dyna_resolved_path_t *trail, dyna_str_t name, const dyna_field_t *field) {
+static dyna_code_t add_name(dyna_resolved_path_t *resolved, dyna_str_t name, const dyna_field_t *field) {
     if (!name.len || !name.ptr) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a path has an empty name");
-    return add_step(trail, (dyna_path_step_t){.name = name, .field = field});
+    return add_step(resolved, (dyna_path_step_t){.name = name, .field = field});
 }
 
 static dyna_code_t malformed(size_t offset) {
@@ -72,49 +73,49 @@ static dyna_code_t malformed(size_t offset) {
 }
 
 /* Reads the [n] at `*at`. */
-static dyna_code_t add_index_text(dyna_resolved_path_t *trail, dyna_str_t text, size_t *at) {
+static dyna_code_t add_index_text(dyna_resolved_path_t *resolved, dyna_str_t text, size_t *at) {
     size_t first = ++*at;
     uint64_t index = 0;
     while (*at < text.len && dyna_ascii_digit(text.ptr[*at]) && index <= UINT32_MAX)
         index = index * 10 + (uint64_t)(text.ptr[(*at)++] - '0');
     if (*at == first || *at == text.len || text.ptr[*at] != ']' || index > UINT32_MAX) return malformed(*at);
     ++*at;
-    return add_step(trail, (dyna_path_step_t){.index = (uint32_t)index});
+    return add_step(resolved, (dyna_path_step_t){.index = (uint32_t)index});
 }
 
-dyna_code_t dyna_path_resolve_text(dyna_resolved_path_t *trail, dyna_str_t text) {
+dyna_code_t dyna_path_resolve_text(dyna_resolved_path_t *resolved, dyna_str_t text) {
     if (!text.len) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a path is empty");
     for (size_t at = 0;; at++) {
         size_t start = at;
         while (at < text.len && text.ptr[at] != '.' && text.ptr[at] != '[' && text.ptr[at] != ']') at++;
-        /* A text that continues a trail may begin with an index. */
-        bool continues = at == 0 && trail->count && text.ptr[0] == '[';
+        /* A text that continues a path may begin with an index. */
+        bool continues = at == 0 && resolved->count && text.ptr[0] == '[';
         if (at == start && !continues) return malformed(at);
-        if (!continues) DYNA_TRY(add_name(trail, dyna_sn(text.ptr + start, at - start), NULL));
-        while (at < text.len && text.ptr[at] == '[') DYNA_TRY(add_index_text(trail, text, &at));
+        if (!continues) DYNA_TRY(add_name(resolved, dyna_sn(text.ptr + start, at - start), NULL));
+        while (at < text.len && text.ptr[at] == '[') DYNA_TRY(add_index_text(resolved, text, &at));
         if (at == text.len) return DYNA_OK;
         if (text.ptr[at] != '.') return malformed(at);
     }
 }
 
-static dyna_code_t add_part(dyna_resolved_path_t *trail, const dyna_path_part_t *part) {
+static dyna_code_t add_part(dyna_resolved_path_t *resolved, const dyna_path_part_t *part) {
     const dyna_field_t *field = part->at;
     switch (part->kind) {
-    case DYNA_PART_FIELD: return add_name(trail, field->attribute, field);
-    case DYNA_PART_NAME: return add_name(trail, dyna_sn(part->at, part->number), NULL);
-    case DYNA_PART_INDEX: return add_step(trail, (dyna_path_step_t){.index = part->number});
-    default: return dyna_path_resolve_text(trail, dyna_sn(part->at, part->number));
+    case DYNA_PART_FIELD: return add_name(resolved, field->attribute, field);
+    case DYNA_PART_NAME: return add_name(resolved, dyna_sn(part->at, part->number), NULL);
+    case DYNA_PART_INDEX: return add_step(resolved, (dyna_path_step_t){.index = part->number});
+    default: return dyna_path_resolve_text(resolved, dyna_sn(part->at, part->number));
     }
 }
 
-dyna_code_t dyna_path_resolve(dyna_resolved_path_t *trail, const dyna_path_t *path) {
+dyna_code_t dyna_path_resolve(dyna_resolved_path_t *resolved, const dyna_path_t *path) {
     if (path->count > DYNA_PATH_PARTS)
         return dyna_fail(
             DYNA_E_INVALID_ARGUMENT,
             "a path has more than %d parts, or an index out of range; dyna_path takes a deeper one "
             "as text",
             DYNA_PATH_PARTS);
-    for (uint32_t i = 0; i < path->count; i++) DYNA_TRY(add_part(trail, &path->parts[i]));
+    for (uint32_t i = 0; i < path->count; i++) DYNA_TRY(add_part(resolved, &path->parts[i]));
     return DYNA_OK;
 }
 
@@ -127,8 +128,8 @@ dyna_code_t dyna_path_set_descend(dyna_intern_t *set, const dyna_path_step_t *st
     return dyna_intern_take(set, start, entry);
 }
 
-const char *dyna_resolved_path_label(const dyna_resolved_path_t *trail) {
-    for (size_t i = trail->count; i-- > 0;)
-        if (trail->steps[i].field) return trail->steps[i].field->name;
+const char *dyna_resolved_path_label(const dyna_resolved_path_t *resolved) {
+    for (size_t i = resolved->count; i-- > 0;)
+        if (resolved->steps[i].field) return resolved->steps[i].field->name;
     return "a raw path";
 }

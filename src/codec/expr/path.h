@@ -23,19 +23,19 @@ typedef struct {
 } dyna_resolved_path_t;
 
 /* Adds the steps of a path, or of a path's text. Refuses one that is malformed or too deep. */
-dyna_code_t dyna_path_resolve(dyna_resolved_path_t *trail, const dyna_path_t *path);
-dyna_code_t dyna_path_resolve_text(dyna_resolved_path_t *trail, dyna_str_t text);
+dyna_code_t dyna_path_resolve(dyna_resolved_path_t *resolved, const dyna_path_t *path);
+dyna_code_t dyna_path_resolve_text(dyna_resolved_path_t *resolved, dyna_str_t text);
 
-/* A set of trails is a tree of their steps. Moves `*entry`, which is NULL at the root, down by one step. */
+/* A set of paths is a tree of their steps. Moves `*entry`, which is NULL at the root, down by one step. */
 dyna_code_t dyna_path_set_descend(dyna_intern_t *set, const dyna_path_step_t *step, dyna_interned_t **entry);
 
-/* The field that a trail ends in, or NULL. */
-static inline const dyna_field_t *dyna_resolved_path_field(const dyna_resolved_path_t *trail) {
-    return trail->count ? trail->steps[trail->count - 1].field : NULL;
+/* The field that a path ends in, or NULL. */
+static inline const dyna_field_t *dyna_resolved_path_field(const dyna_resolved_path_t *resolved) {
+    return resolved->count ? resolved->steps[resolved->count - 1].field : NULL;
 }
 
-/* What messages call a trail: its last typed field. Raw names can be a user's data. */
-const char *dyna_resolved_path_label(const dyna_resolved_path_t *trail);
+/* What messages call a path: its last typed field. Raw names can be a user's data. */
+const char *dyna_resolved_path_label(const dyna_resolved_path_t *resolved);
 
 /* The type of what a typed path leads to, or NULL. */
 const dyna_type_t *dyna_path_type(const dyna_path_t *path);

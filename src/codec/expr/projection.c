@@ -7,57 +7,57 @@ enum { WANTED = 1, WRITTEN };
 
 typedef struct {
     dyna_expr_t *expr;
-    dyna_intern_t trails;
+    dyna_intern_t paths;
     bool writing; /* the first pass only notes what is wanted */
 } projection_t;
 
-static uint16_t *tag_of(projection_t *projection, const dyna_resolved_path_t *trail, size_t count) {
+static uint16_t *tag_of(projection_t *projection, const dyna_resolved_path_t *resolved, size_t count) {
     dyna_interned_t *entry = NULL;
     if (!dyna_expr_fits(projection->expr)) return NULL;
     for (size_t i = 0; i < count; i++)
         if (!dyna_expr_ok(projection->expr,
-                          dyna_path_set_descend(&projection->trails, &trail->steps[i], &entry)))
+                          dyna_path_set_descend(&projection->paths, &resolved->steps[i], &entry)))
             return NULL;
     return entry ? &entry->tag : NULL;
 }
 
-static void visit(projection_t *projection, const dyna_resolved_path_t *trail) {
-    for (size_t count = 1; projection->writing && count < trail->count; count++) {
-        const uint16_t *outer = tag_of(projection, trail, count);
+static void visit(projection_t *projection, const dyna_resolved_path_t *resolved) {
+    for (size_t count = 1; projection->writing && count < resolved->count; count++) {
+        const uint16_t *outer = tag_of(projection, resolved, count);
         if (!outer || *outer) return;
     }
-    uint16_t *tag = tag_of(projection, trail, trail->count);
+    uint16_t *tag = tag_of(projection, resolved, resolved->count);
     if (!tag || *tag == WRITTEN) return;
     *tag = projection->writing ? WRITTEN : WANTED;
     if (!projection->writing) return;
     dyna_expr_next(projection->expr, ", ");
-    dyna_expr_path(projection->expr, trail);
+    dyna_expr_path(projection->expr, resolved);
 }
 
-static void visit_name(projection_t *projection, dyna_resolved_path_t *trail, size_t position,
+static void visit_name(projection_t *projection, dyna_resolved_path_t *resolved, size_t position,
                        dyna_str_t name) {
-    trail->steps[position] = (dyna_path_step_t){.name = name};
-    trail->count = position + 1;
-    visit(projection, trail);
+    resolved->steps[position] = (dyna_path_step_t){.name = name};
+    resolved->count = position + 1;
+    visit(projection, resolved);
 }
 
 static void visit_path(projection_t *projection, const dyna_path_t *path) {
-    dyna_resolved_path_t trail;
-    trail.count = 0;
-    if (!dyna_expr_ok(projection->expr, dyna_path_resolve(&trail, path))) return;
-    if (!trail.count) {
+    dyna_resolved_path_t resolved;
+    resolved.count = 0;
+    if (!dyna_expr_ok(projection->expr, dyna_path_resolve(&resolved, path))) return;
+    if (!resolved.count) {
         projection->expr->code = dyna_fail(DYNA_E_INVALID_ARGUMENT, "a projection has an empty path");
         return;
     }
-    visit(projection, &trail);
+    visit(projection, &resolved);
     /* An item may still hold any field on the way under a former name. A local index fetches what it lacks.
      */
     const dyna_expr_t *expr = projection->expr;
-    for (size_t i = trail.count; i-- > 0;) {
-        const dyna_field_t *field = trail.steps[i].field;
+    for (size_t i = resolved.count; i-- > 0;) {
+        const dyna_field_t *field = resolved.steps[i].field;
         for (uint32_t j = 0; field && j < field->former_name_count; j++)
             if (i || dyna_expr_sees_former(expr, field->former_names[j]) || expr->index->local)
-                visit_name(projection, &trail, i, field->former_names[j]);
+                visit_name(projection, &resolved, i, field->former_names[j]);
     }
 }
 
@@ -68,17 +68,17 @@ void dyna_expr_projection(dyna_expr_t *expr, dyna_paths_t paths, const dyna_str_
         return;
     }
     projection_t projection = {.expr = expr};
-    dyna_resolved_path_t trail;
-    dyna_intern_init(&projection.trails, expr->out->pool);
+    dyna_resolved_path_t resolved;
+    dyna_intern_init(&projection.paths, expr->out->pool);
     dyna_expr_begin(expr, "ProjectionExpression");
     for (int pass = 0; pass < 2; pass++) {
         projection.writing = pass == 1;
         for (size_t i = 0; i < paths.count && expr->code == DYNA_OK; i++)
             visit_path(&projection, &paths.items[i]);
-        for (size_t i = 0; i < also_count; i++) visit_name(&projection, &trail, 0, also[i]);
+        for (size_t i = 0; i < also_count; i++) visit_name(&projection, &resolved, 0, also[i]);
     }
     dyna_expr_end(expr);
-    dyna_intern_free(&projection.trails);
+    dyna_intern_free(&projection.paths);
 }
 
 static size_t add_keys(const dyna_index_def_t *index, dyna_str_t *names) {

@@ -41,7 +41,7 @@ static dyna_term_t with_text(uint32_t op, const dyna_path_t *path, const char *t
 }
 
 /* Without a type, which means that the path is not valid, the operand stays the unset value. */
-static void hold(dyna_operand_t *operand, const dyna_type_t *type, const void *value) {
+static void set_operand(dyna_operand_t *operand, const dyna_type_t *type, const void *value) {
     if (!type) return;
     operand->type = type;
     if (dyna_type_is_by_pointer(type))
@@ -54,12 +54,12 @@ static dyna_term_t with_typed(uint32_t op, const dyna_path_t *path, const void *
     dyna_term_t term = bare(op, path);
     const dyna_type_t *type = dyna_path_type(path);
     if (op == DYNA_IS_CONTAINING && type && type->element) type = type->element;
-    hold(&term.with.operands[0], type, value);
-    if (op == DYNA_IS_BETWEEN) hold(&term.with.operands[1], type, second);
+    set_operand(&term.with.operands[0], type, value);
+    if (op == DYNA_IS_BETWEEN) set_operand(&term.with.operands[1], type, second);
     return term;
 }
 
-static dyna_term_t rooted(const dyna_path_t *path, dyna_term_t term) {
+static dyna_term_t prefixed(const dyna_path_t *path, dyna_term_t term) {
     if (!term.op) return term;
     term.path = dyna_path_join(*path, term.path);
     return term;
@@ -73,11 +73,11 @@ static dyna_condition_t no_comparison(void) {
     return (dyna_condition_t){failed(DYNA_E_INVALID_ARGUMENT, "a comparison is none of DYNA_EQ to DYNA_GE")};
 }
 
-bool dyna_term_enter(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *trail) {
+bool dyna_term_enter(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *resolved) {
     if (!dyna_expr_fits(expr)) return false;
     if (term->op == DYNA_TERM_FAILED)
         return dyna_expr_ok(expr, dyna_fail((dyna_code_t)term->with.many.count, "%s", term->with.many.text));
-    return dyna_expr_ok(expr, dyna_path_resolve(trail, &term->path));
+    return dyna_expr_ok(expr, dyna_path_resolve(resolved, &term->path));
 }
 
 /* ---- Copying into an arena ---- */
@@ -94,7 +94,7 @@ static size_t item_size(const dyna_term_t *term) {
 }
 
 /* What is in `arena` already is not copied again, so a condition built in steps takes linear time. */
-static void adopt(dyna_term_t *term, dyna_arena_t *arena, unsigned depth) {
+static void copy_into(dyna_term_t *term, dyna_arena_t *arena, unsigned depth) {
     size_t size = item_size(term);
     if (!size || !term->with.many.count || term->with.many.owner == arena) return;
     if (depth > DYNA_MAX_NESTING) {
@@ -109,12 +109,12 @@ static void adopt(dyna_term_t *term, dyna_arena_t *arena, unsigned depth) {
     term->with.many.items = copy;
     term->with.many.owner = arena;
     if (term->op != DYNA_IS_ALL && term->op != DYNA_IS_ANY) return;
-    for (size_t i = 0; i < term->with.many.count; i++) adopt((dyna_term_t *)copy + i, arena, depth + 1);
+    for (size_t i = 0; i < term->with.many.count; i++) copy_into((dyna_term_t *)copy + i, arena, depth + 1);
 }
 
 static dyna_condition_t group(uint32_t op, dyna_arena_t *arena, const dyna_condition_t *items, size_t count) {
     dyna_term_t term = with_many(op, &(dyna_path_t){0}, items, count);
-    if (arena) adopt(&term, arena, 0);
+    if (arena) copy_into(&term, arena, 0);
     return (dyna_condition_t){term};
 }
 
@@ -134,7 +134,7 @@ dyna_hole_t dyna_hole_value(dyna_value_t value) {
 
 dyna_hole_t dyna_field_hole(dyna_path_t path, const void *value) {
     dyna_hole_t hole = {.is_value = true};
-    hold(&hole.operand, dyna_path_type(&path), value);
+    set_operand(&hole.operand, dyna_path_type(&path), value);
     return hole;
 }
 
@@ -222,7 +222,7 @@ dyna_condition_t dyna_or(dyna_arena_t *arena, dyna_condition_t a, dyna_condition
 }
 
 dyna_condition_t dyna_condition_at(dyna_path_t path, dyna_condition_t condition) {
-    return (dyna_condition_t){rooted(&path, condition.condition)};
+    return (dyna_condition_t){prefixed(&path, condition.condition)};
 }
 
 dyna_condition_t dyna_field_test(dyna_path_t path, unsigned op, const void *value, const void *second) {
@@ -287,17 +287,17 @@ dyna_action_t dyna_prepend(dyna_path_t path, dyna_value_t list) {
 }
 
 dyna_actions_t dyna_do(dyna_arena_t *arena, const dyna_action_t *actions, size_t count) {
-    static const dyna_action_t lost = {
+    static const dyna_action_t failure = {
         {.op = DYNA_TERM_FAILED, .with.many = {.count = DYNA_E_NO_MEMORY, .text = "out of memory"}}};
     if (!arena || !count || !actions) return (dyna_actions_t){actions, count};
     dyna_action_t *copy = dyna_arena_copy(arena, actions, count * sizeof *copy);
-    if (!copy) return (dyna_actions_t){&lost, 1};
-    for (size_t i = 0; i < count; i++) adopt(&copy[i].action, arena, 0);
+    if (!copy) return (dyna_actions_t){&failure, 1};
+    for (size_t i = 0; i < count; i++) copy_into(&copy[i].action, arena, 0);
     return (dyna_actions_t){copy, count};
 }
 
 dyna_action_t dyna_action_at(dyna_path_t path, dyna_action_t action) {
-    return (dyna_action_t){rooted(&path, action.action)};
+    return (dyna_action_t){prefixed(&path, action.action)};
 }
 
 dyna_action_t dyna_field_change(dyna_path_t path, unsigned op, const void *value) {

@@ -26,20 +26,21 @@ static inline const void *dyna_term_listed(const dyna_term_t *term, size_t posit
     return (const char *)term->with.many.items + position * (type ? type->size : sizeof(dyna_value_t));
 }
 
-/* Adds the term's path to `trail`. False, with the failure stuck, if the term or its path is not valid. */
-bool dyna_term_enter(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *trail);
+/* Adds the term's path to `resolved`. False, with the failure recorded, if the term or its path is not valid.
+ */
+bool dyna_term_enter(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *resolved);
 
 /* A condition on one place. */
 typedef struct {
     const dyna_term_t *term;
     uint32_t op; /* the term's, or the one that it amounts to */
-    dyna_resolved_path_t *trail;
+    dyna_resolved_path_t *resolved;
 } dyna_test_t;
 
 /* What the server makes of it where the place is missing. */
 bool dyna_test_holds_if_missing(const dyna_test_t *test);
 
-/* Whether it holds for what a read gives where the trail's step at `position` is missing. */
+/* Whether it holds for what a read gives where the path's step at `position` is missing. */
 bool dyna_test_holds_by_default(dyna_expr_t *expr, const dyna_test_t *test, size_t position);
 
 /* How tightly written text binds, loosest first. */

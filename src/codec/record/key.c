@@ -65,21 +65,21 @@ dyna_code_t dyna_key_write_value(dyna_buf_t *buf, const dyna_key_def_t *key, con
     return DYNA_OK;
 }
 
-/* Stands in for a lenient enum that read as UNKNOWN: the name or number that its attribute held. */
+/* In a key, a lenient enum that read as UNKNOWN is replaced by the name or number that its attribute held. */
 typedef struct {
     dyna_field_t field;
     int64_t number;
-} stand_in_t;
+} substitute_t;
 
-static const void *use_stored(stand_in_t *stand_in, dyna_key_part_t *part, const dyna_value_t *stored) {
+static const void *use_stored(substitute_t *substitute, dyna_key_part_t *part, const dyna_value_t *stored) {
     static const dyna_type_t name = {.kind = DYNA_TYPE_STRING, .size = sizeof(dyna_str_t)};
     static const dyna_type_t number = {.kind = DYNA_TYPE_INT, .size = sizeof(int64_t)};
     bool by_name = part->format == DYNA_KEY_TEXT;
-    if (by_name ? stored->kind != DYNA_VALUE_S : dyna_value_as_int(stored, &stand_in->number) != DYNA_OK)
+    if (by_name ? stored->kind != DYNA_VALUE_S : dyna_value_as_int(stored, &substitute->number) != DYNA_OK)
         return NULL;
-    stand_in->field = (dyna_field_t){.name = part->field->name, .type = by_name ? &name : &number};
-    part->field = &stand_in->field;
-    return by_name ? (const void *)&stored->as.text : &stand_in->number;
+    substitute->field = (dyna_field_t){.name = part->field->name, .type = by_name ? &name : &number};
+    part->field = &substitute->field;
+    return by_name ? (const void *)&stored->as.text : &substitute->number;
 }
 
 /* An item keeps the keys that a newer writer gave it, where the stored form of its enums tells them. */
@@ -88,18 +88,18 @@ static dyna_code_t write_value_of(dyna_buf_t *buf, const dyna_key_def_t *key, co
     if (!extras || !extras->enums.count || dyna_key_is_plain(key))
         return dyna_key_write_value(buf, key, values);
     dyna_key_part_t parts[DYNA_MAX_KEY_INPUTS];
-    stand_in_t stand_ins[DYNA_MAX_KEY_INPUTS];
+    substitute_t substitutes[DYNA_MAX_KEY_INPUTS];
     for (uint32_t i = 0; i < key->count; i++) {
         const dyna_field_t *field = key->parts[i].field;
         parts[i] = key->parts[i];
         if (!values[i] || !dyna_enum_is_unknown(field->type, values[i])) continue;
         const dyna_value_t *stored = dyna_item_find(&extras->enums, field->attribute);
-        const void *value = stored ? use_stored(&stand_ins[i], &parts[i], stored) : NULL;
+        const void *value = stored ? use_stored(&substitutes[i], &parts[i], stored) : NULL;
         if (value) values[i] = value;
     }
-    dyna_key_def_t with_stand_ins = *key;
-    with_stand_ins.parts = parts;
-    return dyna_key_write_value(buf, &with_stand_ins, values);
+    dyna_key_def_t substituted = *key;
+    substituted.parts = parts;
+    return dyna_key_write_value(buf, &substituted, values);
 }
 
 /* From `typed`, or if that is NULL from `record`. */

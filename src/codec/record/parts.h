@@ -1,4 +1,4 @@
-/* What the files of the record codec share. Failures leave a trail, as in value_parts.h. */
+/* What the files of the record codec share. A failure adds to the error path, as in value/parts.h. */
 #pragma once
 
 #include "codec/record/record.h"
@@ -23,7 +23,7 @@ static inline const dyna_extras_t *dyna_extras_of(const dyna_record_t *record, c
     return extras;
 }
 
-/* A record without fields has no array to add to. */
+/* A record without fields has a NULL array, and C allows no arithmetic on that. */
 static inline const dyna_field_t *dyna_fields_end(const dyna_record_t *record) {
     return record->fields ? record->fields + record->field_count : NULL;
 }
@@ -71,7 +71,7 @@ typedef struct {
 
 dyna_code_t dyna_encoder_scratch(dyna_encoder_t *writer);
 
-/* Frees the scratch, ends the trail at `root` and checks the buffer. */
+/* Frees the scratch, ends the error path at `root` and checks the buffer. */
 dyna_code_t dyna_encoder_end(dyna_encoder_t *writer, dyna_code_t code, const char *root);
 
 /* dyna_typed_write, on level `depth`; `absent` is not NULL. */
@@ -121,7 +121,8 @@ typedef struct {
     uint32_t former_ranks; /* the highest rank of a former name, plus one */
 } dyna_pass_t;
 
-/* After `field` failed to read from `at` with `code`: keeps what a lenient enum held, or leaves a trail. */
+/* After `field` failed to read from `at` with `code`: keeps what a lenient enum held, or adds the field to
+ * the error path. */
 DYNA_COLD dyna_code_t dyna_pass_recover(const dyna_reader_t *reader, dyna_pass_t *pass,
                                         const dyna_field_t *field, const uint64_t *at, dyna_code_t code);
 

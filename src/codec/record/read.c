@@ -1,13 +1,13 @@
 /* The decoder's hot path: from the parser's tape straight into structs. What an item lacks, or has beyond the
- * schema, is left to record_finish.c. Every slot is zeroed before it is read into. */
+ * schema, is left to read_finish.c. Every slot is zeroed before it is read into. */
 #include "codec/json/real.h"
 #include "codec/record/parts.h"
 #include "core/names.h"
 #include "core/types/time_text.h"
 
-/* What stands apart keeps its registers and its stack frame out of the loops. */
+/* Rare and large cases are not inlined, so that the loops keep few registers and a small stack frame. */
 #define INLINE static inline __attribute__((always_inline))
-#define APART static __attribute__((noinline))
+#define NOINLINE static __attribute__((noinline))
 
 enum { FEW_FIELDS = 64 };
 
@@ -38,7 +38,7 @@ DYNA_COLD static dyna_code_t overflow(const char *family, size_t size) {
     return dyna_fail(DYNA_E_MAPPING, "the number is out of the range of %s%zu", family, size * 8);
 }
 
-APART dyna_code_t read_int(dyna_str_t text, size_t size, void *out) {
+NOINLINE dyna_code_t read_int(dyna_str_t text, size_t size, void *out) {
     int64_t number = 0;
     dyna_number_status_t status = dyna_int_read(&number, text);
     int64_t high = number >> (8 * size - 1);
@@ -47,7 +47,7 @@ APART dyna_code_t read_int(dyna_str_t text, size_t size, void *out) {
     return number_read(status);
 }
 
-APART dyna_code_t read_uint(dyna_str_t text, size_t size, void *out) {
+NOINLINE dyna_code_t read_uint(dyna_str_t text, size_t size, void *out) {
     uint64_t number = 0;
     dyna_number_status_t status = dyna_uint_read(&number, text);
     if (status == DYNA_NUMBER_TOO_LARGE || number >> (8 * size - 1) > 1) return overflow("uint", size);
@@ -55,7 +55,7 @@ APART dyna_code_t read_uint(dyna_str_t text, size_t size, void *out) {
     return number_read(status);
 }
 
-APART dyna_code_t read_real(dyna_str_t text, size_t size, void *out) {
+NOINLINE dyna_code_t read_real(dyna_str_t text, size_t size, void *out) {
     double number = 0;
     DYNA_TRY(number_read(dyna_real_read(&number, text, size == sizeof(float))));
     if (size == sizeof(float))
@@ -65,14 +65,14 @@ APART dyna_code_t read_real(dyna_str_t text, size_t size, void *out) {
     return DYNA_OK;
 }
 
-APART dyna_code_t read_number_as_bool(dyna_str_t text, bool *out) {
+NOINLINE dyna_code_t read_number_as_bool(dyna_str_t text, bool *out) {
     dyna_decimal_t number;
     DYNA_TRY(number_read(dyna_decimal_read(&number, text)));
     *out = dyna_decimal_sign(number) != 0;
     return DYNA_OK;
 }
 
-APART dyna_code_t read_epoch_seconds(dyna_str_t text, dyna_timestamp_t *out) {
+NOINLINE dyna_code_t read_epoch_seconds(dyna_str_t text, dyna_timestamp_t *out) {
     int64_t seconds = 0;
     DYNA_TRY(number_read(dyna_int_read(&seconds, text)));
     *out = dyna_timestamp_from_time_t((time_t)seconds);
@@ -80,7 +80,7 @@ APART dyna_code_t read_epoch_seconds(dyna_str_t text, dyna_timestamp_t *out) {
                     : dyna_fail(DYNA_E_MAPPING, "the seconds since 1970 lie outside the years 1 to 9999");
 }
 
-APART dyna_code_t read_timestamp(dyna_str_t text, dyna_form_t form, dyna_timestamp_t *out) {
+NOINLINE dyna_code_t read_timestamp(dyna_str_t text, dyna_form_t form, dyna_timestamp_t *out) {
     if (form == DYNA_FORM_EPOCH_SECONDS) return read_epoch_seconds(text, out);
     if (!dyna_timestamp_read(out, text)) return not_a("a timestamp such as 2026-10-31T12:00:00.0000000Z");
     if (form != DYNA_FORM_OFFSET_TIMESTAMP) out->offset_minutes = 0;
@@ -91,7 +91,7 @@ DYNA_COLD static dyna_code_t no_member(const dyna_enum_t *enumeration) {
     return dyna_fail(DYNA_E_MAPPING, "the value is no member of %s", enumeration->name);
 }
 
-APART dyna_code_t read_enum_number(dyna_str_t text, const dyna_type_t *type, void *out) {
+NOINLINE dyna_code_t read_enum_number(dyna_str_t text, const dyna_type_t *type, void *out) {
     const dyna_enum_t *enumeration = type->enumeration;
     int64_t number = 0;
     DYNA_TRY(number_read(dyna_int_read(&number, text)));
@@ -104,7 +104,7 @@ APART dyna_code_t read_enum_number(dyna_str_t text, const dyna_type_t *type, voi
     return DYNA_OK;
 }
 
-APART dyna_code_t read_enum(dyna_str_t text, const dyna_type_t *type, void *out) {
+NOINLINE dyna_code_t read_enum(dyna_str_t text, const dyna_type_t *type, void *out) {
     if (type->form == DYNA_FORM_NUMBER) return read_enum_number(text, type, out);
     const dyna_name_t *member = dyna_name_find(&type->enumeration->names, text);
     if (!member->role) return no_member(type->enumeration);
@@ -140,8 +140,8 @@ dyna_code_t dyna_read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_
 }
 
 /* A value that is stored as S, N or B: `found` says which it was, and `at` holds its text. */
-APART dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
-                            const uint64_t *at, void *out) {
+NOINLINE dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
+                               const uint64_t *at, void *out) {
     dyna_value_kind_t expected = dyna_scalar_kind(type);
     if (found != expected || !is_a(at, DYNA_NODE_STRING)) return dyna_wrong_kind(expected, found);
     return read_scalar(reader->arena, type, dyna_node_text(node_at(reader, at)), out);
@@ -150,7 +150,7 @@ APART dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *type
 static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
                               const uint64_t *at, dyna_array_t *out);
 
-APART dyna_code_t read_json(const dyna_reader_t *reader, const uint64_t *at, dyna_str_t *out) {
+NOINLINE dyna_code_t read_json(const dyna_reader_t *reader, const uint64_t *at, dyna_str_t *out) {
     dyna_value_t stored;
     DYNA_TRY(dyna_read_value(node_at(reader, at), reader->arena, &stored));
     return dyna_value_to_plain_json(&stored, reader->arena, out);
@@ -182,8 +182,8 @@ INLINE dyna_code_t read_value(const dyna_reader_t *reader, const dyna_type_t *ty
     return read_text(reader, type, found, contents, out);
 }
 
-APART dyna_code_t read_converted(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
-                                 void *slot, bool *missing) {
+NOINLINE dyna_code_t read_converted(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                                    void *slot, bool *missing) {
     dyna_value_t stored;
     DYNA_TRY(dyna_read_value(node_at(reader, at), reader->arena, &stored));
     if (missing && type->converter->counts_as_missing && type->converter->counts_as_missing(&stored)) {
@@ -227,8 +227,8 @@ static dyna_code_t read_set(const dyna_reader_t *reader, const dyna_type_t *type
     return DYNA_OK;
 }
 
-APART dyna_code_t read_map(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
-                           const dyna_array_t *out) {
+NOINLINE dyna_code_t read_map(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                              const dyna_array_t *out) {
     for (size_t i = 0; i < out->count; i++, at = after(reader, at + 1)) {
         char *entry = out->items + i * type->entry_size;
         *(dyna_str_t *)entry = dyna_node_text(node_at(reader, at));
@@ -264,8 +264,8 @@ INLINE bool is_own_discriminator(const dyna_reader_t *reader, const dyna_entity_
 }
 
 /* A member that is not read as a field. */
-APART dyna_code_t read_other(const dyna_reader_t *reader, dyna_pass_t *pass, const dyna_name_t *name,
-                             const uint64_t *at) {
+NOINLINE dyna_code_t read_other(const dyna_reader_t *reader, dyna_pass_t *pass, const dyna_name_t *name,
+                                const uint64_t *at) {
     if (name->role == DYNA_NAME_DISCRIMINATOR &&
         !is_own_discriminator(reader, pass->record->entity, at + 1)) {
         DYNA_TRY(dyna_check_discriminator(pass->record->entity, pass->item));

@@ -125,8 +125,8 @@ static inline dyna_code_t write_scalar(dyna_buf_t *buf, const dyna_type_t *type,
 
 static inline char *put_text(char *out, dyna_str_t text) {
     memcpy(out, "{\"S\":\"\0", 8);
-    dyna_escape_scan_t survey = dyna_copy_and_scan(out + 6, text);
-    if (!text.len || survey.escapes || (survey.beyond_ascii && !dyna_is_utf8(text))) return NULL;
+    dyna_escape_scan_t scan = dyna_copy_and_scan(out + 6, text);
+    if (!text.len || scan.escapes || (scan.beyond_ascii && !dyna_is_utf8(text))) return NULL;
     return (char *)memcpy(out + 6 + text.len, "\"},", 4) + 3;
 }
 

@@ -4,7 +4,7 @@
 /* Deeper than anything that the parser accepts. */
 enum { MAX_COPY_DEPTH = 1024 };
 
-/* NULL while measuring, too. */
+/* Allocates from the arena. Returns NULL after a failure, and when the copier only measures. */
 static void *take(dyna_copier_t *copier, size_t size) {
     copier->size += (size + DYNA_ARENA_ALIGN - 1) & ~(size_t)(DYNA_ARENA_ALIGN - 1);
     if (!copier->arena || copier->code != DYNA_OK) return NULL;

@@ -1,3 +1,4 @@
+/* Builds the path of an error message in thread-local storage, from the innermost step outward. */
 #include "codec/value/error_path.h"
 
 #include "codec/json/shim.h"

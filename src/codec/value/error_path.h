@@ -22,7 +22,7 @@ static inline dyna_code_t dyna_error_path_end(dyna_code_t code, dyna_code_t as, 
     return code == DYNA_OK ? DYNA_OK : dyna_error_path_report(code, as, root);
 }
 
-/* DYNA_TRY, leaving a step. */
+/* Like DYNA_TRY, but a failure adds a step to the path. */
 #define DYNA_TRY_AT(step, where, call)                                                                       \
     do {                                                                                                     \
         dyna_code_t tried_ = (call);                                                                         \

@@ -1,3 +1,4 @@
+/* Hashes, duplicate detection and unordered comparison for the members of sets and maps. */
 #include "codec/value/members.h"
 
 #include "core/types/number.h"
@@ -8,7 +9,8 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-/* Where the loader put the library, so that no list of colliding names holds for every process. */
+/* The seed is the address at which the library was loaded, so that no list of colliding names holds for every
+ * process. */
 static uint64_t seed(void) {
     static const char anchor;
     return (uintptr_t)&anchor;
@@ -85,8 +87,8 @@ dyna_code_t dyna_distinct_add(dyna_distinct_t *distinct, size_t start) {
     return DYNA_OK;
 }
 
-/* Each of `a` takes a partner from `b`. Past 64 members, which comes only without memory, one can be taken
- * twice: that matters to arrays with duplicates alone. */
+/* Pairs each member of `a` with an unused equal one of `b`. Only the first 64 are tracked as used. More come
+ * here only when memory has run out, and the result then differs only for arrays with duplicates. */
 static bool match_pairwise(const dyna_members_t *members, const char *a, const char *b, size_t count) {
     uint64_t taken = 0;
     for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
-/* What the files of the codec share about values. A function here that fails leaves a trail (trail.h) for
- * its caller to end. `depth` is the level of the value at hand: an attribute's is 1. */
+/* What the files of the codec share about values. A function here that fails adds its step to the error path
+ * (error_path.h), which its caller ends with dyna_error_path_end. `depth` is the level of the value at hand:
+ * an attribute's is 1. */
 #pragma once
 
 #include "codec/value/error_path.h"
@@ -7,7 +8,7 @@
 #include "codec/value/value.h"
 #include "core/types/number.h"
 
-/* Writing. Running out of memory sticks to the buffer. */
+/* Writing. Running out of memory is recorded in the buffer, for dyna_buf_check to report. */
 
 dyna_code_t dyna_write_value(dyna_buf_t *buf, const dyna_value_t *value, unsigned depth);
 
@@ -56,14 +57,15 @@ dyna_code_t dyna_item_of(dyna_item_t *out, const dyna_attribute_t *attributes, s
 /* The size of an item's index, which it must have. */
 size_t dyna_item_index_size(const dyna_item_t *item);
 
-/* Plain JSON as a value. It ends its own trail, at "$". */
+/* Plain JSON as a value. It ends the error path itself, with "$" as the root. */
 dyna_code_t dyna_plain_read(dyna_str_t json, unsigned depth, dyna_arena_t *arena, dyna_value_t *out);
 
-/* Copying. A copy begins as an assignment, and then takes over whatever it points to. */
+/* Copying. A copy begins as an assignment. The dyna_own functions then replace each pointer in it by a
+ * pointer to a copy of its own. */
 
 typedef struct {
     dyna_arena_t *arena; /* NULL: nothing is changed, and `size` adds up what an arena would need */
-    size_t size, slack;  /* `slack` is what a converter may take and give back */
+    size_t size, slack;  /* `slack` is what a converter allocates only for a moment */
     unsigned depth;
     dyna_code_t code; /* the first failure */
 } dyna_copier_t;

@@ -1,3 +1,4 @@
+/* Values and items: JSON in both directions, copies, equality and size. */
 #include "codec/arena_test.h"
 #include "codec/value/value.h"
 
