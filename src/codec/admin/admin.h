@@ -28,8 +28,8 @@ dyna_code_t dyna_create_table_body(dyna_buf_t *body, const char *name, const dyn
 dyna_code_t dyna_update_table_body(dyna_buf_t *body, const char *name, const dyna_update_table_opts_t *opts);
 dyna_code_t dyna_update_ttl_body(dyna_buf_t *body, const char *name, const char *attribute, bool enabled);
 
-/* `owed` names are still wanted; 0 is all. */
-dyna_code_t dyna_list_tables_body(dyna_buf_t *body, const char *after, uint32_t page_size, size_t owed);
+/* `wanted` is how many more names the caller takes; 0 is all. */
+dyna_code_t dyna_list_tables_body(dyna_buf_t *body, const char *after, uint32_t page_size, size_t wanted);
 
 /* The service's names of each enum's values. */
 extern const char *const dyna_projection_names[DYNA_PROJECT_INCLUDE + 1];

@@ -227,10 +227,10 @@ dyna_code_t dyna_update_ttl_body(dyna_buf_t *body, const char *name, const char 
     return close_body(body);
 }
 
-dyna_code_t dyna_list_tables_body(dyna_buf_t *body, const char *after, uint32_t page_size, size_t owed) {
+dyna_code_t dyna_list_tables_body(dyna_buf_t *body, const char *after, uint32_t page_size, size_t wanted) {
     size_t limit = page_size && page_size < MAX_LIST_PAGE ? page_size : MAX_LIST_PAGE;
     DYNA_BUF_LITERAL(body, "{\"Limit\":");
-    dyna_buf_uint(body, owed && owed < limit ? owed : limit);
+    dyna_buf_uint(body, wanted && wanted < limit ? wanted : limit);
     if (after) DYNA_TRY(write_text(body, "ExclusiveStartTableName", after));
     return close_body(body);
 }

@@ -1,4 +1,4 @@
-/* What the service says of a table. Members that a server leaves out read as zero. */
+/* Reads what the service says of a table. Members that a server leaves out read as zero. */
 #include "codec/admin/admin.h"
 #include "codec/value/value.h"
 

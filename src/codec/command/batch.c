@@ -1,4 +1,6 @@
-/* Entries are told apart, and found again in replies, by the JSON of their keys. So that text is canonical:
+/* Writes the requests of batches and reads their replies.
+ *
+ * Entries are told apart, and found again in replies, by the JSON of their keys. So that text is canonical:
  * partition key first, one way of escaping, and numbers in their shortest form. */
 #include "codec/command/batch.h"
 
@@ -20,7 +22,8 @@ static void shorten_number(dyna_buf_t *key, size_t start) {
     key->len = key->len - len + normal.len;
 }
 
-/* Quotes inside strings are escaped, so only a number can follow this text. */
+/* Rewrites each number of a key in its shortest form. Quotes inside strings are escaped, so only a number can
+ * follow the text that is searched for. */
 static dyna_code_t finish_key(dyna_buf_t *key) {
     static const char opening[] = "{\"N\":\"";
     for (size_t start = 0; !key->failed;) {
@@ -145,18 +148,18 @@ static void write_entry(dyna_buf_t *body, const dyna_batch_work_t *work, bool ge
     if (!gets) DYNA_BUF_LITERAL(body, "}}");
 }
 
-dyna_code_t dyna_batch_body(dyna_buf_t *body, const dyna_batch_load_t *load, bool gets,
+dyna_code_t dyna_batch_body(dyna_buf_t *body, const dyna_batch_chunk_t *chunk, bool gets,
                             const dyna_batch_opts_t *opts) {
     bool written[DYNA_BATCH_MAX_GETS] = {0};
     DYNA_BUF_LITERAL(body, "{\"RequestItems\":{");
-    for (size_t first = 0; first < load->count; first++) {
+    for (size_t first = 0; first < chunk->count; first++) {
         if (written[first]) continue;
-        const dyna_batch_group_t *group = load->entries[first]->group;
+        const dyna_batch_group_t *group = chunk->entries[first]->group;
         DYNA_TRY(dyna_json_member(body, group->target.name));
         dyna_buf_cstr(body, gets ? "{\"Keys\":[" : "[");
-        for (size_t i = first; i < load->count; i++) {
-            if (load->entries[i]->group != group) continue;
-            write_entry(body, &load->entries[i]->work, gets);
+        for (size_t i = first; i < chunk->count; i++) {
+            if (chunk->entries[i]->group != group) continue;
+            write_entry(body, &chunk->entries[i]->work, gets);
             written[i] = true;
         }
         dyna_buf_char(body, ']');
@@ -172,23 +175,23 @@ dyna_code_t dyna_batch_body(dyna_buf_t *body, const dyna_batch_load_t *load, boo
 /* ---- The reply ---- */
 
 typedef struct {
-    dyna_batch_load_t *load;
+    dyna_batch_chunk_t *chunk;
     dyna_arena_t *arena;
     int64_t now_ms;
     dyna_buf_t key;
-    size_t next;       /* where to look first, as replies often keep the order */
-    dyna_code_t unfit; /* of the latest item that could not be read */
-} reading_t;
+    size_t next;               /* where to look first, as replies often keep the order */
+    dyna_code_t mapping_error; /* of the latest item that could not be read */
+} reply_reader_t;
 
-static dyna_code_t senseless(void) {
+static dyna_code_t mismatched_reply(void) {
     return dyna_fail(DYNA_E_BAD_REPLY, "the reply to a batch does not match its request");
 }
 
 /* A table that was named by its ARN may come back under its name. */
-static const dyna_batch_group_t *group_named(const dyna_batch_load_t *load, dyna_str_t name) {
+static const dyna_batch_group_t *group_named(const dyna_batch_chunk_t *chunk, dyna_str_t name) {
     const dyna_batch_group_t *by_arn = NULL;
-    for (size_t i = 0; i < load->count; i++) {
-        const dyna_batch_group_t *group = load->entries[i]->group;
+    for (size_t i = 0; i < chunk->count; i++) {
+        const dyna_batch_group_t *group = chunk->entries[i]->group;
         if (dyna_str_equal(group->target.name, name)) return group;
         const char *slash = strrchr(group->target.name.ptr, '/');
         if (slash && dyna_str_equal(dyna_s(slash + 1), name)) by_arn = group;
@@ -198,7 +201,7 @@ static const dyna_batch_group_t *group_named(const dyna_batch_load_t *load, dyna
 
 static dyna_code_t copy_key_member(dyna_buf_t *key, dyna_node_t item, dyna_str_t name) {
     dyna_node_t tag = dyna_node_enter(dyna_node_find(item, name), DYNA_NODE_OBJECT);
-    if (!dyna_node_more(tag) || !dyna_node_str(dyna_node_value(tag)).ptr) return senseless();
+    if (!dyna_node_more(tag) || !dyna_node_str(dyna_node_value(tag)).ptr) return mismatched_reply();
     DYNA_TRY(dyna_json_member(key, name));
     dyna_buf_char(key, '{');
     DYNA_TRY(dyna_json_member(key, dyna_node_str(tag)));
@@ -207,11 +210,12 @@ static dyna_code_t copy_key_member(dyna_buf_t *key, dyna_node_t item, dyna_str_t
     return DYNA_OK;
 }
 
-/* Which entry of the load has the key of `item`. */
-static dyna_code_t locate(size_t *at, reading_t *reading, const dyna_batch_group_t *group, dyna_node_t item) {
-    const dyna_batch_load_t *load = reading->load;
-    dyna_buf_t *key = &reading->key;
-    if (!group) return senseless();
+/* Which entry of the chunk has the key of `item`. */
+static dyna_code_t locate(size_t *at, reply_reader_t *reader, const dyna_batch_group_t *group,
+                          dyna_node_t item) {
+    const dyna_batch_chunk_t *chunk = reader->chunk;
+    dyna_buf_t *key = &reader->key;
+    if (!group) return mismatched_reply();
     key->len = 0;
     dyna_buf_char(key, '{');
     DYNA_TRY(copy_key_member(key, item, group->target.partition_key));
@@ -219,15 +223,15 @@ static dyna_code_t locate(size_t *at, reading_t *reading, const dyna_batch_group
     dyna_buf_char(key, '}');
     DYNA_TRY(finish_key(key));
     uint64_t hash = dyna_batch_key_hash(group, dyna_buf_view(key));
-    for (size_t tried = 0; tried < load->count; tried++) {
-        *at = reading->next;
-        if (++reading->next == load->count) reading->next = 0;
-        const dyna_batch_entry_t *entry = load->entries[*at];
+    for (size_t tried = 0; tried < chunk->count; tried++) {
+        *at = reader->next;
+        if (++reader->next == chunk->count) reader->next = 0;
+        const dyna_batch_entry_t *entry = chunk->entries[*at];
         if (entry->hashed.hash == hash && entry->group == group &&
             dyna_str_equal(entry->work.key, dyna_buf_view(key)))
             return DYNA_OK;
     }
-    return senseless();
+    return mismatched_reply();
 }
 
 static dyna_node_t subject_of_write(dyna_node_t write) {
@@ -239,61 +243,62 @@ static bool is_absent_or(dyna_node_t node, dyna_node_kind_t kind) {
     return !node.at || dyna_node_kind(node) == DYNA_NODE_NULL || dyna_node_kind(node) == kind;
 }
 
-static dyna_code_t mark_unprocessed(reading_t *reading, dyna_node_t tables, bool gets) {
-    if (!is_absent_or(tables, DYNA_NODE_OBJECT)) return senseless();
+static dyna_code_t mark_unprocessed(reply_reader_t *reader, dyna_node_t tables, bool gets) {
+    if (!is_absent_or(tables, DYNA_NODE_OBJECT)) return mismatched_reply();
     DYNA_EACH_MEMBER (table, tables) {
-        const dyna_batch_group_t *group = group_named(reading->load, dyna_node_str(table));
+        const dyna_batch_group_t *group = group_named(reader->chunk, dyna_node_str(table));
         dyna_node_t list = gets ? dyna_node_get(dyna_node_value(table), "Keys") : dyna_node_value(table);
-        if (dyna_node_kind(list) != DYNA_NODE_ARRAY) return senseless();
+        if (dyna_node_kind(list) != DYNA_NODE_ARRAY) return mismatched_reply();
         DYNA_EACH_ELEMENT (element, list) {
             size_t at = 0;
-            DYNA_TRY(locate(&at, reading, group, gets ? element : subject_of_write(element)));
-            reading->load->left[at] = true;
+            DYNA_TRY(locate(&at, reader, group, gets ? element : subject_of_write(element)));
+            reader->chunk->left[at] = true;
         }
     }
     return DYNA_OK;
 }
 
 /* Reads the item for each get of its key; those of one entity share it. */
-static dyna_code_t decode(const reading_t *reading, dyna_batch_entry_t *first, dyna_node_t item) {
+static dyna_code_t decode(const reply_reader_t *reader, dyna_batch_entry_t *first, dyna_node_t item) {
     const dyna_batch_entry_t *read = NULL;
     for (dyna_batch_entry_t *entry = first; entry; entry = entry->next_of_key) {
         const dyna_batch_work_t *work = &entry->work;
-        if (!work->include_expired && dyna_node_expired(work->entity, item, reading->now_ms)) continue;
+        if (!work->include_expired && dyna_node_expired(work->entity, item, reader->now_ms)) continue;
         if (read && read->work.entity == work->entity)
             entry->found = read->found;
         else
-            DYNA_TRY(dyna_command_item(work->entity, item, work->partial, reading->arena, &entry->found));
+            DYNA_TRY(dyna_command_item(work->entity, item, work->partial, reader->arena, &entry->found));
         read = entry;
     }
     return DYNA_OK;
 }
 
-static dyna_code_t read_items(reading_t *reading, dyna_node_t tables) {
-    if (dyna_node_kind(tables) != DYNA_NODE_OBJECT) return senseless();
+static dyna_code_t read_items(reply_reader_t *reader, dyna_node_t tables) {
+    if (dyna_node_kind(tables) != DYNA_NODE_OBJECT) return mismatched_reply();
     DYNA_EACH_MEMBER (table, tables) {
-        const dyna_batch_group_t *group = group_named(reading->load, dyna_node_str(table));
-        if (dyna_node_kind(dyna_node_value(table)) != DYNA_NODE_ARRAY) return senseless();
+        const dyna_batch_group_t *group = group_named(reader->chunk, dyna_node_str(table));
+        if (dyna_node_kind(dyna_node_value(table)) != DYNA_NODE_ARRAY) return mismatched_reply();
         DYNA_EACH_ELEMENT (item, dyna_node_value(table)) {
             size_t at = 0;
-            DYNA_TRY(locate(&at, reading, group, item));
-            dyna_code_t code = decode(reading, reading->load->entries[at], item);
+            DYNA_TRY(locate(&at, reader, group, item));
+            dyna_code_t code = decode(reader, reader->chunk->entries[at], item);
             if (code == DYNA_OK) continue;
-            reading->load->left[at] = true;
-            reading->unfit = dyna_fail(code, "position %zu of the batch: %s",
-                                       reading->load->entries[at]->position, dyna_last_error()->message);
+            reader->chunk->left[at] = true;
+            reader->mapping_error =
+                dyna_fail(code, "position %zu of the batch: %s", reader->chunk->entries[at]->position,
+                          dyna_last_error()->message);
         }
     }
     return DYNA_OK;
 }
 
-dyna_code_t dyna_batch_reply(dyna_batch_load_t *load, bool gets, dyna_node_t reply, int64_t now_ms,
+dyna_code_t dyna_batch_reply(dyna_batch_chunk_t *chunk, bool gets, dyna_node_t reply, int64_t now_ms,
                              dyna_arena_t *arena) {
-    reading_t reading = {.load = load, .arena = arena, .now_ms = now_ms, .key.pool = arena->pool};
+    reply_reader_t reader = {.chunk = chunk, .arena = arena, .now_ms = now_ms, .key.pool = arena->pool};
     dyna_code_t code =
-        mark_unprocessed(&reading, dyna_node_get(reply, gets ? "UnprocessedKeys" : "UnprocessedItems"), gets);
-    if (code == DYNA_OK && gets) code = read_items(&reading, dyna_node_get(reply, "Responses"));
-    dyna_buf_free(&reading.key);
-    for (size_t i = 0; code != DYNA_OK && i < load->count; i++) load->left[i] = true;
-    return code != DYNA_OK ? code : reading.unfit;
+        mark_unprocessed(&reader, dyna_node_get(reply, gets ? "UnprocessedKeys" : "UnprocessedItems"), gets);
+    if (code == DYNA_OK && gets) code = read_items(&reader, dyna_node_get(reply, "Responses"));
+    dyna_buf_free(&reader.key);
+    for (size_t i = 0; code != DYNA_OK && i < chunk->count; i++) chunk->left[i] = true;
+    return code != DYNA_OK ? code : reader.mapping_error;
 }

@@ -21,11 +21,12 @@ dyna_code_t dyna_batch_encoder_open(dyna_batch_encoder_t *encoder, dyna_pool_t *
 dyna_code_t dyna_batch_encode(dyna_batch_encoder_t *encoder, const void *subject);
 void dyna_batch_encoder_close(dyna_batch_encoder_t *encoder);
 
-/* Appends the BatchGetItem or BatchWriteItem request for a load that is not empty. */
-dyna_code_t dyna_batch_body(dyna_buf_t *body, const dyna_batch_load_t *load, bool gets,
+/* Appends the BatchGetItem or BatchWriteItem request for a chunk that is not empty. */
+dyna_code_t dyna_batch_body(dyna_buf_t *body, const dyna_batch_chunk_t *chunk, bool gets,
                             const dyna_batch_opts_t *opts);
 
-/* Marks what `reply` leaves of the load, and decodes the items of gets into `arena`. After an error the marks
- * still hold: an item that does not fit is left, and so is all if the reply makes no sense. */
-dyna_code_t dyna_batch_reply(dyna_batch_load_t *load, bool gets, dyna_node_t reply, int64_t now_ms,
+/* Marks what `reply` leaves of the chunk, and decodes the items of gets into `arena`. After an error the
+ * marks still hold: an item that does not fit is left, and so is all if the reply does not match the request.
+ */
+dyna_code_t dyna_batch_reply(dyna_batch_chunk_t *chunk, bool gets, dyna_node_t reply, int64_t now_ms,
                              dyna_arena_t *arena);

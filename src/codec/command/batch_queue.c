@@ -1,3 +1,4 @@
+/* Keeps the unfinished entries of a batch by key and by table, and hands them out a request at a time. */
 #include "codec/command/batch_queue.h"
 
 #include "codec/value/value.h"
@@ -57,7 +58,7 @@ void dyna_batch_queue_init(dyna_batch_queue_t *queue, dyna_arena_t *arena) {
 static size_t text_size(dyna_str_t text) { return text.len + 1; }
 
 /* Copies `text` to `*room`, NUL-terminated, and moves that on. */
-static dyna_str_t place(char **room, dyna_str_t text) {
+static dyna_str_t copy_text(char **room, dyna_str_t text) {
     if (!text.ptr) return text;
     text.ptr = memcpy(*room, text.ptr, text.len);
     (*room)[text.len] = '\0';
@@ -80,10 +81,10 @@ static dyna_batch_group_t *group_of(dyna_batch_queue_t *queue, const dyna_batch_
     if (!group) return NULL;
     char *room = (char *)(group + 1);
     group->hashed.hash = hash;
-    group->target.name = place(&room, target->name);
-    group->target.partition_key = place(&room, target->partition_key);
-    group->target.sort_key = place(&room, target->sort_key);
-    group->target.settings = place(&room, target->settings);
+    group->target.name = copy_text(&room, target->name);
+    group->target.partition_key = copy_text(&room, target->partition_key);
+    group->target.sort_key = copy_text(&room, target->sort_key);
+    group->target.settings = copy_text(&room, target->settings);
     dyna_list_init(&group->ready);
     insert(&queue->groups, &group->hashed);
     return group;
@@ -126,8 +127,8 @@ dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_tar
                                   .group = group,
                                   .position = queue->added++,
                                   .capacity = capacity};
-    entry->work.key = place(&room, work->key);
-    entry->work.item = place(&room, work->item);
+    entry->work.key = copy_text(&room, work->key);
+    entry->work.item = copy_text(&room, work->item);
     dyna_list_append(&queue->pending, &entry->pending);
     queue->pending_count++;
     queue->pending_bytes += capacity;
@@ -156,29 +157,29 @@ static size_t wire_size(const dyna_batch_entry_t *entry) {
 }
 
 /* A request names each table once, so it cannot read one in two ways. */
-static bool clashes(const dyna_batch_load_t *load, const dyna_batch_group_t *group) {
-    for (size_t i = 0; i < load->count; i++) {
-        const dyna_batch_group_t *other = load->entries[i]->group;
+static bool has_table_with_other_settings(const dyna_batch_chunk_t *chunk, const dyna_batch_group_t *group) {
+    for (size_t i = 0; i < chunk->count; i++) {
+        const dyna_batch_group_t *other = chunk->entries[i]->group;
         if (other != group && dyna_str_equal(other->target.name, group->target.name)) return true;
     }
     return false;
 }
 
-void dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_load_t *load) {
+void dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk) {
     size_t bytes = 0;
-    for (size_t i = 0; i < load->count; i++) bytes += wire_size(load->entries[i]);
+    for (size_t i = 0; i < chunk->count; i++) bytes += wire_size(chunk->entries[i]);
     bool full = false;
     while (!full && !dyna_list_empty(&queue->active)) {
         dyna_batch_group_t *group = DYNA_CONTAINER(queue->active.next, dyna_batch_group_t, active);
-        if (clashes(load, group)) return;
+        if (has_table_with_other_settings(chunk, group)) return;
         while (!dyna_list_empty(&group->ready)) {
             dyna_batch_entry_t *entry = DYNA_CONTAINER(group->ready.next, dyna_batch_entry_t, ready);
             bytes += wire_size(entry);
-            full = load->count == dyna_batch_limit(queue) || (load->count && bytes > MAX_REQUEST_BYTES);
+            full = chunk->count == dyna_batch_limit(queue) || (chunk->count && bytes > MAX_REQUEST_BYTES);
             if (full) break;
             dyna_unlink(&entry->ready);
             queue->ready_count--;
-            load->entries[load->count++] = entry;
+            chunk->entries[chunk->count++] = entry;
         }
         /* Tables take turns, so that a busy one holds up no other. */
         dyna_unlink(&group->active);
@@ -186,7 +187,7 @@ void dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_load_t *load) {
     }
 }
 
-static void retire(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
+static void remove_entry(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
     dyna_unlink(&entry->pending);
     queue->pending_count--;
     queue->pending_bytes -= entry->capacity;
@@ -197,24 +198,24 @@ static void retire(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
 static void finish(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
     dyna_batch_entry_t *next = entry->next_of_key;
     erase(&queue->keys, &entry->hashed);
-    for (; queue->gets && next; next = next->next_of_key) retire(queue, next);
+    for (; queue->gets && next; next = next->next_of_key) remove_entry(queue, next);
     if (next) make_ready(queue, next, entry->last_of_key);
-    retire(queue, entry);
+    remove_entry(queue, entry);
 }
 
-size_t dyna_batch_queue_settle(dyna_batch_queue_t *queue, dyna_batch_load_t *load) {
-    size_t count = load->count;
-    load->count = 0;
+size_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk) {
+    size_t count = chunk->count;
+    chunk->count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (load->left[i])
-            load->entries[load->count++] = load->entries[i];
+        if (chunk->left[i])
+            chunk->entries[chunk->count++] = chunk->entries[i];
         else
-            finish(queue, load->entries[i]);
-        load->left[i] = false;
+            finish(queue, chunk->entries[i]);
+        chunk->left[i] = false;
     }
-    return count - load->count;
+    return count - chunk->count;
 }
 
 void dyna_batch_queue_clear(dyna_batch_queue_t *queue) {
-    while (!dyna_list_empty(&queue->pending)) retire(queue, DYNA_PENDING_ENTRY(queue->pending.next));
+    while (!dyna_list_empty(&queue->pending)) remove_entry(queue, DYNA_PENDING_ENTRY(queue->pending.next));
 }

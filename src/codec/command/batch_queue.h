@@ -53,12 +53,12 @@ struct dyna_batch_entry {
     const void *found; /* by a get */
 };
 
-/* The entries of one request. */
+/* A chunk is the entries of one request. */
 typedef struct {
     dyna_batch_entry_t *entries[DYNA_BATCH_MAX_GETS];
     bool left[DYNA_BATCH_MAX_GETS]; /* the reply did not finish it */
     size_t count;
-} dyna_batch_load_t;
+} dyna_batch_chunk_t;
 
 typedef struct dyna_batch_queue {
     dyna_arena_t *arena;
@@ -92,8 +92,8 @@ dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_tar
 /* Adds a copy of each unfinished entry of `other`. */
 dyna_code_t dyna_batch_queue_copy(dyna_batch_queue_t *queue, const dyna_batch_queue_t *other);
 
-/* Moves ready entries into `load`, beside those that it has, as far as one request allows. */
-void dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_load_t *load);
+/* Moves ready entries into `chunk`, beside those that it has, as far as one request allows. */
+void dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk);
 
-/* Finishes the entries of `load` that are not left, and keeps the others in it. Returns how many. */
-size_t dyna_batch_queue_settle(dyna_batch_queue_t *queue, dyna_batch_load_t *load);
+/* Finishes the entries of `chunk` that are not left, and keeps the others in it. Returns how many. */
+size_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk);

@@ -81,7 +81,7 @@ static dyna_code_t begin(dyna_client_t *client, arguments_t arguments, dyna_sink
     return dyna_task_start(&admin->task, encode(admin, &arguments));
 }
 
-static dyna_future_t *promise(dyna_client_t *client, arguments_t arguments) {
+static dyna_future_t *begin_future(dyna_client_t *client, arguments_t arguments) {
     dyna_future_t *future = dyna_future_new(client);
     return dyna_future_started(future, begin(client, arguments, dyna_future_sink(future)));
 }
@@ -95,7 +95,7 @@ dyna_code_t dyna_describe_table(dyna_client_t *client, const char *name, const d
 
 dyna_table_future_t dyna_describe_table_future(dyna_client_t *client, const char *name,
                                                const dyna_admin_opts_t *opts) {
-    return (dyna_table_future_t){promise(client, ARGUMENTS(DESCRIBE, .name = name))};
+    return (dyna_table_future_t){begin_future(client, ARGUMENTS(DESCRIBE, .name = name))};
 }
 
 dyna_code_t dyna_update_table(dyna_client_t *client, const char *name, const dyna_update_table_opts_t *opts,
@@ -105,7 +105,7 @@ dyna_code_t dyna_update_table(dyna_client_t *client, const char *name, const dyn
 
 dyna_table_future_t dyna_update_table_future(dyna_client_t *client, const char *name,
                                              const dyna_update_table_opts_t *opts) {
-    return (dyna_table_future_t){promise(client, ARGUMENTS(UPDATE, .name = name, .update = opts))};
+    return (dyna_table_future_t){begin_future(client, ARGUMENTS(UPDATE, .name = name, .update = opts))};
 }
 
 dyna_code_t dyna_delete_table(dyna_client_t *client, const char *name, const dyna_delete_table_opts_t *opts,
@@ -117,7 +117,7 @@ dyna_code_t dyna_delete_table(dyna_client_t *client, const char *name, const dyn
 dyna_table_future_t dyna_delete_table_future(dyna_client_t *client, const char *name,
                                              const dyna_delete_table_opts_t *opts) {
     return (dyna_table_future_t){
-        promise(client, ARGUMENTS(DELETE, .name = name, .if_exists = opts && opts->if_exists))};
+        begin_future(client, ARGUMENTS(DELETE, .name = name, .if_exists = opts && opts->if_exists))};
 }
 
 dyna_code_t dyna_describe_ttl(dyna_client_t *client, const char *name, const dyna_admin_opts_t *opts,
@@ -127,7 +127,7 @@ dyna_code_t dyna_describe_ttl(dyna_client_t *client, const char *name, const dyn
 
 dyna_ttl_future_t dyna_describe_ttl_future(dyna_client_t *client, const char *name,
                                            const dyna_admin_opts_t *opts) {
-    return (dyna_ttl_future_t){promise(client, ARGUMENTS(DESCRIBE_TTL, .name = name))};
+    return (dyna_ttl_future_t){begin_future(client, ARGUMENTS(DESCRIBE_TTL, .name = name))};
 }
 
 dyna_code_t dyna_update_ttl(dyna_client_t *client, const char *name, const char *attribute, bool enabled,
@@ -138,6 +138,6 @@ dyna_code_t dyna_update_ttl(dyna_client_t *client, const char *name, const char 
 
 dyna_ttl_future_t dyna_update_ttl_future(dyna_client_t *client, const char *name, const char *attribute,
                                          bool enabled, const dyna_admin_opts_t *opts) {
-    return (dyna_ttl_future_t){
-        promise(client, ARGUMENTS(UPDATE_TTL, .name = name, .attribute = attribute, .enabled = enabled))};
+    return (dyna_ttl_future_t){begin_future(
+        client, ARGUMENTS(UPDATE_TTL, .name = name, .attribute = attribute, .enabled = enabled))};
 }

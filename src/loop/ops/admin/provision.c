@@ -1,8 +1,8 @@
-/* Bringing a table to its spec: creating it, adding indexes, waiting for it, and turning on time to live.
+/* Brings a table to its spec: creates it, adds indexes, waits for it, and turns on time to live. Its steps:
  *
- *     LOOK <-> CREATE            until a table has been found or made
+ *     DESCRIBE <-> CREATE        until a table has been found or made
  *       |
- *     advance -> WAIT            looks again, ever less often, until nothing is pending
+ *     advance -> WAIT            describes it again, ever less often, until nothing is pending
  *             -> READ_TTL
  *             -> ADD_INDEX
  *             -> ENABLE_TTL
@@ -15,17 +15,17 @@
 enum {
     MAX_POLL_DOUBLINGS = 5,
     /* Descriptions lag behind changes, so it takes this many to be sure that something is absent. */
-    LOOKS_TO_BE_SURE = 5
+    POLLS_TO_BE_SURE = 5
 };
 
 static const char *const step_names[] = {"describing the table",    "creating the table",
                                          "waiting for the table",   "adding an index",
                                          "describing time to live", "turning on time to live"};
 
-static void advance(provision_t *p);
+static void advance(dyna_provision_t *p);
 static void on_description(dyna_request_t *request, const dyna_reply_t *reply);
 
-static void end(provision_t *p, const dyna_error_t *error) {
+static void end(dyna_provision_t *p, const dyna_error_t *error) {
     dyna_table_result_t *result = p->result;
     dyna_fault_t copy; /* the logger may overwrite the last error */
     if (error) error = dyna_fault_copy(&copy, error);
@@ -34,15 +34,15 @@ static void end(provision_t *p, const dyna_error_t *error) {
         result->drift_count = 0;
         error = dyna_last_error();
     }
-    dyna_alarm_stop(dyna_client_alarms(p->task.client), &p->patience);
+    dyna_alarm_stop(dyna_client_alarms(p->task.client), &p->wait_timeout);
     for (size_t i = 0; !error && i < result->drift_count; i++)
         dyna_log(p->task.client, DYNA_LOG_WARNING, "table.drift", "%s: %s", p->name,
                  result->drift[i].description);
     dyna_task_end(&p->task, error);
 }
 
-/* Ends with the last error, told of the table. */
-static void fail(provision_t *p) {
+/* Ends with the last error, with the table's name before its message. */
+static void fail(dyna_provision_t *p) {
     dyna_fault_t fault;
     const dyna_error_t *why = dyna_last_error();
     dyna_fault_set(&fault, why->code, "%s: %s", p->name, why->message);
@@ -51,41 +51,45 @@ static void fail(provision_t *p) {
     end(p, &fault.error);
 }
 
-/* Starts the next request; its body is then written and handed to `issue`. */
-static dyna_buf_t *prepare(provision_t *p, step_t step, const char *operation,
+/* Starts the next request; its body is then written and handed to `send_written`. */
+static dyna_buf_t *prepare(dyna_provision_t *p, dyna_provision_step_t step, const char *operation,
                            void (*on_reply)(dyna_request_t *, const dyna_reply_t *)) {
     p->step = step;
     p->request.operation = dyna_s(operation);
     p->request.on_reply = on_reply;
-    /* A repeated change is refused, and every refusal is followed by a look. */
-    p->request.effect =
-        step == ADD_INDEX || step == ENABLE_TTL ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_READ;
+    /* A repeated change is refused, and every refusal is followed by a DescribeTable. */
+    p->request.effect = step == DYNA_PROVISION_ADD_INDEX || step == DYNA_PROVISION_ENABLE_TTL
+                            ? DYNA_EFFECT_REPEATABLE_WRITE
+                            : DYNA_EFFECT_READ;
     p->request.body.len = 0;
     return &p->request.body;
 }
 
-static void issue(provision_t *p, dyna_request_t *request, dyna_code_t written) {
+static void send_written(dyna_provision_t *p, dyna_request_t *request, dyna_code_t written) {
     if (written != DYNA_OK || dyna_request_send(request) != DYNA_OK) fail(p);
 }
 
-static void look(dyna_task_t *task) {
-    provision_t *p = (provision_t *)task;
-    dyna_buf_t *body = prepare(p, p->step == WAIT ? WAIT : LOOK, "DescribeTable", on_description);
-    issue(p, &p->request, dyna_table_name_body(body, p->name));
+static void describe(dyna_task_t *task) {
+    dyna_provision_t *p = (dyna_provision_t *)task;
+    dyna_buf_t *body =
+        prepare(p, p->step == DYNA_PROVISION_WAIT ? DYNA_PROVISION_WAIT : DYNA_PROVISION_DESCRIBE,
+                "DescribeTable", on_description);
+    send_written(p, &p->request, dyna_table_name_body(body, p->name));
 }
 
-static void create(provision_t *p) {
-    p->step = CREATE;
-    issue(p, &p->create, DYNA_OK);
+static void create(dyna_provision_t *p) {
+    p->step = DYNA_PROVISION_CREATE;
+    send_written(p, &p->create, DYNA_OK);
 }
 
-static void look_later(provision_t *p, unsigned looks) {
+static void describe_later(dyna_provision_t *p, unsigned polls) {
     dyna_task_wait(&p->task,
-                   (uint64_t)p->poll_ms << (looks < MAX_POLL_DOUBLINGS ? looks : MAX_POLL_DOUBLINGS), look);
+                   (uint64_t)p->poll_ms << (polls < MAX_POLL_DOUBLINGS ? polls : MAX_POLL_DOUBLINGS),
+                   describe);
 }
 
-static void on_patience_lost(dyna_alarm_t *alarm) {
-    provision_t *p = DYNA_CONTAINER(alarm, provision_t, patience);
+static void on_wait_timeout(dyna_alarm_t *alarm) {
+    dyna_provision_t *p = DYNA_CONTAINER(alarm, dyna_provision_t, wait_timeout);
     const dyna_table_description_t *table = p->result->table;
     const dyna_index_description_t *index = table && p->pending ? dyna_table_index(table, p->pending) : NULL;
     const char *status = table ? dyna_table_status_name(table->status) : "missing";
@@ -98,20 +102,20 @@ static void on_patience_lost(dyna_alarm_t *alarm) {
     fail(p);
 }
 
-static void keep_waiting(provision_t *p) {
-    if (p->step != WAIT) p->looks = 0;
-    if (!dyna_alarm_is_set(&p->patience) && p->wait_timeout_ms != DYNA_NO_TIMEOUT)
-        dyna_alarm_set(dyna_client_alarms(p->task.client), &p->patience, p->wait_timeout_ms,
-                       on_patience_lost);
-    p->step = WAIT;
-    look_later(p, p->looks++);
+static void keep_waiting(dyna_provision_t *p) {
+    if (p->step != DYNA_PROVISION_WAIT) p->polls = 0;
+    if (!dyna_alarm_is_set(&p->wait_timeout) && p->wait_timeout_ms != DYNA_NO_TIMEOUT)
+        dyna_alarm_set(dyna_client_alarms(p->task.client), &p->wait_timeout, p->wait_timeout_ms,
+                       on_wait_timeout);
+    p->step = DYNA_PROVISION_WAIT;
+    describe_later(p, p->polls++);
 }
 
-static void stop_waiting(provision_t *p) {
-    dyna_alarm_stop(dyna_client_alarms(p->task.client), &p->patience);
+static void stop_waiting(dyna_provision_t *p) {
+    dyna_alarm_stop(dyna_client_alarms(p->task.client), &p->wait_timeout);
 }
 
-static dyna_code_t learn(provision_t *p, const dyna_reply_t *reply) {
+static dyna_code_t read_description(dyna_provision_t *p, const dyna_reply_t *reply) {
     DYNA_TRY(dyna_description_read(reply->json, reply->arena, &p->result->table));
     p->result->drift_count = 0;
     dyna_arena_free(p->seen);
@@ -119,27 +123,28 @@ static dyna_code_t learn(provision_t *p, const dyna_reply_t *reply) {
     return DYNA_OK;
 }
 
-static void on_missing(provision_t *p, const dyna_error_t *error) {
+static void on_missing(dyna_provision_t *p, const dyna_error_t *error) {
     p->result->table = NULL;
-    if (p->goal == AWAIT_DELETED)
+    if (p->goal == DYNA_GOAL_AWAIT_DELETED)
         end(p, NULL);
-    else if (p->goal == ADD_INDEXES)
+    else if (p->goal == DYNA_GOAL_ADD_INDEXES)
         end(p, error);
-    else if (p->goal == AWAIT_ACTIVE || p->found)
+    else if (p->goal == DYNA_GOAL_AWAIT_ACTIVE || p->found)
         keep_waiting(p);
     else
         create(p);
 }
 
 static void on_description(dyna_request_t *request, const dyna_reply_t *reply) {
-    provision_t *p = (provision_t *)request->task;
+    dyna_provision_t *p = (dyna_provision_t *)request->task;
     if (reply->fault && reply->fault->error.code == DYNA_E_RESOURCE_NOT_FOUND) {
         on_missing(p, &reply->fault->error);
     } else if (reply->fault) {
         end(p, &reply->fault->error);
-    } else if (learn(p, reply) != DYNA_OK) {
+    } else if (read_description(p, reply) != DYNA_OK) {
         fail(p);
-    } else if (p->goal == CREATE_TABLE && !p->found && p->result->table->status == DYNA_TABLE_DELETING) {
+    } else if (p->goal == DYNA_GOAL_CREATE_TABLE && !p->found &&
+               p->result->table->status == DYNA_TABLE_DELETING) {
         p->being_deleted = true;
         create(p);
     } else {
@@ -149,25 +154,25 @@ static void on_description(dyna_request_t *request, const dyna_reply_t *reply) {
 }
 
 static void on_created(dyna_request_t *request, const dyna_reply_t *reply) {
-    provision_t *p = (provision_t *)request->task;
+    dyna_provision_t *p = (dyna_provision_t *)request->task;
     if (!reply->fault) {
         p->found = p->result->created = true;
-        if (learn(p, reply) == DYNA_OK)
+        if (read_description(p, reply) == DYNA_OK)
             advance(p);
         else
             fail(p);
         return;
     }
     bool raced = p->if_not_exists && !p->being_deleted && reply->fault->error.code == DYNA_E_RESOURCE_IN_USE;
-    if (raced && p->races + 1 < LOOKS_TO_BE_SURE)
-        look_later(p, p->races++);
+    if (raced && p->races + 1 < POLLS_TO_BE_SURE)
+        describe_later(p, p->races++);
     else
         end(p, &reply->fault->error);
 }
 
 /* Whether a change was refused in a way that another process's change explains. It is kept, to be reported if
  * the table then shows otherwise. */
-static bool may_have_lost_race(provision_t *p, const dyna_fault_t *fault) {
+static bool may_have_lost_race(dyna_provision_t *p, const dyna_fault_t *fault) {
     /* The service builds one index at a time. */
     bool over_limit = strcmp(fault->service_code, "LimitExceededException") == 0;
     if (!over_limit && fault->error.code != DYNA_E_VALIDATION && fault->error.code != DYNA_E_RESOURCE_IN_USE)
@@ -177,17 +182,17 @@ static bool may_have_lost_race(provision_t *p, const dyna_fault_t *fault) {
 }
 
 static void on_index_added(dyna_request_t *request, const dyna_reply_t *reply) {
-    provision_t *p = (provision_t *)request->task;
+    dyna_provision_t *p = (dyna_provision_t *)request->task;
     p->refusal.error.code = DYNA_OK;
     if (reply->fault && !may_have_lost_race(p, reply->fault)) {
         end(p, &reply->fault->error);
         return;
     }
     p->result->indexes_added += !reply->fault;
-    look(&p->task);
+    describe(&p->task);
 }
 
-static void add_index(provision_t *p, const dyna_index_spec_t *declared) {
+static void add_index(dyna_provision_t *p, const dyna_index_spec_t *declared) {
     dyna_index_spec_t index = *declared;
     const dyna_table_description_t *table = p->result->table;
     if (table->on_demand)
@@ -196,12 +201,12 @@ static void add_index(provision_t *p, const dyna_index_spec_t *declared) {
         index.provisioned = table->provisioned;
     p->asked_for = index.name;
     p->unlisted = 0;
-    dyna_buf_t *body = prepare(p, ADD_INDEX, "UpdateTable", on_index_added);
-    issue(p, &p->request,
-          dyna_update_table_body(body, p->name, &(dyna_update_table_opts_t){.create_index = &index}));
+    dyna_buf_t *body = prepare(p, DYNA_PROVISION_ADD_INDEX, "UpdateTable", on_index_added);
+    send_written(p, &p->request,
+                 dyna_update_table_body(body, p->name, &(dyna_update_table_opts_t){.create_index = &index}));
 }
 
-static dyna_code_t learn_ttl(provision_t *p, dyna_node_t reply) {
+static dyna_code_t read_ttl(dyna_provision_t *p, dyna_node_t reply) {
     dyna_ttl_status_t status;
     const char *attribute = NULL;
     DYNA_TRY(dyna_ttl_read(reply, &status, &attribute));
@@ -213,20 +218,20 @@ static dyna_code_t learn_ttl(provision_t *p, dyna_node_t reply) {
 }
 
 static void on_ttl(dyna_request_t *request, const dyna_reply_t *reply) {
-    provision_t *p = (provision_t *)request->task;
+    dyna_provision_t *p = (dyna_provision_t *)request->task;
     p->ttl_known = false;
-    if (reply->fault && !(p->step == ENABLE_TTL && may_have_lost_race(p, reply->fault)))
+    if (reply->fault && !(p->step == DYNA_PROVISION_ENABLE_TTL && may_have_lost_race(p, reply->fault)))
         end(p, &reply->fault->error);
-    else if (!reply->fault && learn_ttl(p, reply->json) != DYNA_OK)
+    else if (!reply->fault && read_ttl(p, reply->json) != DYNA_OK)
         fail(p);
     else
         advance(p);
 }
 
 /* Fails for drift that would give wrong reads, and on request for any. */
-static dyna_code_t compare(provision_t *p) {
+static dyna_code_t compare(dyna_provision_t *p) {
     dyna_table_result_t *result = p->result;
-    if (!p->layout.partition.name || result->created || p->goal == AWAIT_DELETED) return DYNA_OK;
+    if (!p->layout.partition.name || result->created || p->goal == DYNA_GOAL_AWAIT_DELETED) return DYNA_OK;
     DYNA_TRY(dyna_check_table_keys(&p->layout, result->table));
     bool compare_ttl = p->ttl_known && (p->ttl_found || !p->enable_ttl_if_found);
     dyna_drift_settings_t settings = {p->stream, compare_ttl ? p->layout.ttl_attribute : NULL, p->ttl_found};
@@ -239,7 +244,7 @@ static dyna_code_t compare(provision_t *p) {
 }
 
 /* The first global index that is wanted and not listed. */
-static const dyna_index_spec_t *missing_index(const provision_t *p) {
+static const dyna_index_spec_t *missing_index(const dyna_provision_t *p) {
     for (size_t i = 0; i < p->layout.index_count; i++) {
         const dyna_index_spec_t *index = &p->layout.indexes[i];
         bool wanted = !index->local && (!p->only_index || index->name == p->only_index);
@@ -248,7 +253,7 @@ static const dyna_index_spec_t *missing_index(const provision_t *p) {
     return NULL;
 }
 
-static bool is_busy(provision_t *p, bool with_indexes) {
+static bool is_busy(dyna_provision_t *p, bool with_indexes) {
     const dyna_table_description_t *table = p->result->table;
     p->pending = NULL;
     for (size_t i = 0; with_indexes && !p->pending && i < table->index_count; i++)
@@ -256,14 +261,15 @@ static bool is_busy(provision_t *p, bool with_indexes) {
     return p->pending || table->status != DYNA_TABLE_ACTIVE;
 }
 
-/* The table is at rest, and lacks an index that the call needs. */
-static void pursue_index(provision_t *p, const dyna_index_spec_t *index, bool was_busy) {
+/* The table is active, and lacks an index that the call needs. */
+static void handle_missing_index(dyna_provision_t *p, const dyna_index_spec_t *index, bool was_busy) {
     p->pending = index->name;
     /* A table that was busy with something else may take the index now. */
-    if (p->goal == ADD_INDEXES && (p->asked_for != index->name || (was_busy && p->refusal.error.code))) {
+    if (p->goal == DYNA_GOAL_ADD_INDEXES &&
+        (p->asked_for != index->name || (was_busy && p->refusal.error.code))) {
         stop_waiting(p);
         add_index(p, index);
-    } else if (p->goal == AWAIT_ACTIVE || ++p->unlisted < LOOKS_TO_BE_SURE) {
+    } else if (p->goal == DYNA_GOAL_AWAIT_ACTIVE || ++p->unlisted < POLLS_TO_BE_SURE) {
         keep_waiting(p);
     } else if (p->refusal.error.code) {
         end(p, &p->refusal.error);
@@ -275,10 +281,11 @@ static void pursue_index(provision_t *p, const dyna_index_spec_t *index, bool wa
 }
 
 /* Returns whether it took a step. */
-static bool pursue_ttl(provision_t *p) {
+static bool handle_ttl(dyna_provision_t *p) {
     if (!p->ttl_known) {
-        issue(p, &p->request,
-              dyna_table_name_body(prepare(p, READ_TTL, "DescribeTimeToLive", on_ttl), p->name));
+        send_written(
+            p, &p->request,
+            dyna_table_name_body(prepare(p, DYNA_PROVISION_READ_TTL, "DescribeTimeToLive", on_ttl), p->name));
         return true;
     }
     if (p->ttl_found || !(p->result->created || p->enable_ttl_if_found)) return false;
@@ -287,12 +294,14 @@ static bool pursue_ttl(provision_t *p) {
         return true;
     }
     p->ttl_tried = true;
-    dyna_buf_t *body = prepare(p, ENABLE_TTL, "UpdateTimeToLive", on_ttl);
-    issue(p, &p->request, dyna_update_ttl_body(body, p->name, p->layout.ttl_attribute, true));
+    dyna_buf_t *body = prepare(p, DYNA_PROVISION_ENABLE_TTL, "UpdateTimeToLive", on_ttl);
+    send_written(p, &p->request, dyna_update_ttl_body(body, p->name, p->layout.ttl_attribute, true));
     return true;
 }
 
-static void advance(provision_t *p) {
+static void advance(dyna_provision_t *p) {
+    assert(dyna_on_loop_thread(p->task.client) && p->result->table);
+    assert(!p->request.flight && !p->create.flight);
     if (compare(p) != DYNA_OK) {
         fail(p);
         return;
@@ -300,30 +309,31 @@ static void advance(provision_t *p) {
     bool ttl = p->layout.ttl_attribute != NULL;
     const dyna_index_spec_t *missing = missing_index(p);
     /* Time to live needs an active table; it does not wait out the backfill of one that was found. */
-    bool with_indexes = p->wait || (ttl && p->result->created) || (p->goal == ADD_INDEXES && missing);
+    bool with_indexes =
+        p->wait || (ttl && p->result->created) || (p->goal == DYNA_GOAL_ADD_INDEXES && missing);
     bool was_busy = p->was_busy;
-    p->was_busy = p->goal == AWAIT_DELETED || ((with_indexes || ttl) && is_busy(p, with_indexes));
+    p->was_busy = p->goal == DYNA_GOAL_AWAIT_DELETED || ((with_indexes || ttl) && is_busy(p, with_indexes));
     if (p->was_busy) {
         p->unlisted = 0;
         keep_waiting(p);
     } else if (missing && with_indexes) {
-        pursue_index(p, missing, was_busy);
+        handle_missing_index(p, missing, was_busy);
     } else {
         stop_waiting(p);
-        if (!ttl || !pursue_ttl(p)) end(p, NULL);
+        if (!ttl || !handle_ttl(p)) end(p, NULL);
     }
 }
 
 static void start(dyna_task_t *task) {
-    provision_t *p = (provision_t *)task;
-    if (p->goal == CREATE_TABLE && !p->if_not_exists)
+    dyna_provision_t *p = (dyna_provision_t *)task;
+    if (p->goal == DYNA_GOAL_CREATE_TABLE && !p->if_not_exists)
         create(p);
     else
-        look(task);
+        describe(task);
 }
 
 static void abort_step(dyna_task_t *task, const dyna_error_t *why) {
-    provision_t *p = (provision_t *)task;
+    dyna_provision_t *p = (dyna_provision_t *)task;
     dyna_fault_t fault;
     dyna_fault_copy(&fault, why);
     end(p,
@@ -331,19 +341,19 @@ static void abort_step(dyna_task_t *task, const dyna_error_t *why) {
 }
 
 static void dispose(dyna_task_t *task) {
-    provision_t *p = (provision_t *)task;
+    dyna_provision_t *p = (dyna_provision_t *)task;
     dyna_request_free(&p->request);
     dyna_request_free(&p->create);
     dyna_arena_free(p->seen);
 }
 
-const dyna_task_type_t dyna_provision_type = {.size = sizeof(provision_t),
+const dyna_task_type_t dyna_provision_type = {.size = sizeof(dyna_provision_t),
                                               .result_size = sizeof(dyna_table_result_t),
                                               .start = start,
                                               .abort = abort_step,
                                               .dispose = dispose};
 
-void dyna_provision_init(provision_t *p) {
+void dyna_provision_init(dyna_provision_t *p) {
     p->result = p->task.result;
     dyna_request_init(&p->request, &p->task, dyna_s("DescribeTable"), on_description);
     dyna_request_init(&p->create, &p->task, dyna_s("CreateTable"), on_created);

@@ -5,24 +5,24 @@ enum { DEFAULT_WAIT_MS = 5 * 60 * 1000, DEFAULT_INDEX_WAIT_MS = 60 * 60 * 1000, 
 
 DYNA_DEFINE_SINK(table_sink, dyna_table_result_t)
 
-static dyna_code_t set_up(provision_t *p, const char *name, const dyna_table_spec_t *spec,
+static dyna_code_t set_up(dyna_provision_t *p, const char *name, const dyna_table_spec_t *spec,
                           uint32_t wait_timeout_ms, uint32_t poll_ms) {
     dyna_arena_t *arena = p->task.arena;
     dyna_provision_init(p);
     p->poll_ms = poll_ms ? poll_ms : DEFAULT_POLL_MS;
-    p->wait_timeout_ms = wait_timeout_ms          ? wait_timeout_ms
-                         : p->goal == ADD_INDEXES ? DEFAULT_INDEX_WAIT_MS
-                                                  : DEFAULT_WAIT_MS;
-    if (spec || p->goal <= ADD_INDEXES) DYNA_TRY(dyna_layout_of(spec, arena, &p->layout));
+    p->wait_timeout_ms = wait_timeout_ms                    ? wait_timeout_ms
+                         : p->goal == DYNA_GOAL_ADD_INDEXES ? DEFAULT_INDEX_WAIT_MS
+                                                            : DEFAULT_WAIT_MS;
+    if (spec || p->goal <= DYNA_GOAL_ADD_INDEXES) DYNA_TRY(dyna_layout_of(spec, arena, &p->layout));
     if (!name && spec && spec->name) name = dyna_deployed_name(p->task.client, spec->name);
     DYNA_TRY(dyna_table_name_body(&p->request.body, name));
     DYNA_TRY(dyna_command_name(&p->request, &(dyna_table_t){.name = dyna_s(name)}));
     p->name = p->request.table.ptr;
-    if (p->goal != CREATE_TABLE) p->layout.ttl_attribute = NULL;
+    if (p->goal != DYNA_GOAL_CREATE_TABLE) p->layout.ttl_attribute = NULL;
     return DYNA_OK;
 }
 
-static dyna_code_t choose_ttl(provision_t *p, const dyna_create_table_opts_t *opts) {
+static dyna_code_t choose_ttl(dyna_provision_t *p, const dyna_create_table_opts_t *opts) {
     const char *given = opts->ttl_attribute;
     if (opts->skip_ttl) p->layout.ttl_attribute = NULL;
     if (opts->skip_ttl || !given) return DYNA_OK;
@@ -32,9 +32,9 @@ static dyna_code_t choose_ttl(provision_t *p, const dyna_create_table_opts_t *op
     return p->layout.ttl_attribute ? DYNA_OK : DYNA_E_NO_MEMORY;
 }
 
-static dyna_code_t encode_create(provision_t *p, const char *name, const dyna_table_spec_t *spec,
+static dyna_code_t encode_create(dyna_provision_t *p, const char *name, const dyna_table_spec_t *spec,
                                  const dyna_create_table_opts_t *opts) {
-    p->goal = CREATE_TABLE;
+    p->goal = DYNA_GOAL_CREATE_TABLE;
     p->if_not_exists = opts->if_not_exists || opts->fail_on_drift;
     p->wait = opts->wait;
     p->fail_on_drift = opts->fail_on_drift;
@@ -47,9 +47,9 @@ static dyna_code_t encode_create(provision_t *p, const char *name, const dyna_ta
     return dyna_create_table_body(&p->create.body, p->name, &p->layout, opts);
 }
 
-static dyna_code_t encode_add(provision_t *p, const char *name, const dyna_table_spec_t *spec,
+static dyna_code_t encode_add(dyna_provision_t *p, const char *name, const dyna_table_spec_t *spec,
                               const dyna_add_index_opts_t *opts) {
-    p->goal = ADD_INDEXES;
+    p->goal = DYNA_GOAL_ADD_INDEXES;
     p->wait = opts->wait;
     DYNA_TRY(set_up(p, name, spec, opts->wait_timeout_ms, opts->poll_ms));
     if (!opts->index) return DYNA_OK;
@@ -63,7 +63,7 @@ static dyna_code_t encode_add(provision_t *p, const char *name, const dyna_table
 static dyna_code_t create_table(dyna_client_t *client, const char *name, const dyna_table_spec_t *spec,
                                 const dyna_create_table_opts_t *opts, dyna_sink_t sink) {
     static const dyna_create_table_opts_t defaults;
-    provision_t *p = dyna_task_new(client, &dyna_provision_type, opts ? &opts->call : NULL, sink);
+    dyna_provision_t *p = dyna_task_new(client, &dyna_provision_type, opts ? &opts->call : NULL, sink);
     return p ? dyna_task_start(&p->task, encode_create(p, name, spec, opts ? opts : &defaults))
              : dyna_last_error()->code;
 }
@@ -71,7 +71,7 @@ static dyna_code_t create_table(dyna_client_t *client, const char *name, const d
 static dyna_code_t add_indexes(dyna_client_t *client, const char *name, const dyna_table_spec_t *spec,
                                const dyna_add_index_opts_t *opts, dyna_sink_t sink) {
     static const dyna_add_index_opts_t defaults;
-    provision_t *p = dyna_task_new(client, &dyna_provision_type, opts ? &opts->call : NULL, sink);
+    dyna_provision_t *p = dyna_task_new(client, &dyna_provision_type, opts ? &opts->call : NULL, sink);
     return p ? dyna_task_start(&p->task, encode_add(p, name, spec, opts ? opts : &defaults))
              : dyna_last_error()->code;
 }
@@ -79,9 +79,9 @@ static dyna_code_t add_indexes(dyna_client_t *client, const char *name, const dy
 static dyna_code_t wait_table(dyna_client_t *client, const char *name, const dyna_table_spec_t *spec,
                               const dyna_wait_table_opts_t *opts, dyna_sink_t sink) {
     dyna_wait_table_opts_t given = opts ? *opts : (dyna_wait_table_opts_t){0};
-    provision_t *p = dyna_task_new(client, &dyna_provision_type, &given.call, sink);
+    dyna_provision_t *p = dyna_task_new(client, &dyna_provision_type, &given.call, sink);
     if (!p) return dyna_last_error()->code;
-    p->goal = given.until_deleted ? AWAIT_DELETED : AWAIT_ACTIVE;
+    p->goal = given.until_deleted ? DYNA_GOAL_AWAIT_DELETED : DYNA_GOAL_AWAIT_ACTIVE;
     p->wait = true;
     return dyna_task_start(&p->task, set_up(p, name, spec, given.wait_timeout_ms, given.poll_ms));
 }

@@ -21,7 +21,7 @@ typedef struct {
     char *items;
 } sending_t;
 
-static void note(dyna_batch_t *batch, dyna_code_t code) {
+static void record_failure(dyna_batch_t *batch, dyna_code_t code) {
     if (code == DYNA_OK || batch->code != DYNA_OK) return;
     batch->message = dyna_arena_str(batch->queue.arena, dyna_s(dyna_last_error()->message)).ptr;
     batch->code = batch->message ? code : DYNA_E_NO_MEMORY;
@@ -52,10 +52,11 @@ dyna_batch_t *dyna_batch_remainder(dyna_client_t *client, const void *result, co
     dyna_batch_t *batch = dyna_batch_new(client, opts);
     if (!batch) return NULL;
     if (ended && ended->queue)
-        note(batch, dyna_batch_queue_copy(&batch->queue, ended->queue));
+        record_failure(batch, dyna_batch_queue_copy(&batch->queue, ended->queue));
     else
-        note(batch, dyna_fail(DYNA_E_INVALID_ARGUMENT,
-                              "the result holds no remainder: its batch never started, or memory ran out"));
+        record_failure(
+            batch, dyna_fail(DYNA_E_INVALID_ARGUMENT,
+                             "the result holds no remainder: its batch never started, or memory ran out"));
     return batch;
 }
 
@@ -81,7 +82,7 @@ size_t dyna_batch_add(dyna_batch_t *batch, dyna_batch_kind_t kind, const dyna_ta
     dyna_batch_encoder_t encoder;
     dyna_code_t code = dyna_batch_encoder_open(&encoder, batch->queue.arena->pool, kind, table, opts,
                                                batch->opts.ignore_version);
-    note(batch, code == DYNA_OK ? add_each(&batch->queue, &encoder, subjects, count, size) : code);
+    record_failure(batch, code == DYNA_OK ? add_each(&batch->queue, &encoder, subjects, count, size) : code);
     dyna_batch_encoder_close(&encoder);
     return first;
 }
@@ -141,7 +142,7 @@ static dyna_code_t prepare(sending_t *sending, dyna_batch_t *batch) {
     DYNA_TRY(dyna_arena_keep(run->task.arena, batch->queue.arena));
     DYNA_TRY(dyna_batch_run_init(run, &batch->opts, batch->queue.added));
     run->queue = &batch->queue;
-    run->sealed = true;
+    run->input_ended = true;
     run->on_ending = on_ending;
     sending->remaining = dyna_arena_take(run->task.arena, batch->queue.added * sizeof(size_t));
     if (!sending->remaining) return DYNA_E_NO_MEMORY;
@@ -178,12 +179,12 @@ dyna_batch_future_t dyna_batch_send_future(dyna_batch_t *batch) {
 
 static dyna_code_t write_requests(dyna_buf_t *lines, dyna_batch_t *batch) {
     DYNA_TRY(check(batch));
-    dyna_batch_load_t load = {0};
+    dyna_batch_chunk_t chunk = {0};
     while (batch->queue.pending_count) {
         if (lines->len) dyna_buf_char(lines, '\n');
-        dyna_batch_queue_fill(&batch->queue, &load);
-        DYNA_TRY(dyna_batch_body(lines, &load, batch->queue.gets, &batch->opts));
-        dyna_batch_queue_settle(&batch->queue, &load);
+        dyna_batch_queue_fill(&batch->queue, &chunk);
+        DYNA_TRY(dyna_batch_body(lines, &chunk, batch->queue.gets, &batch->opts));
+        dyna_batch_queue_complete(&batch->queue, &chunk);
     }
     return DYNA_OK;
 }

@@ -1,3 +1,4 @@
+/* Sends the queue of a batch or a bulk writer. run.h lists the states. */
 #include "loop/ops/batch/run.h"
 
 #include "codec/command/batch.h"
@@ -10,7 +11,7 @@ enum { DEFAULT_CONCURRENCY = 8, MAX_CONCURRENCY = 256, DEFAULT_STALLS = 8 };
 typedef struct dyna_batch_sender {
     dyna_request_t request;
     dyna_alarm_t backoff;
-    dyna_batch_load_t load;
+    dyna_batch_chunk_t chunk;
     unsigned stalls; /* its requests in a row without progress */
 } sender_t;
 
@@ -34,8 +35,8 @@ void dyna_batch_run_remaining(const dyna_batch_run_t *run, size_t *positions) {
         *positions++ = DYNA_PENDING_ENTRY(link)->position;
 }
 
-/* A lasting failure with nothing done is the caller's to see as it is. */
-static void call_incomplete(dyna_fault_t *fault, const dyna_batch_result_t *result) {
+/* A permanent failure with nothing done keeps its own code, such as that of a missing table. */
+static void reword_as_incomplete(dyna_fault_t *fault, const dyna_batch_result_t *result) {
     if (!result->done && !fault->error.transient) return;
     if (fault->error.code != DYNA_E_OUTCOME_UNKNOWN) fault->error.cause = fault->error.code;
     dyna_fault_reword(fault, DYNA_E_BATCH_INCOMPLETE, "the batch stopped with %zu done and %zu remaining: %s",
@@ -43,6 +44,7 @@ static void call_incomplete(dyna_fault_t *fault, const dyna_batch_result_t *resu
 }
 
 static void end(dyna_batch_run_t *run, const dyna_error_t *aborted) {
+    assert(dyna_on_loop_thread(run->task.client) && !run->ended);
     dyna_batch_result_t *result = run->task.result;
     dyna_lock(&run->lock);
     run->ended = true;
@@ -51,37 +53,37 @@ static void end(dyna_batch_run_t *run, const dyna_error_t *aborted) {
     result->remaining_count = run->queue->pending_count;
     result->done = run->queue->added - result->remaining_count;
     run->on_ending(run, result);
-    if (!aborted && run->failed) call_incomplete(&run->fault, result);
+    if (!aborted && run->failed) reword_as_incomplete(&run->fault, result);
     dyna_task_end(&run->task, aborted || !run->failed ? aborted : &run->fault.error);
 }
 
 /* Errors and spans name a table only if the request has just one. */
-static dyna_str_t only_table(const dyna_batch_load_t *load) {
-    for (size_t i = 1; i < load->count; i++)
-        if (load->entries[i]->group != load->entries[0]->group) return dyna_s(NULL);
-    return load->entries[0]->group->target.name;
+static dyna_str_t only_table(const dyna_batch_chunk_t *chunk) {
+    for (size_t i = 1; i < chunk->count; i++)
+        if (chunk->entries[i]->group != chunk->entries[0]->group) return dyna_s(NULL);
+    return chunk->entries[0]->group->target.name;
 }
 
 /* While input can still come, a request that is not full waits for those under way. */
-static void fill(dyna_batch_run_t *run, dyna_batch_load_t *load) {
+static void fill(dyna_batch_run_t *run, dyna_batch_chunk_t *chunk) {
     dyna_lock(&run->lock);
-    if (load->count || run->sealed || !run->under_way ||
+    if (chunk->count || run->input_ended || !run->under_way ||
         run->queue->ready_count >= dyna_batch_limit(run->queue))
-        dyna_batch_queue_fill(run->queue, load);
-    run->requests += load->count > 0;
+        dyna_batch_queue_fill(run->queue, chunk);
+    run->requests += chunk->count > 0;
     dyna_unlock(&run->lock);
 }
 
 /* Whether there was anything to send. */
-static bool send_load(dyna_batch_run_t *run, sender_t *sender) {
-    fill(run, &sender->load);
-    if (!sender->load.count) return false;
+static bool send_chunk(dyna_batch_run_t *run, sender_t *sender) {
+    fill(run, &sender->chunk);
+    if (!sender->chunk.count) return false;
     bool gets = run->queue->gets;
     sender->request.operation = dyna_s(gets ? "BatchGetItem" : "BatchWriteItem");
     sender->request.effect = gets ? DYNA_EFFECT_READ : DYNA_EFFECT_REPEATABLE_WRITE;
-    sender->request.table = only_table(&sender->load);
+    sender->request.table = only_table(&sender->chunk);
     sender->request.body.len = 0;
-    if (dyna_batch_body(&sender->request.body, &sender->load, gets, &run->opts) == DYNA_OK &&
+    if (dyna_batch_body(&sender->request.body, &sender->chunk, gets, &run->opts) == DYNA_OK &&
         dyna_request_send(&sender->request) == DYNA_OK)
         run->under_way++;
     else
@@ -94,9 +96,9 @@ void dyna_batch_run_advance(dyna_task_t *task) {
     bool more = !dyna_task_abort_pending(task);
     for (sender_t *sender = run->senders; more && !run->failed && sender < run->senders + run->sender_count;
          sender++)
-        if (!sender->load.count) more = send_load(run, sender);
+        if (!sender->chunk.count) more = send_chunk(run, sender);
     dyna_lock(&run->lock);
-    bool complete = run->sealed && !run->queue->pending_count;
+    bool complete = run->input_ended && !run->queue->pending_count;
     dyna_unlock(&run->lock);
     if (!run->under_way && (complete || run->failed)) end(run, NULL);
 }
@@ -105,7 +107,7 @@ static void on_backoff_over(dyna_alarm_t *alarm) {
     sender_t *sender = DYNA_CONTAINER(alarm, sender_t, backoff);
     dyna_batch_run_t *run = run_of(sender);
     if (dyna_task_abort_pending(&run->task)) return;
-    send_load(run, sender);
+    send_chunk(run, sender);
     dyna_batch_run_advance(&run->task);
 }
 
@@ -139,21 +141,22 @@ static void accept_reply(dyna_batch_run_t *run, sender_t *sender, const dyna_rep
         fail(run, dyna_last_error());
         return;
     }
-    if (dyna_batch_reply(&sender->load, gets, reply->json, dyna_client_now_ms(run->task.client),
+    if (dyna_batch_reply(&sender->chunk, gets, reply->json, dyna_client_now_ms(run->task.client),
                          reply->arena) != DYNA_OK ||
         add_reports(run, reply) != DYNA_OK)
         fail(run, dyna_last_error());
     dyna_lock(&run->lock);
-    size_t finished = dyna_batch_queue_settle(run->queue, &sender->load);
+    size_t finished = dyna_batch_queue_complete(run->queue, &sender->chunk);
     dyna_unlock(&run->lock);
     sender->stalls = finished ? 0 : sender->stalls + 1;
-    if (sender->load.count && !run->failed) back_off(run, sender);
+    if (sender->chunk.count && !run->failed) back_off(run, sender);
     if (run->on_progress) run->on_progress(run);
 }
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     sender_t *sender = DYNA_CONTAINER(request, sender_t, request);
     dyna_batch_run_t *run = run_of(sender);
+    assert(run->under_way > 0);
     run->under_way--;
     if (reply->fault)
         fail(run, &reply->fault->error);

@@ -21,7 +21,7 @@ struct dyna_batch_run {
     dyna_spinlock_t lock; /* guards the next four */
     dyna_batch_queue_t *queue;
     size_t requests;
-    bool sealed; /* nothing more will be added */
+    bool input_ended; /* nothing more will be added */
     bool ended;
 
     struct dyna_batch_sender *senders;

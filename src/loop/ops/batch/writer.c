@@ -1,5 +1,5 @@
-/* The bulk writer: a batch run whose queue is fed, under the run's lock, until it is sealed. The handle is a
- * reference to the task's arena, so it outlives the task and the client. */
+/* The bulk writer: a batch run whose queue is fed, under the run's lock, until its input ends. The handle is
+ * a reference to the task's arena, so it outlives the task and the client. */
 #include "codec/command/batch.h"
 #include "loop/future.h"
 #include "loop/ops/batch/run.h"
@@ -30,7 +30,7 @@ static void release_waiter(dyna_sink_t sink) {
     sink.invoke(sink.fn, &released, sink.ctx);
 }
 
-/* Takes only those that wait now: a released thread may be back before this ends. */
+/* Releases only the threads that wait now, because one of them may wait again before this returns. */
 static void release_waiters(dyna_writer_t *writer) {
     dyna_link_t end;
     dyna_lock(&writer->run.lock);
@@ -66,7 +66,7 @@ static void on_progress(dyna_batch_run_t *run) {
         writer->opts.on_progress(&progress, writer->ctx);
     }
     dyna_lock(&run->lock);
-    bool drained = writer->refused && !run->sealed && !run->failed &&
+    bool drained = writer->refused && !run->input_ended && !run->failed &&
                    queue->pending_count <= writer->opts.max_pending / 2 &&
                    queue->pending_bytes <= writer->opts.max_pending_bytes / 2;
     if (drained) writer->refused = false;
@@ -156,7 +156,7 @@ static dyna_code_t never_started(void) {
 
 /* Under the lock: whether one more write is accepted. */
 static dyna_code_t admit(dyna_writer_t *writer) {
-    if (writer->run.ended || writer->run.sealed)
+    if (writer->run.ended || writer->run.input_ended)
         return dyna_fail(DYNA_E_CLOSED, "the writer has ended; its result says why");
     if (writer->queue.pending_count < writer->opts.max_pending &&
         writer->queue.pending_bytes < writer->opts.max_pending_bytes)
@@ -189,7 +189,7 @@ dyna_code_t dyna_writer_add(dyna_writer_t *writer, dyna_batch_kind_t kind, const
     return code;
 }
 
-/* Waits for the next drain or the end, through a future that no call stands behind. The lock is held before
+/* Waits for the next drain or the end, through a future that belongs to no call. The lock is held before
  * and after. */
 static dyna_code_t await_drain(dyna_writer_t *writer) {
     dyna_future_t *future = dyna_future_new(writer->run.task.client);
@@ -220,7 +220,7 @@ dyna_code_t dyna_writer_wait(dyna_writer_t *writer) {
 void dyna_writer_finish(dyna_writer_t *writer) {
     if (!writer) return;
     dyna_lock(&writer->run.lock);
-    writer->run.sealed = true;
+    writer->run.input_ended = true;
     dyna_unlock(&writer->run.lock);
     dyna_task_wake(writer->run.task.op);
     dyna_arena_free(writer->run.task.arena);
