@@ -1,4 +1,4 @@
-/* Reading consumed capacity and collection metrics. */
+/* Adds up the consumed capacity and the collection metrics that replies report. */
 #include "codec/command/command.h"
 
 static double number_of(dyna_node_t node) {
@@ -6,7 +6,8 @@ static double number_of(dyna_node_t node) {
     return dyna_node_double(node, &number) ? number : 0;
 }
 
-/* Room for one more in an array that doubles: its capacity is the power of two at or above its count. */
+/* Makes room for one more element. The array doubles, so its capacity is the power of two at or above its
+ * count. */
 static void *with_room(const void *items, size_t count, size_t size, dyna_arena_t *arena) {
     if (count & (count - 1)) return (void *)items;
     void *larger = dyna_arena_take(arena, (count ? 2 * count : 1) * size);

@@ -1,3 +1,4 @@
+/* Checks a table's names, and writes the parts that all commands on a table share. */
 #include "codec/command/command.h"
 
 #include "codec/record/key.h"

@@ -1,3 +1,4 @@
+/* Writes a write's guards as a condition, and works out from the stored item which of them failed. */
 #include "codec/command/guard.h"
 
 #include "codec/command/command.h"
@@ -73,7 +74,7 @@ void dyna_guards_write(dyna_expr_t *expr, dyna_guards_t *guards, dyna_str_t part
     if (guards->written) DYNA_BUF_LITERAL(expr->out, ",\"ReturnValuesOnConditionCheckFailure\":\"ALL_OLD\"");
 }
 
-bool dyna_guards_see(const dyna_guards_t *guards, dyna_node_t stored) {
+bool dyna_guards_item_exists(const dyna_guards_t *guards, dyna_node_t stored) {
     if (!dyna_node_more(dyna_node_enter(stored, DYNA_NODE_OBJECT))) return false;
     return !guards->checks_expiry || !dyna_node_expired(guards->entity, stored, guards->now_ms);
 }
@@ -108,19 +109,21 @@ static const dyna_guard_failure_t ANY_OF_THEM = {
     DYNA_E_CONDITION_FAILED, "a condition does not hold, the item is in an older form and needs a put, or an "
                              "add would take an integer out of its type's range"};
 
-/* For the caller's condition and what the actions demand, of which the service does not say which failed. */
-static dyna_guard_failure_t judge_terms(const dyna_guards_t *guards) {
+/* The caller's condition and the guards of the actions are one expression, and the service does not say which
+ * part failed. So the message names each that may have. */
+static dyna_guard_failure_t explain_terms(const dyna_guards_t *guards) {
     if (guards->checks_sum && guards->checks_layout) return ANY_OF_THEM;
     if (guards->checks_sum) return guards->has_condition ? UNMET_OR_OVERFLOW : OVERFLOW;
     if (guards->checks_layout) return guards->has_condition ? UNMET_OR_OLD_LAYOUT : OLD_LAYOUT;
     return UNMET;
 }
 
-static dyna_guard_failure_t judge_absent(const dyna_guards_t *guards) {
+static dyna_guard_failure_t explain_absent(const dyna_guards_t *guards) {
     if (guards->must_exist || version_needs_item(guards)) return NOT_FOUND;
     if (guards->has_condition && guards->acts_on_item && !guards->must_not_exist) return NOT_FOUND;
-    if (guards->sum_needs_item) return judge_terms(guards);
-    /* Nothing else fails without an item: there was one, which the server did not send or which is gone. */
+    if (guards->sum_needs_item) return explain_terms(guards);
+    /* No other guard fails without an item. So there was one, which the server did not send or is gone now.
+     */
     if (guards->must_not_exist && !guards->has_condition) return TAKEN;
     if (guards->has_condition) return UNMET;
     if (guards->checks_version) return CONFLICT;
@@ -128,24 +131,24 @@ static dyna_guard_failure_t judge_absent(const dyna_guards_t *guards) {
 }
 
 dyna_guard_failure_t dyna_guards_explain(const dyna_guards_t *guards, dyna_node_t stored) {
-    if (!dyna_guards_see(guards, stored)) {
+    if (!dyna_guards_item_exists(guards, stored)) {
         bool expired = guards->checks_expiry && dyna_node_expired(guards->entity, stored, guards->now_ms);
-        return expired && guards->refuses_expired ? EXPIRED : judge_absent(guards);
+        return expired && guards->refuses_expired ? EXPIRED : explain_absent(guards);
     }
     if (!dyna_node_fits(guards->entity, stored)) return WRONG_ENTITY;
     if (guards->must_not_exist) return TAKEN;
     if (version_needs_free_key(guards)) return CONFLICT;
     if (guards->checks_version && dyna_stored_version(guards->entity, stored) != guards->version)
         return CONFLICT;
-    if (guards->has_condition || guards->checks_layout || guards->checks_sum) return judge_terms(guards);
+    if (guards->has_condition || guards->checks_layout || guards->checks_sum) return explain_terms(guards);
     /* A later read found an item that passes, so it has changed since the write. */
-    return guards->checks_version ? CONFLICT : judge_absent(guards);
+    return guards->checks_version ? CONFLICT : explain_absent(guards);
 }
 
 dyna_code_t dyna_guards_current(const dyna_guards_t *guards, dyna_node_t stored, dyna_arena_t *arena,
                                 const void **current) {
     *current = NULL;
-    if (!dyna_guards_see(guards, stored) || !dyna_node_fits(guards->entity, stored)) return DYNA_OK;
+    if (!dyna_guards_item_exists(guards, stored) || !dyna_node_fits(guards->entity, stored)) return DYNA_OK;
     dyna_code_t code = dyna_command_item(guards->entity, stored, false, arena, current);
     return code == DYNA_E_NO_MEMORY ? code : DYNA_OK;
 }

@@ -12,10 +12,10 @@ typedef struct {
     bool checks_expiry;   /* an expired item counts as absent */
     bool refuses_expired; /* an upsert, which would keep the attributes of an expired item */
     bool acts_on_item;    /* a delete or check: a condition that fails without an item means "not found" */
-    bool has_condition;   /* the caller's */
+    bool has_condition;   /* the caller gave a condition */
     bool checks_layout;   /* an update that needs the item in the schema's present form */
     bool checks_sum;      /* an add must leave an integer within its type */
-    bool sum_needs_item;  /* it would not, from the field's default */
+    bool sum_needs_item;  /* that add would overflow if it started from the field's default */
     bool written;         /* the request has a condition */
 } dyna_guards_t;
 
@@ -29,8 +29,8 @@ static inline bool dyna_guards_demand(const dyna_guards_t *guards) {
 void dyna_guards_write(dyna_expr_t *expr, dyna_guards_t *guards, dyna_str_t partition_key,
                        const dyna_condition_t *condition, dyna_str_t more);
 
-/* Whether a stored item, which may be missing, is there for this write. */
-bool dyna_guards_see(const dyna_guards_t *guards, dyna_node_t stored);
+/* Whether the item exists as far as this write is concerned: `stored` is not missing, and has not expired. */
+bool dyna_guards_item_exists(const dyna_guards_t *guards, dyna_node_t stored);
 
 /* The version that an item stores, or 0. */
 int64_t dyna_stored_version(const dyna_entity_t *entity, dyna_node_t stored);

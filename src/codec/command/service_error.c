@@ -1,3 +1,4 @@
+/* Classifies an error reply, and removes the user's data from the service's message. */
 #include "codec/command/service_error.h"
 
 #include "core/ascii.h"
@@ -9,11 +10,11 @@ typedef struct {
     dyna_code_t code;
     dyna_remedy_t remedy;
     const char *meaning; /* our words for an error that is routine; NULL: the service's, redacted */
-} known_t;
+} known_error_t;
 
 static const char slow_down[] = "the request rate is too high";
 
-static const known_t known[] = {
+static const known_error_t known[] = {
     {"ConditionalCheckFailedException", DYNA_E_CONDITION_FAILED, DYNA_REMEDY_NONE,
      "the condition does not hold"},
     {"TransactionCanceledException", DYNA_E_TRANSACTION_CANCELLED, DYNA_REMEDY_NONE, "it was cancelled"},
@@ -74,16 +75,17 @@ static dyna_str_t error_name(const dyna_http_reply_t *reply, dyna_node_t json) {
     return name.len ? name : dyna_s("UnrecognizedResponse");
 }
 
-static known_t classify(dyna_str_t name, int status) {
+static known_error_t classify(dyna_str_t name, int status) {
     if (status >= 500) {
-        bool passing = status == 500 || (status >= 502 && status <= 504);
-        return (known_t){.code = DYNA_E_SERVER, .remedy = passing ? DYNA_REMEDY_RETRY : DYNA_REMEDY_NONE};
+        bool temporary = status == 500 || (status >= 502 && status <= 504);
+        return (known_error_t){.code = DYNA_E_SERVER,
+                               .remedy = temporary ? DYNA_REMEDY_RETRY : DYNA_REMEDY_NONE};
     }
     for (size_t i = 0; i < DYNA_COUNT(known); i++)
         if (dyna_str_equal(name, dyna_s(known[i].name))) return known[i];
-    if (status == 429) return (known_t){NULL, DYNA_E_THROTTLED, DYNA_REMEDY_SLOW_DOWN, slow_down};
-    if (status == 408) return (known_t){.code = DYNA_E_TIMEOUT, .remedy = DYNA_REMEDY_RETRY};
-    return (known_t){.code = status == 401 || status == 403 ? DYNA_E_ACCESS_DENIED : DYNA_E_SERVICE};
+    if (status == 429) return (known_error_t){NULL, DYNA_E_THROTTLED, DYNA_REMEDY_SLOW_DOWN, slow_down};
+    if (status == 408) return (known_error_t){.code = DYNA_E_TIMEOUT, .remedy = DYNA_REMEDY_RETRY};
+    return (known_error_t){.code = status == 401 || status == 403 ? DYNA_E_ACCESS_DENIED : DYNA_E_SERVICE};
 }
 
 /* Which limit was hit, such as "TableWriteKeyRangeThroughputExceeded". */
@@ -97,7 +99,7 @@ static const char *throttling_reason(dyna_node_t json) {
 dyna_remedy_t dyna_service_error(dyna_fault_t *fault, const dyna_http_reply_t *reply, dyna_node_t json,
                                  bool *explain) {
     dyna_str_t name = error_name(reply, json);
-    known_t kind = classify(name, reply->status);
+    known_error_t kind = classify(name, reply->status);
     const char *meaning = kind.code == DYNA_E_THROTTLED ? throttling_reason(json) : NULL;
     if (!meaning) meaning = kind.meaning;
     dyna_fault_set(fault, kind.code, "%.*s (HTTP %d)%s%s", name.len < 64 ? (int)name.len : 64, name.ptr,
@@ -123,7 +125,7 @@ static void hide(redaction_t *redaction, size_t from, size_t to) {
     for (size_t i = from; i < to; i++) redaction->hidden[i] = true;
 }
 
-/* A short value is hidden only as a whole word, or "a" would riddle the text. */
+/* A short value is hidden only as a whole word, or the value "a" would hide every such letter. */
 static void hide_value(redaction_t *redaction, dyna_str_t value) {
     dyna_str_t text = redaction->text;
     for (size_t at = 0; value.len && at < text.len; at++) {

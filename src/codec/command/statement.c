@@ -1,7 +1,8 @@
+/* Tells PartiQL reads from writes, encodes statements, and reads what a reply says of each. */
 #include "codec/command/statement.h"
 
 #include "codec/command/command.h"
-#include "codec/command/write.h"
+#include "codec/command/transaction.h"
 #include "codec/expr/term.h"
 #include "core/ascii.h"
 
@@ -127,6 +128,56 @@ dyna_code_t dyna_statements_encode(dyna_statement_list_t *list, const dyna_state
         list->reads = kind.reads;
     }
     return DYNA_OK;
+}
+
+dyna_code_t dyna_statement_options(dyna_buf_t *body, const dyna_execute_opts_t *opts) {
+    if (opts->consistent) DYNA_BUF_LITERAL(body, ",\"ConsistentRead\":true");
+    if (opts->page_size) {
+        DYNA_BUF_LITERAL(body, ",\"Limit\":");
+        dyna_buf_uint(body, opts->page_size < INT32_MAX ? opts->page_size : INT32_MAX);
+    }
+    return dyna_command_reports(body, opts->capacity, false);
+}
+
+dyna_code_t dyna_statement_close(dyna_buf_t *body, dyna_str_t next) {
+    if (next.len) {
+        DYNA_BUF_LITERAL(body, ",\"NextToken\":");
+        dyna_code_t code = dyna_json_string(body, next);
+        if (code == DYNA_E_INVALID_ARGUMENT) return dyna_fail(DYNA_E_TOKEN, "the page token is damaged");
+    }
+    dyna_buf_char(body, '}');
+    return dyna_buf_check(body);
+}
+
+dyna_code_t dyna_statements_batch_body(dyna_buf_t *body, const dyna_statement_list_t *list,
+                                       const size_t *positions, size_t count, dyna_capacity_mode_t capacity) {
+    DYNA_BUF_LITERAL(body, "{\"Statements\":[");
+    for (size_t i = 0; i < count; i++) {
+        dyna_json_comma(body);
+        dyna_buf_str(body, list->items[positions[i]].json);
+    }
+    dyna_buf_char(body, ']');
+    DYNA_TRY(dyna_command_reports(body, capacity, false));
+    dyna_buf_char(body, '}');
+    return dyna_buf_check(body);
+}
+
+dyna_code_t dyna_statements_tx_body(dyna_buf_t *body, const dyna_statement_t *statements, size_t count,
+                                    const dyna_tx_opts_t *opts, dyna_arena_t *arena,
+                                    dyna_statement_list_t *list) {
+    static const dyna_tx_opts_t defaults;
+    if (!opts) opts = &defaults;
+    if (count == 0 || count > DYNA_MAX_TX_STEPS)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a transaction has 1 to %d statements", DYNA_MAX_TX_STEPS);
+    if (opts->metrics)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the service has no .metrics for statements");
+    DYNA_TRY(dyna_statements_encode(list, statements, count, false, arena));
+    DYNA_BUF_LITERAL(body, "{\"TransactStatements\":[");
+    for (size_t i = 0; i < count; i++) {
+        dyna_json_comma(body);
+        dyna_buf_str(body, list->items[i].json);
+    }
+    return dyna_tx_close(body, !list->reads, opts);
 }
 
 /* ---- Replies ---- */

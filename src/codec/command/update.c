@@ -1,3 +1,4 @@
+/* Turns the caller's actions into the clauses of an UpdateExpression. */
 #include "codec/command/update.h"
 
 #include "codec/expr/term.h"
@@ -6,7 +7,7 @@
 /* One action of the caller's, resolved. */
 typedef struct {
     const dyna_term_t *term;
-    dyna_resolved_path_t trail;
+    dyna_resolved_path_t path;
     const dyna_field_t *field; /* that it acts on as a whole, or NULL */
     const dyna_type_t *type;   /* of its operand; NULL for a dyna_value_t */
     const void *value;
@@ -20,21 +21,21 @@ static bool descend(dyna_update_t *update, const dyna_path_step_t *step, dyna_in
            dyna_expr_ok(update->expr, dyna_path_set_descend(&update->touched, step, entry));
 }
 
-/* Marks the trail, unless it overlaps one that is marked. */
-static bool claim(dyna_update_t *update, const dyna_resolved_path_t *trail, dyna_touch_t touch) {
+/* Records that an action changes the path. Returns false if that overlaps the path of an earlier action. */
+static bool mark_touched(dyna_update_t *update, const dyna_resolved_path_t *path, dyna_touch_t touch) {
     dyna_interned_t *entry = NULL;
-    for (size_t i = 0; i < trail->count; i++) {
-        bool last = i + 1 == trail->count;
-        if (!descend(update, &trail->steps[i], &entry)) return false;
+    for (size_t i = 0; i < path->count; i++) {
+        bool last = i + 1 == path->count;
+        if (!descend(update, &path->steps[i], &entry)) return false;
         if (entry->tag > (last ? DYNA_UNTOUCHED : DYNA_CHANGED_INSIDE)) return false;
         entry->tag = (uint16_t)(last ? touch : DYNA_CHANGED_INSIDE);
     }
     return true;
 }
 
-static void trail_to(dyna_resolved_path_t *trail, dyna_str_t attribute) {
-    trail->count = 1;
-    trail->steps[0] = (dyna_path_step_t){.name = attribute};
+static void path_to(dyna_resolved_path_t *path, dyna_str_t attribute) {
+    path->count = 1;
+    path->steps[0] = (dyna_path_step_t){.name = attribute};
 }
 
 dyna_touch_t dyna_update_touch_of(dyna_update_t *update, dyna_str_t attribute) {
@@ -43,58 +44,58 @@ dyna_touch_t dyna_update_touch_of(dyna_update_t *update, dyna_str_t attribute) {
                                                                            : DYNA_UNTOUCHED;
 }
 
-static bool begin(dyna_update_t *update, dyna_verb_t verb, const dyna_resolved_path_t *trail) {
+static bool begin(dyna_update_t *update, dyna_update_clause_t verb, const dyna_resolved_path_t *path) {
     bool takes = verb == DYNA_CLAUSE_REMOVE || verb == DYNA_CLAUSE_DELETE;
-    if (!claim(update, trail, takes ? DYNA_TAKEN_FROM : DYNA_GIVEN)) return false;
+    if (!mark_touched(update, path, takes ? DYNA_TAKEN_FROM : DYNA_GIVEN)) return false;
     dyna_expr_t *expr = update->expr;
     expr->out = &update->clauses[verb];
     if (expr->out->len) dyna_expr_write(expr, ", ");
-    dyna_expr_path(expr, trail);
+    dyna_expr_path(expr, path);
     if (verb != DYNA_CLAUSE_REMOVE) dyna_expr_write(expr, verb == DYNA_CLAUSE_SET ? " = " : " ");
     return true;
 }
 
-bool dyna_update_begin(dyna_update_t *update, dyna_verb_t verb, dyna_str_t attribute) {
-    dyna_resolved_path_t trail;
-    trail_to(&trail, attribute);
-    return begin(update, verb, &trail);
+bool dyna_update_begin(dyna_update_t *update, dyna_update_clause_t verb, dyna_str_t attribute) {
+    dyna_resolved_path_t path;
+    path_to(&path, attribute);
+    return begin(update, verb, &path);
 }
 
-static void write_fallback_start(dyna_expr_t *expr, const dyna_resolved_path_t *trail) {
+static void write_fallback_start(dyna_expr_t *expr, const dyna_resolved_path_t *path) {
     dyna_expr_write(expr, "if_not_exists(");
-    dyna_expr_path(expr, trail);
+    dyna_expr_path(expr, path);
     dyna_expr_write(expr, ", ");
 }
 
 bool dyna_update_begin_default(dyna_update_t *update, dyna_str_t attribute) {
-    dyna_resolved_path_t trail;
-    trail_to(&trail, attribute);
-    if (!begin(update, DYNA_CLAUSE_SET, &trail)) return false;
-    write_fallback_start(update->expr, &trail);
+    dyna_resolved_path_t path;
+    path_to(&path, attribute);
+    if (!begin(update, DYNA_CLAUSE_SET, &path)) return false;
+    write_fallback_start(update->expr, &path);
     return true;
 }
 
 /* For an action on the field at `position`. One that replaces the value removes the field's former names; any
  * other changes the value where it is, and so needs the item to have none of them. */
-static void mind_former_names(dyna_update_t *update, dyna_resolved_path_t *trail, size_t position,
-                              bool replaces) {
-    dyna_path_step_t own = trail->steps[position];
-    size_t count = trail->count;
-    trail->count = position + 1;
+static void handle_former_names(dyna_update_t *update, dyna_resolved_path_t *path, size_t position,
+                                bool replaces) {
+    dyna_path_step_t own = path->steps[position];
+    size_t count = path->count;
+    path->count = position + 1;
     for (uint32_t i = 0; own.field && i < own.field->former_name_count; i++) {
-        trail->steps[position].name = own.field->former_names[i];
+        path->steps[position].name = own.field->former_names[i];
         if (replaces) {
-            begin(update, DYNA_CLAUSE_REMOVE, trail);
+            begin(update, DYNA_CLAUSE_REMOVE, path);
             continue;
         }
-        update->expr->out = update->layout_guards;
+        update->expr->out = update->extra_guards;
         update->plan->guards.checks_layout = true;
         dyna_expr_write(update->expr, " AND attribute_not_exists(");
-        dyna_expr_path(update->expr, trail);
+        dyna_expr_path(update->expr, path);
         dyna_expr_write(update->expr, ")");
     }
-    trail->steps[position] = own;
-    trail->count = count;
+    path->steps[position] = own;
+    path->count = count;
 }
 
 /* ---- The caller's actions ---- */
@@ -108,26 +109,26 @@ static const dyna_field_t *field_stored_as(const dyna_record_t *record, dyna_str
 }
 
 static bool is_list_element(const action_t *action) {
-    return !action->trail.steps[action->trail.count - 1].name.ptr;
+    return !action->path.steps[action->path.count - 1].name.ptr;
 }
 
 /* Begins the action's text, if the entity allows the action. */
-static bool start(dyna_update_t *update, action_t *action, dyna_verb_t verb) {
-    dyna_resolved_path_t *trail = &action->trail;
+static bool start(dyna_update_t *update, action_t *action, dyna_update_clause_t verb) {
+    dyna_resolved_path_t *path = &action->path;
     uint32_t op = action->term->op;
     bool removes = verb == DYNA_CLAUSE_REMOVE;
     bool sets = verb == DYNA_CLAUSE_SET && (op == DYNA_DO_SET || op == DYNA_DO_SET_IF_PRESENT);
     if (update->entity)
-        dyna_update_check_action(update, trail, trail->steps[0].field,
+        dyna_update_check_action(update, path, path->steps[0].field,
                                  sets && action->type ? action->value : NULL, removes);
     bool replaces = removes || (verb == DYNA_CLAUSE_SET && op != DYNA_DO_SET_TEXT);
-    for (size_t i = 0; i < trail->count; i++)
-        mind_former_names(update, trail, i, replaces && i + 1 == trail->count);
+    for (size_t i = 0; i < path->count; i++)
+        handle_former_names(update, path, i, replaces && i + 1 == path->count);
     /* Removing an element moves the next one up, and setting one past the end appends. */
     if (is_list_element(action)) update->plan->repeatable = false;
-    if (begin(update, verb, trail)) return true;
+    if (begin(update, verb, path)) return true;
     DYNA_UPDATE_REFUSE(update, "two actions overlap at %s; an update changes each place once",
-                       dyna_resolved_path_label(trail));
+                       dyna_resolved_path_label(path));
     return false;
 }
 
@@ -145,14 +146,14 @@ static const void *default_of(dyna_update_t *update, const dyna_field_t *field) 
 /* An index input without its attribute reads as its default, so that is stored and goes into the keys. */
 static bool resets_index_input(dyna_update_t *update, action_t *action) {
     const dyna_field_t *field = action->field;
-    if (!field || action->trail.count > 1 || !(field->flags & DYNA_FIELD_INDEX_INPUT) || !field->initial)
+    if (!field || action->path.count > 1 || !(field->flags & DYNA_FIELD_INDEX_INPUT) || !field->initial)
         return false;
     if (field->type->optional) return false; /* as after a put without it */
     const void *value = default_of(update, field);
     if (dyna_typed_is_absent(field->type, field->flags, value)) return false;
     const dyna_term_t set = {.op = DYNA_DO_SET};
     action_t reset = {
-        .term = &set, .trail = action->trail, .field = field, .type = field->type, .value = value};
+        .term = &set, .path = action->path, .field = field, .type = field->type, .value = value};
     if (start(update, &reset, DYNA_CLAUSE_SET)) dyna_expr_json(update->expr, field->initial);
     return true;
 }
@@ -177,19 +178,19 @@ static void write_set(dyna_update_t *update, action_t *action) {
         write_remove(update, action);
     } else {
         DYNA_UPDATE_REFUSE(update, "an element of %s is set to nothing",
-                           dyna_resolved_path_label(&action->trail));
+                           dyna_resolved_path_label(&action->path));
     }
 }
 
 /* The value stored under the field's name or a former one, or else `fallback`. */
 static void write_stored_or(dyna_update_t *update, action_t *action, const char *fallback) {
-    dyna_path_step_t *last = &action->trail.steps[action->trail.count - 1];
+    dyna_path_step_t *last = &action->path.steps[action->path.count - 1];
     dyna_str_t own = last->name;
     uint32_t former_count = action->field ? action->field->former_name_count : 0;
-    write_fallback_start(update->expr, &action->trail);
+    write_fallback_start(update->expr, &action->path);
     for (uint32_t i = 0; i < former_count; i++) {
         last->name = action->field->former_names[i];
-        write_fallback_start(update->expr, &action->trail);
+        write_fallback_start(update->expr, &action->path);
     }
     last->name = own;
     dyna_expr_json(update->expr, fallback);
@@ -211,7 +212,8 @@ static bool is_set(const action_t *action) {
     return is_stored_as(action, "SS") || is_stored_as(action, "NS") || is_stored_as(action, "BS");
 }
 
-/* The furthest that a stored integer can be for `addend` to fit. Tells whether `start` is beyond that. */
+/* The largest stored integer (for a negative `addend`, the smallest) whose sum with `addend` fits the type.
+ * `*beyond` says whether `start`, which may be NULL, is past that bound. */
 static dyna_value_t bound_for(const dyna_type_t *type, const void *addend, const void *start, bool *beyond) {
     uint64_t all = UINT64_MAX >> (64 - 8 * type->size);
     if (type->kind == DYNA_TYPE_UINT) {
@@ -240,16 +242,16 @@ static void guard_sum(dyna_update_t *update, action_t *action) {
     update->plan->guards.sum_needs_item |= needs_value;
 
     /* A comparison with a missing attribute is false, so its negation lets that through. */
-    dyna_path_step_t *last = &action->trail.steps[action->trail.count - 1];
+    dyna_path_step_t *last = &action->path.steps[action->path.count - 1];
     dyna_str_t own = last->name;
     uint32_t former_count = field ? field->former_name_count : 0;
-    expr->out = update->layout_guards;
+    expr->out = update->extra_guards;
     dyna_expr_write(expr, needs_value ? " AND " : " AND NOT ");
     if (former_count) dyna_expr_write(expr, "(");
     for (uint32_t i = 0; i <= former_count; i++) {
         if (i) dyna_expr_write(expr, " OR ");
         if (i) last->name = field->former_names[i - 1];
-        dyna_expr_path(expr, &action->trail);
+        dyna_expr_path(expr, &action->path);
         dyna_expr_write(expr, needs_value ? (falls ? " >= " : " <= ") : (falls ? " < " : " > "));
         dyna_expr_typed(expr, NULL, &bound, "the bound of a sum");
     }
@@ -263,13 +265,13 @@ static void write_add(dyna_update_t *update, action_t *action) {
     if (!action->json.len) return;
     if (!number && !is_set(action))
         DYNA_UPDATE_REFUSE(update, "%s takes %s, which the value for %s is not", adds ? "add" : "delete",
-                           adds ? "a number or a set" : "a set", dyna_resolved_path_label(&action->trail));
+                           adds ? "a number or a set" : "a set", dyna_resolved_path_label(&action->path));
     if (number) update->plan->repeatable = false;
 
     /* ADD knows no default and no former name; nor does every server take it on a nested number. */
     const dyna_field_t *field = action->field;
     bool by_set =
-        number && (action->trail.count > 1 || (field && (field->initial || field->former_name_count)));
+        number && (action->path.count > 1 || (field && (field->initial || field->former_name_count)));
     if (!start(update, action, by_set ? DYNA_CLAUSE_SET : adds ? DYNA_CLAUSE_ADD : DYNA_CLAUSE_DELETE))
         return;
     if (by_set) {
@@ -285,7 +287,7 @@ static void write_join(dyna_update_t *update, action_t *action) {
     if (!action->json.len) return;
     if (!is_stored_as(action, "L"))
         DYNA_UPDATE_REFUSE(update, "append and prepend take a list, which the value for %s is not",
-                           dyna_resolved_path_label(&action->trail));
+                           dyna_resolved_path_label(&action->path));
     update->plan->repeatable = false;
     if (!start(update, action, DYNA_CLAUSE_SET)) return;
     dyna_expr_write(update->expr, "list_append(");
@@ -300,7 +302,7 @@ static void write_join(dyna_update_t *update, action_t *action) {
 static void write_default(dyna_update_t *update, action_t *action) {
     if (!action->json.len)
         DYNA_UPDATE_REFUSE(update, "set_if_not_exists needs a value for %s",
-                           dyna_resolved_path_label(&action->trail));
+                           dyna_resolved_path_label(&action->path));
     if (start(update, action, DYNA_CLAUSE_SET)) write_stored_or(update, action, action->json.ptr);
 }
 
@@ -309,9 +311,9 @@ static void write_text(dyna_update_t *update, action_t *action) {
     if (!start(update, action, DYNA_CLAUSE_SET)) return;
     dyna_path_t base = action->term->path;
     base.count -= action->term->with.many.target_parts;
-    action->trail.count = 0;
-    if (dyna_expr_ok(update->expr, dyna_path_resolve(&action->trail, &base)))
-        dyna_text_assignment(update->expr, action->term, &action->trail);
+    action->path.count = 0;
+    if (dyna_expr_ok(update->expr, dyna_path_resolve(&action->path, &base)))
+        dyna_text_assignment(update->expr, action->term, &action->path);
 }
 
 static dyna_code_t encode_operand(action_t *action, dyna_buf_t *json) {
@@ -322,7 +324,7 @@ static dyna_code_t encode_operand(action_t *action, dyna_buf_t *json) {
     action->value = dyna_operand_value(operand);
     json->len = 0;
     DYNA_TRY(action->type ? dyna_typed_write(json, action->type, flags,
-                                             dyna_resolved_path_label(&action->trail), action->value, &absent)
+                                             dyna_resolved_path_label(&action->path), action->value, &absent)
                           : dyna_value_write(json, action->value));
     action->json = dyna_buf_view(json);
     return DYNA_OK;
@@ -332,15 +334,15 @@ static void write_action(dyna_update_t *update, const dyna_term_t *term, dyna_bu
     action_t action;
     action.term = term;
     action.type = NULL;
-    action.trail.count = 0;
-    if (!term->op || !dyna_term_enter(update->expr, term, &action.trail)) return;
-    if (!action.trail.count) {
+    action.path.count = 0;
+    if (!term->op || !dyna_term_enter(update->expr, term, &action.path)) return;
+    if (!action.path.count) {
         DYNA_UPDATE_REFUSE(update, "an action has an empty path");
         return;
     }
-    dyna_path_step_t *first = &action.trail.steps[0];
+    dyna_path_step_t *first = &action.path.steps[0];
     if (update->entity && !first->field) first->field = field_stored_as(update->entity->record, first->name);
-    action.field = dyna_resolved_path_field(&action.trail);
+    action.field = dyna_resolved_path_field(&action.path);
 
     bool has_operand = term->op != DYNA_DO_REMOVE && term->op != DYNA_DO_SET_TEXT;
     if (has_operand && !dyna_expr_ok(update->expr, encode_operand(&action, json))) return;
@@ -372,7 +374,7 @@ static void write_clauses(dyna_update_t *update) {
 }
 
 void dyna_update_write(dyna_expr_t *expr, const dyna_write_t *write, dyna_arena_t *arena,
-                       dyna_write_plan_t *plan, dyna_buf_t *layout_guards) {
+                       dyna_write_plan_t *plan, dyna_buf_t *extra_guards) {
     dyna_buf_t *body = expr->out;
     dyna_buf_t json = {.pool = body->pool};
     dyna_update_t update = {.expr = expr,
@@ -380,7 +382,7 @@ void dyna_update_write(dyna_expr_t *expr, const dyna_write_t *write, dyna_arena_
                             .entity = write->table->entity,
                             .plan = plan,
                             .arena = arena,
-                            .layout_guards = layout_guards,
+                            .extra_guards = extra_guards,
                             .new_inputs.pool = body->pool};
     for (size_t verb = 0; verb < DYNA_CLAUSES; verb++) update.clauses[verb].pool = body->pool;
     dyna_intern_init(&update.touched, body->pool);

@@ -1,4 +1,5 @@
-/* What keeps a typed update from leaving an item that no put could have stored. */
+/* Adds to a typed update what its schema derives, and refuses actions that would break that, so that an
+ * update leaves only items that a put could have stored. */
 #include "codec/command/update.h"
 #include "codec/expr/term.h"
 #include "codec/record/key.h"
@@ -18,7 +19,7 @@ static bool is_derived(const dyna_entity_t *entity, const dyna_key_def_t *key) {
     return !dyna_key_is_plain(key) && !has_key_attribute(&entity->keys, key->attribute);
 }
 
-/* ---- Admitting an action ---- */
+/* ---- Checking an action ---- */
 
 /* A derived key that has to be written or removed when `field` changes, or NULL. */
 static const dyna_key_def_t *key_depending_on(const dyna_entity_t *entity, const dyna_field_t *field) {
@@ -45,7 +46,7 @@ static const dyna_field_t *computed_from(const dyna_record_t *record, const dyna
     return NULL;
 }
 
-static void admit_attribute(dyna_update_t *update, dyna_str_t attribute) {
+static void check_attribute(dyna_update_t *update, dyna_str_t attribute) {
     const dyna_entity_t *entity = update->entity;
     if (has_key_attribute(&entity->keys, attribute))
         DYNA_UPDATE_REFUSE(update, "%.*s is a key of the table, which an update cannot change",
@@ -66,7 +67,7 @@ static void admit_attribute(dyna_update_t *update, dyna_str_t attribute) {
         }
 }
 
-static void admit_index_input(dyna_update_t *update, const dyna_field_t *field, const void *value,
+static void check_index_input(dyna_update_t *update, const dyna_field_t *field, const void *value,
                               bool removes) {
     const dyna_key_def_t *key = key_depending_on(update->entity, field);
     if (!value && !removes) {
@@ -83,16 +84,16 @@ static void admit_index_input(dyna_update_t *update, const dyna_field_t *field, 
     dyna_expr_ok(update->expr, dyna_buf_check(&update->new_inputs));
 }
 
-void dyna_update_check_action(dyna_update_t *update, const dyna_resolved_path_t *trail,
+void dyna_update_check_action(dyna_update_t *update, const dyna_resolved_path_t *path,
                               const dyna_field_t *field, const void *value, bool removes) {
     const dyna_entity_t *entity = update->entity;
     const char *name = entity->record->name;
     if (!field) {
-        admit_attribute(update, trail->steps[0].name);
+        check_attribute(update, path->steps[0].name);
         return;
     }
     const dyna_field_t *computed = field->compute ? field : computed_from(entity->record, field);
-    bool whole = trail->count == 1;
+    bool whole = path->count == 1;
     if (field->flags & DYNA_FIELD_TABLE_INPUT)
         DYNA_UPDATE_REFUSE(update, "%s.%s is part of the table's key, which an update cannot change", name,
                            field->name);
@@ -102,7 +103,7 @@ void dyna_update_check_action(dyna_update_t *update, const dyna_resolved_path_t 
     else if (field == entity->version && !update->write->opts->ignore_version)
         DYNA_UPDATE_REFUSE(update, "an action on the version %s.%s needs .ignore_version", name, field->name);
     else if (field->flags & DYNA_FIELD_INDEX_INPUT)
-        admit_index_input(update, field, whole ? value : NULL, whole && removes);
+        check_index_input(update, field, whole ? value : NULL, whole && removes);
 }
 
 /* ---- Index keys ---- */
@@ -193,7 +194,7 @@ static void write_key_of_defaults(dyna_update_t *update, const dyna_index_def_t 
         void *value = dyna_arena_alloc(update->arena, 1, field->type->size);
         dyna_expr_ok(expr, value ? dyna_field_initial(field, update->arena, value) : DYNA_E_NO_MEMORY);
         inputs->values[i] = value;
-        expr->out = update->layout_guards;
+        expr->out = update->extra_guards;
         update->plan->guards.checks_layout = true;
         dyna_expr_call(expr, " AND (attribute_exists", key->attribute);
         dyna_expr_call(expr, " OR attribute_not_exists", field->attribute);

@@ -1,12 +1,9 @@
+/* Plans the guards of a put, update, delete or check, and writes its request. */
 #include "codec/command/write.h"
 
+#include "codec/command/transaction.h"
 #include "codec/command/update.h"
 #include "codec/record/key.h"
-#include "core/list.h"
-
-#include <dynaloop/uuid.h>
-
-enum { MAX_TOKEN = 36 };
 
 dyna_write_t dyna_write_of(dyna_write_kind_t kind, const dyna_table_t *table, const void *subject,
                            const void *opts) {
@@ -148,18 +145,18 @@ static dyna_code_t write_subject(dyna_buf_t *body, const dyna_write_t *write, dy
 
 static dyna_code_t write_expressions(dyna_buf_t *body, const dyna_write_t *write, dyna_arena_t *arena,
                                      dyna_write_plan_t *plan) {
-    dyna_buf_t layout_guards = {.pool = body->pool};
+    dyna_buf_t extra_guards = {.pool = body->pool};
     dyna_expr_t expr;
     dyna_expr_init(&expr, body);
-    if (write->kind == DYNA_WRITE_UPDATE) dyna_update_write(&expr, write, arena, plan, &layout_guards);
-    if (dyna_expr_ok(&expr, dyna_buf_check(&layout_guards)))
+    if (write->kind == DYNA_WRITE_UPDATE) dyna_update_write(&expr, write, arena, plan, &extra_guards);
+    if (dyna_expr_ok(&expr, dyna_buf_check(&extra_guards)))
         dyna_guards_write(&expr, &plan->guards, dyna_table_partition_key(write->table), write->condition,
-                          dyna_sn(layout_guards.data, layout_guards.len));
-    dyna_buf_free(&layout_guards);
+                          dyna_sn(extra_guards.data, extra_guards.len));
+    dyna_buf_free(&extra_guards);
     return dyna_expr_finish(&expr);
 }
 
-/* All that a single call and a step share, without the closing brace. */
+/* Writes all that a single call and a step of a transaction share, and leaves the object open. */
 static dyna_code_t write_command(dyna_buf_t *body, const dyna_write_t *write, int64_t now_ms,
                                  dyna_arena_t *arena, dyna_write_plan_t *plan) {
     DYNA_TRY(dyna_command_open(body, write->table));
@@ -192,7 +189,7 @@ dyna_code_t dyna_write_step(dyna_buf_t *body, const dyna_write_t *write, int64_t
     return dyna_buf_check(body);
 }
 
-/* ReturnValues, or NULL if the service need not answer: the new item of a put is the request's. */
+/* Gives the text of ReturnValues, or NULL if none is needed. A put's new item is read from its request. */
 static dyna_code_t return_values(const dyna_write_t *write, const char **values) {
     static const char *const names[] = {NULL, "ALL_OLD", "ALL_NEW", "UPDATED_OLD", "UPDATED_NEW"};
     dyna_returns_t returns = write->opts->returns;
@@ -215,7 +212,7 @@ dyna_code_t dyna_write_body(dyna_buf_t *body, const dyna_write_t *write, int64_t
     DYNA_TRY(return_values(write, &values));
     if (opts->exactly_once) {
         *operation = dyna_s("TransactWriteItems");
-        DYNA_BUF_LITERAL(body, DYNA_TX_OPENING);
+        dyna_tx_open(body);
         DYNA_TRY(dyna_write_step(body, write, now_ms, arena, plan));
         plan->repeatable = true;
         return dyna_tx_close(body, true,
@@ -246,58 +243,4 @@ dyna_code_t dyna_write_stored_item(const dyna_entity_t *entity, dyna_str_t json,
     DYNA_TRY(dyna_record_from_json(entity->record, json, arena, object));
     *item = object;
     return DYNA_OK;
-}
-
-/* ---- Transactions ---- */
-
-static dyna_code_t write_token(dyna_buf_t *body, const char *given) {
-    char fresh[DYNA_UUID_TEXT_SIZE];
-    dyna_str_t token = dyna_s(given);
-    if (!given) {
-        dyna_uuid_t id;
-        DYNA_TRY(dyna_uuid_v4(&id));
-        token = dyna_uuid_format(id, fresh);
-    }
-    if (!token.len || token.len > MAX_TOKEN) return refuse("a transaction's token takes 1 to 36 characters");
-    DYNA_BUF_LITERAL(body, ",\"ClientRequestToken\":");
-    return dyna_json_string(body, token);
-}
-
-dyna_code_t dyna_tx_close(dyna_buf_t *body, bool writes, const dyna_tx_opts_t *opts) {
-    if (!writes && (opts->token || opts->metrics))
-        return refuse(".token and .metrics are for a transaction that writes");
-    dyna_buf_char(body, ']');
-    if (writes) DYNA_TRY(write_token(body, opts->token));
-    DYNA_TRY(dyna_command_reports(body, opts->capacity, opts->metrics));
-    dyna_buf_char(body, '}');
-    return dyna_buf_check(body);
-}
-
-dyna_code_t dyna_cancellation_code(dyna_node_t reason) {
-    static const struct {
-        const char *name;
-        dyna_code_t code;
-    } codes[] = {{"None", DYNA_OK},
-                 {"", DYNA_OK},
-                 {"ConditionalCheckFailed", DYNA_E_CONDITION_FAILED},
-                 {"TransactionConflict", DYNA_E_TRANSACTION_CONFLICT},
-                 {"ProvisionedThroughputExceeded", DYNA_E_THROTTLED},
-                 {"ThrottlingError", DYNA_E_THROTTLED},
-                 {"ItemCollectionSizeLimitExceeded", DYNA_E_COLLECTION_TOO_LARGE},
-                 {"ValidationError", DYNA_E_VALIDATION}};
-    dyna_str_t name = dyna_node_str(dyna_node_get(reason, "Code"));
-    for (size_t i = 0; i < DYNA_COUNT(codes); i++)
-        if (dyna_str_equal(name, dyna_s(codes[i].name))) return codes[i].code;
-    return DYNA_E_SERVICE;
-}
-
-const char *dyna_cancellation_text(dyna_code_t code) {
-    switch (code) {
-    case DYNA_E_CONDITION_FAILED: return "the condition does not hold";
-    case DYNA_E_TRANSACTION_CONFLICT: return "another transaction is writing the item";
-    case DYNA_E_THROTTLED: return "the service throttled it";
-    case DYNA_E_COLLECTION_TOO_LARGE: return "the partition is full";
-    case DYNA_E_VALIDATION: return "the service found it invalid";
-    default: return "the service refused it";
-    }
 }

@@ -45,7 +45,7 @@ typedef struct {
 /* "Put", "Update", "Delete" or "ConditionCheck". */
 const char *dyna_write_step_name(dyna_write_kind_t kind);
 
-/* Each takes a zeroed plan. `arena` is for scratch. */
+/* The next two functions take a zeroed plan, and use `arena` for scratch memory. */
 
 /* A step of a transaction: {"Put":{...}}. */
 dyna_code_t dyna_write_step(dyna_buf_t *body, const dyna_write_t *write, int64_t now_ms, dyna_arena_t *arena,
@@ -54,18 +54,6 @@ dyna_code_t dyna_write_step(dyna_buf_t *body, const dyna_write_t *write, int64_t
 /* The whole body of a single call, and its operation. */
 dyna_code_t dyna_write_body(dyna_buf_t *body, const dyna_write_t *write, int64_t now_ms, dyna_arena_t *arena,
                             dyna_write_plan_t *plan, dyna_str_t *operation);
-
-/* What begins the body of a transaction, and what ends it after its last step. A NULL `token` is a new one.
- */
-#define DYNA_TX_OPENING "{\"TransactItems\":["
-dyna_code_t dyna_tx_close(dyna_buf_t *body, bool writes, const dyna_tx_opts_t *opts);
-
-/* The code for an entry of CancellationReasons: DYNA_OK for "None", and DYNA_E_CONDITION_FAILED for any
- * failed condition. */
-dyna_code_t dyna_cancellation_code(dyna_node_t reason);
-
-/* What such a code means, for a message. */
-const char *dyna_cancellation_text(dyna_code_t code);
 
 /* The struct that reading a put's Item object back gives, in `arena`. */
 dyna_code_t dyna_write_stored_item(const dyna_entity_t *entity, dyna_str_t json, dyna_arena_t *arena,

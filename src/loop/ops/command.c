@@ -1,4 +1,7 @@
+/* Words the errors of commands on single items, and gives them the time to be encoded with. */
 #include "loop/ops/command.h"
+
+#include "codec/command/transaction.h"
 
 #include <time.h>
 

@@ -4,7 +4,7 @@
 #include "codec/command/write.h"
 #include "loop/request/request.h"
 
-/* A task's `start`, and any later send: a failure ends the task. */
+/* Sends the request, or ends its task with the reason why that failed. */
 static inline void dyna_command_send(dyna_request_t *request) {
     if (dyna_request_send(request) != DYNA_OK) dyna_task_end(request->task, dyna_last_error());
 }
@@ -18,7 +18,8 @@ static inline dyna_code_t dyna_command_name(dyna_request_t *request, const dyna_
 /* The time to encode a write with. Without a client, when a request is only rendered, it is the system's. */
 int64_t dyna_command_time(const dyna_write_t *write);
 
-/* Ends the task after a successful reply: with the last error, told of that reply, if reading it failed. */
+/* Ends the task after a successful reply. If `read`, the outcome of decoding it, is an error, the task ends
+ * with the last error, to which the request's operation, table and id are added. */
 void dyna_command_end(const dyna_request_t *request, const dyna_reply_t *reply, dyna_code_t read);
 
 /* The code of a single write's failed reply, and the item that came with it. A write that was sent as a

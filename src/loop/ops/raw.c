@@ -1,4 +1,4 @@
-/* dyna_send_raw: one request, as given. */
+/* dyna_send_raw, which sends one request whose body the caller wrote. */
 #include "core/ascii.h"
 #include "loop/request/request.h"
 

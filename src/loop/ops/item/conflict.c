@@ -1,5 +1,9 @@
-/* dyna_retry_on_conflict. It is either waiting, or the user's run is under way; only a run that has ended
- * lets the task end, since the run holds a pointer into it. */
+/* dyna_retry_on_conflict, which runs the user's function again after each conflict. Its states:
+ *   running   The user's run is `under_way`, until it calls dyna_run_done.
+ *   waiting   That run met a conflict, and the next is due after a backoff.
+ *
+ * The run holds a pointer into the task, so an abort while it is running only takes effect when it is done.
+ */
 #include "loop/ops/item/rerun.h"
 
 struct dyna_run {
@@ -20,6 +24,7 @@ DYNA_DEFINE_SINK(conflict_sink, dyna_conflict_result_t)
 static void begin_run(dyna_task_t *task) {
     dyna_run_t *run = (dyna_run_t *)task;
     dyna_conflict_result_t *result = task->result;
+    assert(dyna_on_loop_thread(task->client) && !run->under_way);
     result->runs = ++run->rerun.runs;
     run->under_way = true;
     dyna_callback_enter();

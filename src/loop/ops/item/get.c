@@ -1,4 +1,4 @@
-/* A get: one request. */
+/* A get, which is one request and has no other state. */
 #include "codec/command/get.h"
 #include "loop/ops/command.h"
 

@@ -1,4 +1,6 @@
-/* modify: reading, then writing, then after a conflict waiting and reading again. */
+/* modify, which reads an item, has the user change it, and puts it back under its version.
+ *
+ *     reading --changed--> writing --conflict--> waiting --> reading */
 #include "codec/command/get.h"
 #include "codec/record/field.h"
 #include "codec/record/key.h"
@@ -21,6 +23,7 @@ typedef struct {
 
 static void begin_run(dyna_task_t *task) {
     modify_t *modify = (modify_t *)task;
+    assert(!modify->read.flight && !modify->write.flight);
     modify->rerun.runs++;
     dyna_arena_free(modify->run);
     modify->run = dyna_arena_from(task->pool, 0);
@@ -36,7 +39,7 @@ static dyna_code_t add_capacity(modify_t *modify, dyna_node_t json) {
     return dyna_capacity_add(&result->capacity, json, modify->task.arena);
 }
 
-static dyna_code_t hand_out(modify_t *modify, const void *item) {
+static dyna_code_t set_result(modify_t *modify, const void *item) {
     dyna_item_result_t *result = modify->task.result;
     DYNA_TRY(dyna_arena_keep(modify->task.arena, modify->run));
     result->item = item;
@@ -51,7 +54,7 @@ static dyna_code_t read_success(modify_t *modify, dyna_node_t json) {
     dyna_str_t sent = dyna_sn(modify->write.body.data + modify->plan.subject_at, modify->plan.subject_len);
     DYNA_TRY(add_capacity(modify, json));
     DYNA_TRY(dyna_write_stored_item(modify->table.entity, sent, modify->run, &item));
-    return hand_out(modify, item);
+    return set_result(modify, item);
 }
 
 static void on_written(dyna_request_t *request, const dyna_reply_t *reply) {
@@ -86,7 +89,7 @@ static dyna_code_t check_key_kept(const modify_t *modify, const void *item) {
 /* What a run has read. */
 typedef struct {
     const void *item; /* NULL: missing or expired */
-    int64_t version;  /* of an expired item too, so that a writer who read it then cannot match the new one */
+    int64_t version;  /* an expired item's is continued, so that no stale writer matches its replacement */
     int64_t now_ms;
 } found_t;
 
@@ -146,7 +149,7 @@ static dyna_code_t change_found(modify_t *modify, dyna_node_t json, bool *sent) 
     dyna_callback_enter();
     bool changed = modify->change.invoke(modify->change.fn, item, modify->run, modify->change.ctx);
     dyna_callback_leave();
-    if (!changed) return hand_out(modify, found.item);
+    if (!changed) return set_result(modify, found.item);
     /* A cancel or close from inside the change is on its way, and must find nothing written. */
     if (!dyna_task_abort_pending(&modify->task)) DYNA_TRY(send_put(modify, item, &found));
     *sent = true;

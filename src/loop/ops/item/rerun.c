@@ -1,3 +1,4 @@
+/* Decides whether a call that met a conflict runs again, and waits before it does. */
 #include "loop/ops/item/rerun.h"
 
 #include "loop/telemetry.h"

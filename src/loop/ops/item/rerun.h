@@ -16,7 +16,8 @@ typedef struct {
     unsigned runs; /* begun so far; the state machine counts them */
 } dyna_rerun_t;
 
-/* Copies `opts`, which may be NULL, and fills in the defaults. Refuses a retry nested unawares. */
+/* Copies `opts`, which may be NULL, and fills in the defaults. Refuses a retry inside another that does not
+ * state its `max_runs`. */
 DYNA_MUST_USE dyna_code_t dyna_rerun_init(dyna_rerun_t *rerun, const void *opts, void *ctx);
 
 /* Calls `again` after a wait, or ends the task: with `conflict` after the last run, or with the hook's error.

@@ -1,4 +1,5 @@
 /* Transactions: a builder that encodes each step as it comes, and a task of one request. */
+#include "codec/command/transaction.h"
 #include "codec/command/get.h"
 #include "loop/ops/command.h"
 
@@ -39,7 +40,7 @@ dyna_tx_t *dyna_tx_new(dyna_client_t *client) {
     if (!arena) return NULL;
     dyna_tx_t *tx = dyna_arena_take(arena, sizeof *tx);
     *tx = (dyna_tx_t){.client = client, .arena = arena, .body.pool = pool, .end = &tx->first};
-    DYNA_BUF_LITERAL(&tx->body, DYNA_TX_OPENING);
+    dyna_tx_open(&tx->body);
     return tx;
 }
 
@@ -118,10 +119,7 @@ static dyna_code_t add_get(dyna_tx_t *tx, const dyna_table_t *table, const void 
     if (opts && (opts->capacity || has_call_options(&opts->call)))
         return refuse(".capacity and .call are not for a step, but for its transaction");
     DYNA_TRY(begin_step(tx, table, "Get", false, &step));
-    DYNA_BUF_LITERAL(&tx->body, "{\"Get\":");
-    DYNA_TRY(dyna_get_encode(&tx->body, table, key, opts, tx->arena, &step->get));
-    DYNA_BUF_LITERAL(&tx->body, "}}");
-    return DYNA_OK;
+    return dyna_get_step(&tx->body, table, key, opts, tx->arena, &step->get);
 }
 
 dyna_step_t dyna_tx_add_get(dyna_tx_t *tx, const dyna_table_t *table, const void *key, const void *opts) {
@@ -169,7 +167,7 @@ static dyna_step_result_t *new_step_results(const send_t *send) {
     return results;
 }
 
-static void publish(send_t *send, const dyna_step_result_t *steps) {
+static void set_steps(send_t *send, const dyna_step_result_t *steps) {
     dyna_tx_result_t *result = send->task.result;
     result->steps = steps;
     result->count = send->tx->count;
@@ -201,7 +199,7 @@ static dyna_code_t read_success(send_t *send, dyna_node_t json) {
     size_t position = 0;
     for (const step_t *step = send->tx->first; step; step = step->next)
         results[position++].version = step->write.stored_version;
-    publish(send, results);
+    set_steps(send, results);
     return DYNA_OK;
 }
 
@@ -222,19 +220,20 @@ static dyna_reason_t reason_of(dyna_code_t code) {
 }
 
 static dyna_code_t read_reason(const step_t *step, dyna_node_t reason, dyna_arena_t *arena,
-                               dyna_step_result_t *result, dyna_guard_failure_t *verdict) {
+                               dyna_step_result_t *result, dyna_guard_failure_t *failure) {
     dyna_code_t code = dyna_cancellation_code(reason);
     dyna_node_t stored = dyna_node_get(reason, "Item");
-    bool judged = code == DYNA_E_CONDITION_FAILED && step->write.guards.written;
-    *verdict = judged ? dyna_guards_explain(&step->write.guards, stored)
-                      : (dyna_guard_failure_t){code, dyna_cancellation_text(code)};
-    result->reason = reason_of(verdict->code);
+    bool guarded = code == DYNA_E_CONDITION_FAILED && step->write.guards.written;
+    *failure = guarded ? dyna_guards_explain(&step->write.guards, stored)
+                       : (dyna_guard_failure_t){code, dyna_cancellation_text(code)};
+    result->reason = reason_of(failure->code);
     result->service_code = dyna_node_str(dyna_node_get(reason, "Code"));
     result->service_message = dyna_node_str(dyna_node_get(reason, "Message"));
-    return judged ? dyna_guards_current(&step->write.guards, stored, arena, &result->item) : DYNA_OK;
+    return guarded ? dyna_guards_current(&step->write.guards, stored, arena, &result->item) : DYNA_OK;
 }
 
-/* A conflict comes first: what the other steps tested may have been read before it. */
+/* Which step's failure becomes the error's cause. A conflict wins, because the other steps may have failed
+ * only for being built from stale reads. */
 static int precedence(dyna_code_t code) {
     if (code == DYNA_E_VERSION_CONFLICT) return 3;
     return code == DYNA_E_TRANSACTION_CONFLICT ? 2 : code != DYNA_OK;
@@ -250,18 +249,18 @@ static dyna_code_t read_cancellation(send_t *send, dyna_node_t json, dyna_fault_
     dyna_command_reword(fault, DYNA_E_TRANSACTION_CANCELLED, "the transaction was cancelled");
     DYNA_EACH_ELEMENT (reason, dyna_node_get(json, "CancellationReasons")) {
         if (!step) break;
-        dyna_guard_failure_t verdict;
-        DYNA_TRY(read_reason(step, reason, send->task.arena, &results[number++], &verdict));
-        if (verdict.code != DYNA_OK) {
+        dyna_guard_failure_t failure;
+        DYNA_TRY(read_reason(step, reason, send->task.arena, &results[number++], &failure));
+        if (failure.code != DYNA_OK) {
             dyna_fault_reword(fault, fault->error.code, "%s; step %u (%s on %s): %s", fault->message, number,
-                              step->verb, step->table.ptr, verdict.why);
-            transient &= verdict.code == DYNA_E_TRANSACTION_CONFLICT || verdict.code == DYNA_E_THROTTLED;
+                              step->verb, step->table.ptr, failure.why);
+            transient &= failure.code == DYNA_E_TRANSACTION_CONFLICT || failure.code == DYNA_E_THROTTLED;
         }
-        if (precedence(verdict.code) > precedence(fault->error.cause)) fault->error.cause = verdict.code;
+        if (precedence(failure.code) > precedence(fault->error.cause)) fault->error.cause = failure.code;
         step = step->next;
     }
     fault->error.transient = transient && fault->error.cause != DYNA_OK;
-    publish(send, results);
+    set_steps(send, results);
     return DYNA_OK;
 }
 

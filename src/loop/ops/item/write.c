@@ -1,5 +1,7 @@
-/* A put, update or delete: one request, and one read after it if its condition failed on a server that does
- * not send the item which would tell why. */
+/* A put, update or delete. Its states:
+ *   writing   The write is under way. Its reply ends the task, but for one case:
+ *   reading   The condition failed, and the server did not send the item that would tell why. A get does. */
+#include "codec/command/get.h"
 #include "loop/ops/command.h"
 
 typedef struct {
@@ -9,7 +11,7 @@ typedef struct {
     dyna_returns_t returns;
     bool puts, exactly_once, wants_reports;
     dyna_str_t key_names[2]; /* of a put that has a condition */
-    dyna_fault_t *failure;   /* the write's, during that read */
+    dyna_fault_t *failure;   /* the write's error, in the state `reading` */
 } write_t;
 
 static dyna_str_t subject_of(const write_t *write) {
@@ -24,7 +26,7 @@ static dyna_code_t read_returned(write_t *write, dyna_node_t json, const void **
     if (write->puts && write->returns == DYNA_RETURN_NEW)
         return dyna_write_stored_item(guards->entity, subject_of(write), arena, item);
     dyna_node_t attributes = dyna_node_get(json, "Attributes");
-    if (write->returns == DYNA_RETURN_OLD ? !dyna_guards_see(guards, attributes) : !attributes.at)
+    if (write->returns == DYNA_RETURN_OLD ? !dyna_guards_item_exists(guards, attributes) : !attributes.at)
         return DYNA_OK;
     return dyna_command_item(guards->entity, attributes, write->returns >= DYNA_RETURN_UPDATED_OLD, arena,
                              item);
@@ -47,18 +49,18 @@ static dyna_code_t read_success(write_t *write, dyna_node_t json) {
 
 /* ---- A failed condition ---- */
 
-static void end_with_verdict(write_t *write, dyna_fault_t *fault, dyna_node_t stored) {
+static void end_with_reason(write_t *write, dyna_fault_t *fault, dyna_node_t stored) {
     dyna_item_result_t *result = write->task.result;
-    dyna_guard_failure_t verdict = dyna_guards_explain(&write->plan.guards, stored);
+    dyna_guard_failure_t failure = dyna_guards_explain(&write->plan.guards, stored);
     const void *current = NULL;
     if (dyna_guards_current(&write->plan.guards, stored, write->task.arena, &current) != DYNA_OK)
-        verdict =
+        failure =
             (dyna_guard_failure_t){DYNA_E_NO_MEMORY, "out of memory for the item that failed the condition"};
     result->current = current;
-    dyna_task_end(&write->task, dyna_command_reword(fault, verdict.code, verdict.why));
+    dyna_task_end(&write->task, dyna_command_reword(fault, failure.code, failure.why));
 }
 
-static void end_without_verdict(write_t *write, dyna_fault_t *fault) {
+static void end_without_reason(write_t *write, dyna_fault_t *fault) {
     dyna_task_end(&write->task,
                   dyna_command_reword(fault, DYNA_E_CONDITION_FAILED,
                                       "a condition failed, and the item could not be read to tell which"));
@@ -66,24 +68,11 @@ static void end_without_verdict(write_t *write, dyna_fault_t *fault) {
 
 static void on_stored_item(dyna_request_t *request, const dyna_reply_t *reply) {
     write_t *write = (write_t *)request->task;
+    assert(write->failure);
     if (reply->fault)
-        end_without_verdict(write, write->failure);
+        end_without_reason(write, write->failure);
     else
-        end_with_verdict(write, write->failure, dyna_node_get(reply->json, "Item"));
-}
-
-static dyna_code_t write_key_of_item(dyna_buf_t *body, const write_t *write) {
-    dyna_item_t item;
-    DYNA_TRY(dyna_item_from_json(subject_of(write), write->task.arena, &item));
-    dyna_buf_char(body, '{');
-    for (size_t i = 0; i < DYNA_COUNT(write->key_names) && write->key_names[i].ptr; i++) {
-        const dyna_value_t *value = dyna_item_find(&item, write->key_names[i]);
-        if (!value) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the item lacks a key attribute of its table");
-        DYNA_TRY(dyna_json_member(body, write->key_names[i]));
-        DYNA_TRY(dyna_value_write(body, value));
-    }
-    dyna_buf_char(body, '}');
-    return DYNA_OK;
+        end_with_reason(write, write->failure, dyna_node_get(reply->json, "Item"));
 }
 
 static dyna_code_t read_stored_item(write_t *write, const dyna_fault_t *fault) {
@@ -93,13 +82,8 @@ static dyna_code_t read_stored_item(write_t *write, const dyna_fault_t *fault) {
     dyna_fault_copy(write->failure, &fault->error);
 
     dyna_buf_t body = {.pool = write->task.pool};
-    dyna_code_t code = dyna_command_open(&body, &(dyna_table_t){.name = request->table, .valid = true});
-    DYNA_BUF_LITERAL(&body, ",\"ConsistentRead\":true,\"Key\":");
-    if (write->puts)
-        code = write_key_of_item(&body, write);
-    else
-        dyna_buf_str(&body, subject_of(write));
-    dyna_buf_char(&body, '}');
+    dyna_code_t code = dyna_get_subject_body(&body, request->table, subject_of(write),
+                                             write->puts ? write->key_names : NULL, write->task.arena);
     dyna_buf_free(&request->body);
     request->body = body;
     request->operation = dyna_s("GetItem");
@@ -116,9 +100,9 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     else if (dyna_command_failure(reply, &stored) != DYNA_E_CONDITION_FAILED || !write->plan.guards.written)
         dyna_task_end(&write->task, &reply->fault->error);
     else if (dyna_client_gets_failed_item(write->task.client, stored.at != NULL))
-        end_with_verdict(write, reply->fault, stored);
+        end_with_reason(write, reply->fault, stored);
     else if (read_stored_item(write, reply->fault) != DYNA_OK)
-        end_without_verdict(write, reply->fault);
+        end_without_reason(write, reply->fault);
 }
 
 /* ---- Starting ---- */

@@ -11,7 +11,7 @@ enum { MAX_NEXT_TOKEN = 32768 };
 
 typedef struct {
     dyna_read_plan_t plan; /* how items are decoded, and the binding */
-    size_t head_len;       /* what every request begins with */
+    size_t head_len;       /* the length of the part of the body that all its requests share */
     dyna_buf_t next;       /* the service's token for what follows the pages delivered */
     bool reads;
 } statement_t;
@@ -34,13 +34,7 @@ static dyna_code_t open_token(statement_t *statement, dyna_str_t token, const dy
 
 static dyna_code_t write_request(statement_t *statement, dyna_buf_t *body) {
     body->len = statement->head_len;
-    if (statement->next.len) {
-        DYNA_BUF_LITERAL(body, ",\"NextToken\":");
-        dyna_code_t code = dyna_json_string(body, dyna_buf_view(&statement->next));
-        if (code == DYNA_E_INVALID_ARGUMENT) return dyna_fail(DYNA_E_TOKEN, "the page token is damaged");
-    }
-    dyna_buf_char(body, '}');
-    return dyna_buf_check(body);
+    return dyna_statement_close(body, dyna_buf_view(&statement->next));
 }
 
 /* Writes the first request. */
@@ -55,18 +49,13 @@ static dyna_code_t encode(statement_t *statement, dyna_buf_t *body, const dyna_s
                                          .item_size = sizeof(dyna_item_t),
                                          .partial = !kind.whole_items};
     if (!statement->plan.binding.ptr) return DYNA_E_NO_MEMORY;
-    if (opts->consistent) DYNA_BUF_LITERAL(body, ",\"ConsistentRead\":true");
-    if (opts->page_size) {
-        DYNA_BUF_LITERAL(body, ",\"Limit\":");
-        dyna_buf_uint(body, opts->page_size < INT32_MAX ? opts->page_size : INT32_MAX);
-    }
-    DYNA_TRY(dyna_command_reports(body, opts->capacity, false));
+    DYNA_TRY(dyna_statement_options(body, opts));
     statement->head_len = body->len;
     if (opts->token.len) DYNA_TRY(open_token(statement, opts->token, client, arena));
     return write_request(statement, body);
 }
 
-static dyna_code_t place(execute_t *execute, dyna_page_t *page, dyna_arena_t *arena) {
+static dyna_code_t set_position(execute_t *execute, dyna_page_t *page, dyna_arena_t *arena) {
     statement_t *statement = &execute->statement;
     dyna_position_t position = {.binding = statement->plan.binding,
                                 .text = dyna_arena_str(arena, dyna_buf_view(&statement->next))};
@@ -75,13 +64,14 @@ static dyna_code_t place(execute_t *execute, dyna_page_t *page, dyna_arena_t *ar
                              : DYNA_E_NO_MEMORY;
 }
 
-/* Ends with an empty page, from which a read can go on. */
+/* Ends with an empty page. That of a read has a position, so that the caller can continue later. */
 static void end_early(dyna_task_t *task, const dyna_error_t *error) {
     execute_t *execute = (execute_t *)task;
     dyna_fault_t fault;
     if (error) error = dyna_fault_copy(&fault, error);
-    bool placed = !execute->statement.reads || place(execute, task->result, task->arena) == DYNA_OK;
-    dyna_task_end(task, error || placed ? error : dyna_last_error());
+    bool positioned =
+        !execute->statement.reads || set_position(execute, task->result, task->arena) == DYNA_OK;
+    dyna_task_end(task, error || positioned ? error : dyna_last_error());
 }
 
 static void fetch(dyna_task_t *task) {
@@ -91,22 +81,22 @@ static void fetch(dyna_task_t *task) {
         end_early(task, dyna_last_error());
 }
 
-static dyna_code_t read_page(execute_t *execute, dyna_page_buffer_t *sheet, dyna_node_t reply) {
+static dyna_code_t read_page(execute_t *execute, dyna_page_buffer_t *buffer, dyna_node_t reply) {
     statement_t *statement = &execute->statement;
     dyna_str_t next = dyna_node_str(dyna_node_get(reply, "NextToken"));
     /* A write that returns nothing may leave the list out. */
     if (statement->reads || dyna_node_get(reply, "Items").at)
-        DYNA_TRY(dyna_page_buffer_read(sheet, &statement->plan, reply, 0));
+        DYNA_TRY(dyna_page_buffer_read(buffer, &statement->plan, reply, 0));
     else
-        DYNA_TRY(dyna_capacity_add(&sheet->page.capacity, reply, sheet->arena));
+        DYNA_TRY(dyna_capacity_add(&buffer->page.capacity, reply, buffer->arena));
     /* The service has been seen to answer a Limit with a key alone, which no request can continue from. */
-    if (!next.len && sheet->after.len)
+    if (!next.len && buffer->after.len)
         return dyna_fail(DYNA_E_BAD_REPLY, "the reply ends early without a NextToken: leave out .page_size");
     if (!next.len) return DYNA_OK;
     statement->next.len = 0;
     dyna_buf_str(&statement->next, next);
     DYNA_TRY(dyna_buf_check(&statement->next));
-    return place(execute, &sheet->page, sheet->arena);
+    return set_position(execute, &buffer->page, buffer->arena);
 }
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
@@ -116,21 +106,21 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
         end_early(task, &reply->fault->error);
         return;
     }
-    dyna_page_buffer_t *sheet = dyna_page_buffer_new(reply->arena);
-    dyna_code_t code = sheet ? read_page(execute, sheet, reply->json) : DYNA_E_NO_MEMORY;
-    if (code == DYNA_OK && sheet->page.more && !execute->one_page) {
-        dyna_flow_t flow = dyna_task_page(task, &sheet->page, sheet->arena);
-        dyna_page_buffer_drop(&sheet);
+    dyna_page_buffer_t *buffer = dyna_page_buffer_new(reply->arena);
+    dyna_code_t code = buffer ? read_page(execute, buffer, reply->json) : DYNA_E_NO_MEMORY;
+    if (code == DYNA_OK && buffer->page.more && !execute->one_page) {
+        dyna_flow_t flow = dyna_task_page(task, &buffer->page, buffer->arena);
+        dyna_page_buffer_drop(&buffer);
         if (flow == DYNA_CONTINUE) fetch(task);
         if (flow == DYNA_STOP) end_early(task, NULL);
         return;
     }
-    if (code == DYNA_OK) code = dyna_arena_keep(task->arena, sheet->arena);
-    if (code == DYNA_OK) *(dyna_page_t *)task->result = sheet->page;
-    dyna_page_buffer_drop(&sheet);
+    if (code == DYNA_OK) code = dyna_arena_keep(task->arena, buffer->arena);
+    if (code == DYNA_OK) *(dyna_page_t *)task->result = buffer->page;
+    dyna_page_buffer_drop(&buffer);
     /* A bad reply has not moved the cursor. */
     if (code == DYNA_E_BAD_REPLY && execute->statement.reads &&
-        place(execute, task->result, task->arena) != DYNA_OK)
+        set_position(execute, task->result, task->arena) != DYNA_OK)
         code = DYNA_E_NO_MEMORY;
     dyna_command_end(request, reply, code);
 }

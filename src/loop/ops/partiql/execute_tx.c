@@ -1,5 +1,6 @@
 /* A transaction of PartiQL statements: one request. */
 #include "codec/command/command.h"
+#include "codec/command/transaction.h"
 #include "loop/ops/partiql/execute.h"
 
 typedef struct {
@@ -68,29 +69,13 @@ static const dyna_task_type_t transaction_type = {.size = sizeof(transaction_t),
                                                   .start = send_request,
                                                   .dispose = dispose};
 
-static dyna_code_t encode(dyna_statement_list_t *list, dyna_buf_t *body, const dyna_statement_t *statements,
-                          size_t count, const dyna_tx_opts_t *opts, dyna_arena_t *arena) {
-    static const dyna_tx_opts_t defaults;
-    if (!opts) opts = &defaults;
-    if (count == 0 || count > DYNA_MAX_TX_STEPS)
-        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a transaction has 1 to %d statements", DYNA_MAX_TX_STEPS);
-    if (opts->metrics)
-        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the service has no .metrics for statements");
-    DYNA_TRY(dyna_statements_encode(list, statements, count, false, arena));
-    DYNA_BUF_LITERAL(body, "{\"TransactStatements\":[");
-    for (size_t i = 0; i < count; i++) {
-        dyna_json_comma(body);
-        dyna_buf_str(body, list->items[i].json);
-    }
-    return dyna_tx_close(body, !list->reads, opts);
-}
-
 static dyna_code_t start(dyna_client_t *client, const dyna_statement_t *statements, size_t count,
                          const dyna_tx_opts_t *opts, dyna_sink_t sink) {
     transaction_t *tx = dyna_task_new(client, &transaction_type, opts ? &opts->call : NULL, sink);
     if (!tx) return dyna_last_error()->code;
     dyna_request_init(&tx->request, &tx->task, dyna_s("ExecuteTransaction"), on_reply);
-    dyna_code_t code = encode(&tx->list, &tx->request.body, statements, count, opts, tx->task.arena);
+    dyna_code_t code =
+        dyna_statements_tx_body(&tx->request.body, statements, count, opts, tx->task.arena, &tx->list);
     tx->request.arena = tx->task.arena;
     tx->request.effect = dyna_statement_effect(tx->list.reads, true);
     return dyna_task_start(&tx->task, code);
@@ -112,5 +97,6 @@ dyna_code_t dyna_execute_tx_render(const dyna_statement_t *statements, size_t co
                                    const dyna_tx_opts_t *opts, dyna_arena_t *arena, dyna_str_t *json) {
     dyna_statement_list_t list;
     dyna_buf_t body = {0};
-    return dyna_json_finish(&body, encode(&list, &body, statements, count, opts, arena), arena, json);
+    return dyna_json_finish(&body, dyna_statements_tx_body(&body, statements, count, opts, arena, &list),
+                            arena, json);
 }
