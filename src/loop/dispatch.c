@@ -68,10 +68,10 @@ static void signal_task(dyna_dispatch_t *dispatch, dyna_task_t *task, unsigned s
 /* Serves the tasks that are ready now. Those that this makes ready wait for the loop's next turn. */
 static void run_round(dyna_dispatch_t *dispatch) {
     assert(dyna_on_loop_thread(DYNA_CONTAINER(dispatch, dyna_client_t, dispatch)));
-    assert(dispatch->state != DYNA_CLIENT_CLOSED);
     dyna_link_t end;
     dyna_callback_enter();
     dyna_dispatch_lock(dispatch);
+    assert(dispatch->state != DYNA_CLIENT_CLOSED);
     dyna_list_append(&dispatch->ready, &end);
     while (dispatch->ready.next != &end) {
         dyna_task_t *task = DYNA_CONTAINER(dispatch->ready.next, dyna_task_t, ready);
