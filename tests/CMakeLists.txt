@@ -1,5 +1,5 @@
 # Each test_NAME.c is a program and a CTest test, named by its path: loop/net/test_dns.c is loop_net_dns.
-# Its label is its top folder. See CONTRIBUTING.md.
+# Its label is its top folder. The sources in a folder NAME beside it are part of it. See CONTRIBUTING.md.
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 list(FILTER support EXCLUDE REGEX "/test\\.c$")
 
@@ -52,7 +52,10 @@ foreach(source IN LISTS tests)
     string(REGEX REPLACE "/test_([^/.]+)\\.c(pp)?$" "_\\1" name ${source})
     string(REPLACE / _ name ${name})
     string(REGEX MATCH "^[^/]+" area ${source})
-    add_executable(${name} ${source})
+    string(REGEX REPLACE "test_([^/.]+)\\.c(pp)?$" "\\1" folder ${source})
+    file(GLOB parts CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER parts EXCLUDE REGEX "/test_[^/]*$")
+    add_executable(${name} ${source} ${parts})
     link_for_test(${name} ${source} test_support)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES LABELS ${area} ENVIRONMENT "${test_environment}" TIMEOUT 300)

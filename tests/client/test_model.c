@@ -1,7 +1,7 @@
 /* Random calls on a table whose entities combine many features, each compared with a plain model of what the
  * manual promises. DYNALOOP_TEST_SEED chooses other calls, DYNALOOP_MODEL_STEPS how many, and
  * DYNALOOP_MODEL_TRACE prints the fake's requests. */
-#include "client/model_reads.h"
+#include "client/model/reads.h"
 #include "depot.h"
 
 #include <stdlib.h>

@@ -1,11 +1,9 @@
 /* The steps of test_model.c that write. */
-#pragma once
-
-#include "client/model_plans.h"
+#include "client/model/writes.h"
 
 /* ---- Faults ---- */
 
-static void start_faults(void) {
+void start_faults(void) {
     static const dyna_fake_fault_kind_t kinds[] = {
         DYNA_FAKE_THROTTLE,    DYNA_FAKE_SERVER_ERROR, DYNA_FAKE_UNREACHABLE,       DYNA_FAKE_LOST_REQUEST,
         DYNA_FAKE_CONFLICT,    DYNA_FAKE_LOST_REPLY,   DYNA_FAKE_LATE_SERVER_ERROR, DYNA_FAKE_CORRUPT_REPLY,
@@ -15,11 +13,11 @@ static void start_faults(void) {
             dyna_fake_inject(world.rig.fake, &(dyna_fake_fault_t){.kind = PICK(kinds), .chance = 0.4}));
 }
 
-static void end_faults(void) {
+void end_faults(void) {
     if (world.faulty) dyna_fake_clear_faults(world.rig.fake);
 }
 
-static bool is_fault(const dyna_error_t *error) {
+bool is_fault(const dyna_error_t *error) {
     return world.faulty && error &&
            (error->transient || error->maybe_applied || error->code == DYNA_E_CANCELLED);
 }
@@ -34,7 +32,7 @@ static const void *ending_of(dyna_future_t *future) {
     return test_result(future);
 }
 
-static void expect_code(const dyna_error_t *error, dyna_code_t due) {
+void expect_code(const dyna_error_t *error, dyna_code_t due) {
     REQUIRE_MSG((error ? error->code : DYNA_OK) == due, "step %u: %s was due, and not %s: %s", world.step,
                 dyna_code_name(due), dyna_code_name(error ? error->code : DYNA_OK),
                 error ? error->message : "success");
@@ -61,7 +59,7 @@ static bool was_applied(const dyna_error_t *error, dyna_code_t due, dyna_str_t b
 
 /* ---- Single writes and transactions ---- */
 
-static void check_get(size_t at, bool include_expired) {
+void check_get(size_t at, bool include_expired) {
     const row_t *row = &world.rows[at];
     job_get_opts_t job = {.consistent = true, .include_expired = include_expired};
     memo_get_opts_t memo = {.consistent = true, .include_expired = include_expired};
@@ -76,6 +74,7 @@ static void check_get(size_t at, bool include_expired) {
 #define GUARDS                                                                                               \
     .if_exists = plan->if_exists, .include_expired = plan->include_expired,                                  \
     .condition = {plan->test.condition}
+
 #define OPTIONS                                                                                              \
     GUARDS, .ignore_version = plan->ignore_version, .exactly_once = plan->exactly_once,                      \
             .returns = plan->returns, .call.op = tx ? NULL : &world.op
@@ -103,6 +102,7 @@ static void check_get(size_t at, bool include_expired) {
         if (plan->verb == CHECK) *step = name##_tx_check(tx, table, key, &check);                            \
         return NULL;                                                                                         \
     }
+
 DEFINE_SEND(job)
 DEFINE_SEND(memo)
 
@@ -129,7 +129,7 @@ static void check_result(const plan_t *plan, const dyna_item_result_t *result) {
         EXPECT(result->version == plan->next.item.as.job.revision);
 }
 
-static void step_write(void) {
+void step_write(void) {
     static const verb_t verbs[] = {PUT, PUT, UPDATE, UPDATE, UPDATE, UPDATE, DELETE};
     plan_t plan;
     verb_t verb = PICK(verbs);
@@ -165,7 +165,7 @@ static dyna_reason_t reason_for(dyna_code_t code) {
     }
 }
 
-static void step_transaction(void) {
+void step_transaction(void) {
     enum { STEPS = 3 };
     if (!has_transactions()) return;
     plan_t plans[STEPS];
@@ -217,7 +217,7 @@ static bool change_job(job_t *job, dyna_arena_t *arena, void *ctx) {
     return change->writes;
 }
 
-static void step_modify(void) {
+void step_modify(void) {
     size_t at = test_below(JOBS);
     const row_t *row = &world.rows[at];
     job_key_t key = job_key_at(at);
@@ -274,8 +274,7 @@ static dyna_future_t *start_raise(job_key_t key) {
         .base;
 }
 
-/* Each that succeeds counts once, each that may have been applied at most once, and no other at all. */
-static void step_race(void) {
+void step_race(void) {
     enum { WRITERS = 4 };
     if (on_moto()) return;
     size_t at = test_below(JOBS);
@@ -311,7 +310,7 @@ static void step_race(void) {
 
 /* ---- Batches ---- */
 
-static void step_batch(void) {
+void step_batch(void) {
     dyna_batch_t *batch =
         dyna_batch_new(world.rig.client, &(dyna_batch_opts_t){.ignore_version = true, .call.op = &world.op});
     for (size_t left = ONE_IN(6) ? 30 : 4; left > 0; left--) {
@@ -378,7 +377,7 @@ static void write_as_newer(row_t *row, dyna_item_t *item, dyna_item_t *place) {
     put_attribute(place, "Future", dyna_value_null());
 }
 
-static void step_other_program(void) {
+void step_other_program(void) {
     size_t at = test_below(JOBS);
     row_t row = stored(random_item(at));
     dyna_item_t item;

@@ -1,107 +1,37 @@
 /* The model of test_model.c: a row for each key of a small table, random items, and conditions on them. */
-#pragma once
+#include "client/model/rows.h"
 
-#include "depot.h"
-#include "support/results.h"
-
-#include <dynaloop/testing.h>
-#include <stdio.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define PICK(array) ((array)[test_below(COUNT(array))])
-#define ONE_IN(n) (test_below(n) == 0)
-#define TEXT DYNA_LITERAL
-
-/* Space, ! and " sort below the delimiter. */
-static const dyna_str_t SITES[] = {TEXT("n"), TEXT("n \"é\\")};
-static const dyna_str_t WORDS[] = {TEXT("a"), TEXT("a b"), TEXT("a!"), TEXT("a😀")};
-static const dyna_str_t RAW_WORDS[] = {TEXT("a"),   TEXT("a "),    TEXT("a#"),
-                                       TEXT("a#b"), TEXT("b\"\\"), TEXT("😀")};
-static const dyna_str_t TEXTS[] = {TEXT(""), TEXT("untitled"), TEXT("a\0b"), TEXT("\"\\\n"),
-                                   TEXT("😀 :v0 #n0")};
-static const dyna_str_t TAGS[] = {TEXT("x"), TEXT("x.y[0]"), TEXT("\"😀\"")};
-static const int32_t NUMBERS[] = {-99, 0, 99};
-static const int32_t RANKS[] = {-99, -1, 0, 5, 6, 99};
-static const int8_t COUNTS[] = {INT8_MIN, -1, 0, 1, 7, 8, 121, INT8_MAX};
-static const int64_t SCORES[] = {INT64_MIN, -1, 0, 1, 9007199254740993, INT64_MAX};
-static const uint64_t HITS[] = {0, 1, 2, INT64_MAX, UINT64_MAX};
 static const double WEIGHTS[] = {0, 0.1, -1.5, 1e-130, 9.9e125, 0.30000000000000004};
+rows_t only(size_t at) { return (rows_t)1 << at; }
+world_t world;
+bool on_moto(void) { return test_server() == TEST_MOTO; }
 
-enum {
-    JOBS = COUNT(SITES) * COUNT(WORDS) * COUNT(NUMBERS),
-    ROWS = JOBS + COUNT(SITES) * COUNT(RAW_WORDS),
-    NO_ITEM = ROWS /* in a set of rows: what a condition gives where there is no item */
-};
-
-typedef uint64_t rows_t;
-static inline rows_t only(size_t at) { return (rows_t)1 << at; }
-
-/* The attributes that a job can lack although it reads with a value, or can hold under a former name. */
-enum { COUNT_ATTRIBUTE = 1, TITLE_ATTRIBUTE = 2, NOTES_ATTRIBUTE = 4, TAGS_ATTRIBUTE = 8 };
-
-typedef struct {
-    stock_t item;            /* its kind is 0 where there is none */
-    bool guest;              /* stored as a job is, but under another discriminator */
-    bool newer, newer_place; /* holds an attribute that the schema lacks */
-    unsigned missing, renamed;
-} row_t;
-
-typedef struct {
-    size_t at;
-    row_t row;
-} event_t;
-
-static struct {
-    test_rig_t rig;
-    dyna_arena_t *arena; /* all that rows point to, which never changes */
-    job_table_t jobs;
-    memo_table_t memos;
-    stock_table_t stock;
-    int64_t now_ms;
-    bool faulty;
-    dyna_op_t op; /* of the latest write */
-    unsigned step;
-    row_t rows[ROWS];
-    event_t *history;
-    size_t history_count;
-} world;
-
-#define EXPECT(condition) REQUIRE_MSG(condition, "step %u: %s", world.step, #condition)
-
-/* moto fails on the size of a missing attribute, and on an action that takes a value from a former name. */
-static inline bool on_moto(void) { return test_server() == TEST_MOTO; }
-
-static inline void *keep(const void *items, size_t count, size_t size) {
+void *keep(const void *items, size_t count, size_t size) {
     void *copy = dyna_arena_alloc(world.arena, count + 1, size);
     REQUIRE(copy);
     return count ? memcpy(copy, items, count * size) : copy;
 }
-#define BOX(type, ...) ((type *)keep(&(type){__VA_ARGS__}, 1, sizeof(type)))
 
-static inline void commit(size_t at, const row_t *row) {
+void commit(size_t at, const row_t *row) {
     world.rows[at] = *row;
     world.history[world.history_count++] = (event_t){at, *row};
 }
 
 /* ---- Keys ---- */
 
-static inline bool is_job(size_t at) { return at < JOBS; }
-static inline dyna_str_t site_of(size_t at) { return SITES[at % COUNT(SITES)]; }
+bool is_job(size_t at) { return at < JOBS; }
+dyna_str_t site_of(size_t at) { return SITES[at % COUNT(SITES)]; }
 
-static inline job_key_t job_key_at(size_t at) {
+job_key_t job_key_at(size_t at) {
     size_t rest = at / COUNT(SITES);
     return job_key(site_of(at), WORDS[rest % COUNT(WORDS)], NUMBERS[rest / COUNT(WORDS)]);
 }
 
-static inline memo_key_t memo_key_at(size_t at) {
-    return memo_key(site_of(at), RAW_WORDS[(at - JOBS) / COUNT(SITES)]);
-}
+memo_key_t memo_key_at(size_t at) { return memo_key(site_of(at), RAW_WORDS[(at - JOBS) / COUNT(SITES)]); }
 
-static inline bool same(dyna_str_t a, dyna_str_t b) {
-    return a.ptr && b.ptr ? dyna_str_equal(a, b) : a.ptr == b.ptr;
-}
+bool same(dyna_str_t a, dyna_str_t b) { return a.ptr && b.ptr ? dyna_str_equal(a, b) : a.ptr == b.ptr; }
 
-static inline size_t place_of(const stock_t *item) {
+size_t place_of(const stock_t *item) {
     const job_t *job = &item->as.job;
     const memo_t *memo = &item->as.memo;
     for (size_t at = 0; item->kind == STOCK_JOB && at < JOBS; at++) {
@@ -115,7 +45,7 @@ static inline size_t place_of(const stock_t *item) {
 
 /* ---- What a read gives ---- */
 
-static inline bool has_expired(const row_t *row) {
+static bool has_expired(const row_t *row) {
     int64_t at = 0;
     if (row->item.kind == STOCK_JOB && row->item.as.job.expires) at = *row->item.as.job.expires;
     if (row->item.kind == STOCK_MEMO && row->item.as.memo.until.set)
@@ -123,25 +53,24 @@ static inline bool has_expired(const row_t *row) {
     return at > 0 && at <= world.now_ms / 1000;
 }
 
-static inline bool is_there(const row_t *row, bool include_expired) {
+bool is_there(const row_t *row, bool include_expired) {
     return row->item.kind && (include_expired || !has_expired(row));
 }
 
-static inline stock_t as_stock(stock_kind_t kind, const void *item) {
+stock_t as_stock(stock_kind_t kind, const void *item) {
     stock_t stock = {.kind = item ? kind : 0};
     if (item) memcpy(&stock.as, item, kind == STOCK_JOB ? sizeof(job_t) : sizeof(memo_t));
     return stock;
 }
 
-static inline stock_kind_t kind_at(size_t at) { return is_job(at) ? STOCK_JOB : STOCK_MEMO; }
+static stock_kind_t kind_at(size_t at) { return is_job(at) ? STOCK_JOB : STOCK_MEMO; }
 
-static inline bool holds_newer(const dyna_extras_t *extras, bool newer) {
+static bool holds_newer(const dyna_extras_t *extras, bool newer) {
     dyna_item_t unknown = dyna_extras_unknown(extras);
     return unknown.count == newer && (!newer || dyna_item_get(&unknown, "Future"));
 }
 
-/* A guest is no item to a typed read. */
-static inline bool reads_as(const row_t *row, const stock_t *got) {
+bool reads_as(const row_t *row, const stock_t *got) {
     if (got->kind != (row->guest ? 0 : row->item.kind)) return false;
     if (got->kind != STOCK_JOB) return !got->kind || memo_equal(&got->as.memo, &row->item.as.memo);
     job_t job = got->as.job;
@@ -153,7 +82,7 @@ static inline bool reads_as(const row_t *row, const stock_t *got) {
     return job_equal(&job, &row->item.as.job);
 }
 
-static inline const char *describe(const stock_t *item) {
+static const char *describe(const stock_t *item) {
     dyna_str_t json = dyna_s("none");
     if (!item->kind) return json.ptr;
     dyna_code_t code = item->kind == STOCK_JOB ? job_to_json(&item->as.job, world.arena, &json)
@@ -161,8 +90,7 @@ static inline const char *describe(const stock_t *item) {
     return code == DYNA_OK ? json.ptr : "(not writable)";
 }
 
-/* `row` is NULL if no item is due. */
-static inline void expect_item(size_t at, const row_t *row, const void *item, const char *what) {
+void expect_item(size_t at, const row_t *row, const void *item, const char *what) {
     static const row_t none;
     stock_t got = as_stock(kind_at(at), item);
     if (!row) row = &none;
@@ -172,36 +100,36 @@ static inline void expect_item(size_t at, const row_t *row, const void *item, co
 
 /* ---- Random items ---- */
 
-static inline dyna_str_t maybe(dyna_str_t text) { return ONE_IN(4) ? (dyna_str_t){0} : text; }
-static inline dyna_str_t random_owner(void) { return WORDS[test_below(2)]; }
-static inline stage_t random_stage(void) { return (stage_t)(STAGE_NEW + test_below(3)); }
+dyna_str_t maybe(dyna_str_t text) { return ONE_IN(4) ? (dyna_str_t){0} : text; }
+dyna_str_t random_owner(void) { return WORDS[test_below(2)]; }
+stage_t random_stage(void) { return (stage_t)(STAGE_NEW + test_below(3)); }
 
-static inline int64_t random_expiry(void) {
+int64_t random_expiry(void) {
     if (ONE_IN(6)) return ONE_IN(2) ? 0 : 99999999999;
     return world.now_ms / 1000 - 1 + (int64_t)test_below(6);
 }
 
-static inline depot_string_set_t tags_of(unsigned members) {
+depot_string_set_t tags_of(unsigned members) {
     depot_string_set_t set = {.items = keep(TAGS, COUNT(TAGS), sizeof *TAGS)};
     for (size_t i = 0; i < COUNT(TAGS); i++)
         if (members >> i & 1) set.items[set.count++] = TAGS[i];
     return set;
 }
 
-static inline unsigned members_of(depot_string_set_t set) {
+unsigned members_of(depot_string_set_t set) {
     unsigned members = 0;
     for (size_t i = 0; i < COUNT(TAGS); i++)
         for (size_t j = 0; j < set.count; j++) members |= (unsigned)same(set.items[j], TAGS[i]) << i;
     return members;
 }
 
-static inline unsigned random_members(void) { return (unsigned)test_below(1U << COUNT(TAGS)); }
+unsigned random_members(void) { return (unsigned)test_below(1U << COUNT(TAGS)); }
 
-static inline place_t *random_place(void) {
+place_t *random_place(void) {
     return BOX(place_t, .city = PICK(TEXTS), .floor = (int32_t)test_below(3), .note = maybe(PICK(TEXTS)));
 }
 
-static inline job_t random_job(size_t at) {
+job_t random_job(size_t at) {
     job_key_t key = job_key_at(at);
     job_t job = {.site = key.site, .lane = key.lane, .number = key.number};
     job.stage = ONE_IN(4) ? 0 : random_stage();
@@ -224,7 +152,7 @@ static inline job_t random_job(size_t at) {
     return job;
 }
 
-static inline stock_t random_item(size_t at) {
+stock_t random_item(size_t at) {
     if (is_job(at)) return (stock_t){STOCK_JOB, .as.job = random_job(at)};
     memo_t memo = {.site = site_of(at), .name = memo_key_at(at).name, .hits = PICK(HITS)};
     memo.topic = maybe(PICK(WORDS));
@@ -233,8 +161,7 @@ static inline stock_t random_item(size_t at) {
     return (stock_t){STOCK_MEMO, .as.memo = memo};
 }
 
-/* The row that a put of `item` leaves. */
-static inline row_t stored(stock_t item) {
+row_t stored(stock_t item) {
     job_t *job = &item.as.job;
     if (item.kind != STOCK_JOB) return (row_t){.item = item};
     if (!job->stage) job->stage = STAGE_NEW;
@@ -246,26 +173,6 @@ static inline row_t stored(stock_t item) {
 
 /* ---- Conditions ---- */
 
-/* Sets `into` to the rows whose `job` or `memo` passes `test`. */
-#define ROWS_WHERE(into, test)                                                                               \
-    do {                                                                                                     \
-        (into) = 0;                                                                                          \
-        for (size_t at = 0; at < ROWS; at++) {                                                               \
-            const row_t *row = &world.rows[at];                                                              \
-            const job_t *job = is_job(at) ? &row->item.as.job : &(const job_t){0};                           \
-            const memo_t *memo = is_job(at) ? &(const memo_t){0} : &row->item.as.memo;                       \
-            (void)job, (void)memo;                                                                           \
-            if (row->item.kind && (test)) (into) |= only(at);                                                \
-        }                                                                                                    \
-    } while (0)
-
-typedef struct {
-    dyna_condition_t condition;
-    rows_t holds;
-} test_t;
-
-static const test_t NO_TEST = {.holds = ~(rows_t)0};
-
 #define RETURN_TEST(typed, without_item, test)                                                               \
     {                                                                                                        \
         test_t made = {.condition = (typed).base};                                                           \
@@ -274,20 +181,18 @@ static const test_t NO_TEST = {.holds = ~(rows_t)0};
         return made;                                                                                         \
     }
 
-static inline bool starts(dyna_str_t text, dyna_str_t start) {
+bool starts(dyna_str_t text, dyna_str_t start) {
     return text.ptr && text.len >= start.len && memcmp(text.ptr, start.ptr, start.len) == 0;
 }
 
-static inline dyna_str_t note_of(const job_t *job, dyna_str_t key) {
+static dyna_str_t note_of(const job_t *job, dyna_str_t key) {
     for (size_t i = 0; i < job->notes.count; i++)
         if (same(job->notes.items[i].key, key)) return job->notes.items[i].value;
     return (dyna_str_t){0};
 }
 
-typedef enum { ON_JOBS, ON_PROJECTED_JOBS, ON_MEMOS } subject_t;
-
 /* NOLINTNEXTLINE(readability-function-cognitive-complexity,readability-function-size): a table of cases */
-static inline test_t random_comparison(subject_t subject) {
+static test_t random_comparison(subject_t subject) {
     enum { PROJECTED_CASES = 8, JOB_CASES = 22, FIRST_SIZE_CASE = 11, MEMO_CASES = 3 };
     int8_t count = PICK(COUNTS);
     dyna_str_t text = PICK(TEXTS);
@@ -331,7 +236,7 @@ static inline test_t random_comparison(subject_t subject) {
     }
 }
 
-static inline test_t random_test(subject_t subject) {
+test_t random_test(subject_t subject) {
     test_t test = random_comparison(subject);
     for (int joined = 0; joined < 3 && ONE_IN(2); joined++) {
         test_t other = random_comparison(subject);

@@ -1,31 +1,9 @@
 /* Random writes for test_model.c, each with the outcome that the manual promises. */
-#pragma once
-
-#include "client/model_rows.h"
-
-typedef enum { PUT, UPDATE, DELETE, CHECK } verb_t;
-enum { MAX_ACTIONS = 16 };
-
-typedef struct {
-    verb_t verb;
-    size_t at;
-    stock_t item; /* of a put */
-    bool if_exists, if_not_exists, upsert, ignore_version, include_expired, exactly_once, tested;
-    dyna_version_t version;
-    dyna_returns_t returns;
-    test_t test;
-    dyna_action_t actions[MAX_ACTIONS];
-    size_t action_count;
-
-    row_t next;   /* what it leaves if it succeeds */
-    bool refused; /* it must not be sent */
-    bool blocked; /* the item is in an older form, or a sum would not fit */
-    bool invalid; /* an action goes into something that is not stored */
-} plan_t;
+#include "client/model/plans.h"
 
 #define ACT(typed) (plan->actions[plan->action_count++] = (typed).base)
 
-static inline void now_stored(row_t *row, unsigned attribute, bool missing) {
+static void now_stored(row_t *row, unsigned attribute, bool missing) {
     row->renamed &= ~attribute;
     row->missing = missing ? row->missing | attribute : row->missing & ~attribute;
 }
@@ -230,7 +208,7 @@ static void plan_version(plan_t *plan) {
     if (plan->verb == PUT) plan->item.as.job.revision = version;
 }
 
-static void plan_write(plan_t *plan, verb_t verb, size_t at) {
+void plan_write(plan_t *plan, verb_t verb, size_t at) {
     *plan = (plan_t){.verb = verb, .at = at, .test = NO_TEST, .include_expired = ONE_IN(6)};
     plan->upsert = verb == UPDATE && ONE_IN(2);
     plan->if_exists = !plan->upsert && ONE_IN(6);
@@ -254,7 +232,7 @@ static dyna_code_t outcome_without_item(const plan_t *plan) {
     return plan->verb >= DELETE && !plan->if_not_exists ? DYNA_E_NOT_FOUND : DYNA_E_CONDITION_FAILED;
 }
 
-static dyna_code_t outcome_of(const plan_t *plan) {
+dyna_code_t outcome_of(const plan_t *plan) {
     const row_t *row = &world.rows[plan->at];
     if (plan->refused) return DYNA_E_INVALID_ARGUMENT;
     if (!is_there(row, plan->include_expired)) return outcome_without_item(plan);

@@ -1,7 +1,5 @@
 /* The steps of test_model.c that read many items. */
-#pragma once
-
-#include "client/model_writes.h"
+#include "client/model/reads.h"
 
 typedef enum { QUERY, FAN_OUT, SCAN, PARALLEL_SCAN } reach_t;
 typedef enum { BY_KEY, BY_OWNER, BY_LABEL, BY_STAGE } order_t;
@@ -82,6 +80,7 @@ static rows_t rows_due(const read_t *read) {
         ROWS_WHERE(read->in_range, test);                                                                    \
         return;                                                                                              \
     }
+
 #define LEAD(...) __VA_ARGS__
 
 /* Cases `first` to `first` + 4: each comparison of `value` with `a` and `b`, where `also` holds. */
@@ -170,6 +169,7 @@ static void choose_range(read_t *read) {
                                              &(source##_parallel_scan_opts_t){CONTINUED, .segments = 3})     \
             .base;                                                                                           \
     }
+
 DEFINE_READ(job, job, world.jobs, job_pk, SITES[0], SITES[1])
 DEFINE_READ(job_by_owner, job, world.jobs, job_by_owner_pk, WORDS[0], WORDS[1])
 DEFINE_READ(job_by_label, job, world.jobs, job_pk, SITES[0], SITES[1])
@@ -268,7 +268,7 @@ static void choose_read(read_t *read) {
     if (read->kind && !ONE_IN(3)) choose_range(read);
 }
 
-static void step_read(void) {
+void step_read(void) {
     read_t read;
     choose_read(&read);
     progress_t progress = {.owed = rows_due(&read)};
@@ -288,7 +288,7 @@ static void step_read(void) {
                 (unsigned long long)progress.owed);
 }
 
-static void step_batch_get(void) {
+void step_batch_get(void) {
     enum { KEYS = 8 };
     size_t places[KEYS];
     job_key_t keys[KEYS];
@@ -311,8 +311,7 @@ static void step_batch_get(void) {
     }
 }
 
-/* A part of an item reads as in the whole, alone or in a transaction, and cannot be put back. */
-static void step_partial_get(void) {
+void step_partial_get(void) {
     size_t at = test_below(JOBS);
     const row_t *row = &world.rows[at];
     if (row->guest) return;
@@ -354,8 +353,7 @@ static const row_t *next_state(size_t at, const row_t *state, size_t *cursor) {
     return NULL;
 }
 
-/* Each item's changes must be its history. The stream is turned off, so that its reader ends. */
-static void check_stream(void) {
+void check_stream(void) {
     static const stock_t none;
     row_t states[ROWS] = {0};
     size_t cursors[ROWS] = {0};
