@@ -10,6 +10,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_DEFAULT_SOURCE>)
+# OpenSSL's deprecated functions bypass its providers, the FIPS one included.
+add_compile_definitions(OPENSSL_NO_DEPRECATED)
 add_compile_options(-Wall -Wextra -Wconversion $<$<C_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 if(DYNALOOP_WERROR)
     add_compile_options(-Werror)

@@ -262,8 +262,9 @@ static dyna_code_t prepare(dyna_client_t *client, const dyna_client_opts_t *opts
     client->random = uv_hrtime() ^ (uint64_t)uv_os_getpid() << 40 ^ (uintptr_t)client;
     dyna_list_init(&client->limited);
     client->pool = dyna_pool_new(client->opts.max_cached_bytes);
+    if (!client->pool) return dyna_fail_no_memory();
     client->signer = dyna_signer_new(client->config.region, "dynamodb");
-    return client->pool && client->signer ? DYNA_OK : dyna_fail_no_memory();
+    return client->signer ? DYNA_OK : dyna_last_error()->code;
 }
 
 static dyna_code_t start_handles(dyna_client_t *client, uv_loop_t *loop) {

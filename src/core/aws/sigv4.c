@@ -1,34 +1,30 @@
-/* The EVP interface allocates whenever a state is copied; SHA256_CTX is a plain struct. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-
+/* Signs requests. A draft holds all of a signature that does not depend on the body, so that the requests of
+ * one operation in one second share that work. */
 #include "core/aws/sigv4.h"
 
 #include "core/ascii.h"
 #include "core/aws/endpoint.h"
+#include "core/aws/sha256.h"
 #include "core/list.h"
 
 #include <openssl/crypto.h>
-#include <openssl/sha.h>
+#include <openssl/evp.h>
 #include <strings.h>
 #include <time.h>
 
 enum {
-    HEX_SIZE = 2 * SHA256_DIGEST_LENGTH,
+    HEX_SIZE = 2 * DYNA_SHA256_SIZE,
     DATE_SIZE = 8,
     SECONDS_A_DAY = 86400,
     CACHED_POSTS = 16,
     POST_PARTS = 5
 };
 
-typedef struct {
-    SHA256_CTX inner, outer;
-} hmac_t;
-
 /* All of a signed request that does not depend on its body. */
 typedef struct {
-    dyna_buf_t head;      /* through "Signature=" */
-    SHA256_CTX canonical; /* has taken the canonical request, up to the payload hash */
-    hmac_t signature;     /* has taken the string to sign, up to the canonical request's hash */
+    dyna_buf_t head;         /* through "Signature=" */
+    dyna_sha256_t canonical; /* has taken the canonical request, up to the payload hash */
+    dyna_hmac_t signature;   /* has taken the string to sign, up to the canonical request's hash */
 } draft_t;
 
 typedef struct {
@@ -44,7 +40,9 @@ struct dyna_signer {
     dyna_buf_t scratch;
     uint64_t key_serial;
     int64_t key_day;
-    hmac_t key;
+    dyna_hmac_t key;
+    EVP_MD *sha256;
+    dyna_sha256_t work; /* each hash is finished here */
     size_t posts_made;
     cached_post_t posts[CACHED_POSTS];
 };
@@ -59,54 +57,33 @@ void dyna_hex(const uint8_t *bytes, size_t len, char *hex) {
     for (size_t i = 0; i < len; i++) memcpy(hex + 2 * i, pairs + 2 * (size_t)bytes[i], 2);
 }
 
-static void finish_hex(SHA256_CTX *state, char *hex) {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    SHA256_Final(digest, state);
+static dyna_code_t hashed(bool ok) { return ok ? DYNA_OK : dyna_fail_no_memory(); }
+
+static bool finish_hex(dyna_sha256_t *hash, const void *bytes, size_t len, char *hex) {
+    uint8_t digest[DYNA_SHA256_SIZE];
+    if (!dyna_sha256_finish(hash, bytes, len, digest)) return false;
     dyna_hex(digest, sizeof digest, hex);
+    return true;
 }
 
-void dyna_payload_hash(dyna_str_t body, dyna_payload_hash_t *hash) {
-    SHA256_CTX state;
-    SHA256_Init(&state);
-    SHA256_Update(&state, body.ptr, body.len);
-    finish_hex(&state, hash->hex);
-}
-
-static void hmac_pad(SHA256_CTX *state, const uint8_t *key, size_t len, uint8_t pad) {
-    uint8_t block[SHA256_CBLOCK];
-    for (size_t i = 0; i < sizeof block; i++) block[i] = i < len ? key[i] ^ pad : pad;
-    SHA256_Init(state);
-    SHA256_Update(state, block, sizeof block);
-    OPENSSL_cleanse(block, sizeof block);
-}
-
-static void hmac_start(hmac_t *hmac, const uint8_t *key, size_t len) {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    if (len > SHA256_CBLOCK) {
-        SHA256_Init(&hmac->inner);
-        SHA256_Update(&hmac->inner, key, len);
-        SHA256_Final(digest, &hmac->inner);
-        key = digest;
-        len = sizeof digest;
-    }
-    hmac_pad(&hmac->inner, key, len, 0x36);
-    hmac_pad(&hmac->outer, key, len, 0x5c);
-    OPENSSL_cleanse(digest, sizeof digest);
-}
-
-static void hmac_finish(hmac_t *hmac, const char *data, size_t len, uint8_t *digest) {
-    SHA256_Update(&hmac->inner, data, len);
-    SHA256_Final(digest, &hmac->inner);
-    SHA256_Update(&hmac->outer, digest, SHA256_DIGEST_LENGTH);
-    SHA256_Final(digest, &hmac->outer);
+dyna_code_t dyna_payload_hash(dyna_signer_t *signer, dyna_str_t body, dyna_payload_hash_t *hash) {
+    return hashed(dyna_sha256_start(&signer->work, signer->sha256) &&
+                  finish_hex(&signer->work, body.ptr, body.len, hash->hex));
 }
 
 /* Makes the MAC of `data` the next key. */
-static void hmac_chain(hmac_t *hmac, const char *data, size_t len) {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    hmac_finish(hmac, data, len, digest);
-    hmac_start(hmac, digest, sizeof digest);
-    OPENSSL_cleanse(digest, sizeof digest);
+static dyna_code_t chain_key(dyna_signer_t *signer, const char *data, size_t len) {
+    uint8_t mac[DYNA_SHA256_SIZE];
+    bool ok = dyna_hmac_of(&signer->key, &signer->work, data, len, mac) &&
+              dyna_hmac_start(&signer->key, signer->sha256, mac, sizeof mac);
+    OPENSSL_cleanse(mac, sizeof mac);
+    return hashed(ok);
+}
+
+static void free_draft(draft_t *draft) {
+    dyna_buf_free(&draft->head);
+    dyna_sha256_free(&draft->canonical);
+    dyna_hmac_free(&draft->signature);
 }
 
 dyna_signer_t *dyna_signer_new(const char *region, const char *service) {
@@ -115,7 +92,11 @@ dyna_signer_t *dyna_signer_new(const char *region, const char *service) {
     *signer = (dyna_signer_t){.scratch.pool = dyna_secret_pool()};
     for (size_t i = 0; i < CACHED_POSTS; i++) signer->posts[i].draft.head.pool = dyna_secret_pool();
     dyna_buf_printf(&signer->scope, "/%s/%s/aws4_request", region, service);
-    if (dyna_buf_check(&signer->scope) == DYNA_OK) return signer;
+    signer->sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+    if (!signer->sha256)
+        dyna_fail(DYNA_E_CONFIG, "OpenSSL's configuration offers no SHA-256, which signing needs");
+    else if (dyna_buf_check(&signer->scope) == DYNA_OK)
+        return signer;
     dyna_signer_free(signer);
     return NULL;
 }
@@ -124,11 +105,13 @@ void dyna_signer_free(dyna_signer_t *signer) {
     if (!signer) return;
     for (size_t i = 0; i < CACHED_POSTS; i++) {
         dyna_buf_free(&signer->posts[i].key);
-        dyna_buf_free(&signer->posts[i].draft.head);
+        free_draft(&signer->posts[i].draft);
     }
     dyna_buf_free(&signer->scope);
     dyna_buf_free(&signer->scratch);
-    OPENSSL_cleanse(signer, sizeof *signer);
+    dyna_hmac_free(&signer->key);
+    dyna_sha256_free(&signer->work);
+    EVP_MD_free(signer->sha256);
     dyna_free(signer);
 }
 
@@ -145,11 +128,12 @@ static dyna_code_t derive_key(dyna_signer_t *signer, const dyna_identity_t *iden
     DYNA_BUF_LITERAL(secret, "AWS4");
     dyna_buf_str(secret, identity->secret_access_key);
     DYNA_TRY(dyna_buf_check(secret));
-    hmac_start(&signer->key, (const uint8_t *)secret->data, secret->len);
-    hmac_chain(&signer->key, stamp, DATE_SIZE);
+    signer->key_serial = 0; /* a failure below leaves no key */
+    DYNA_TRY(hashed(dyna_hmac_start(&signer->key, signer->sha256, secret->data, secret->len)));
+    DYNA_TRY(chain_key(signer, stamp, DATE_SIZE));
     for (const char *part = dyna_buf_view(&signer->scope).ptr; *part == '/';) {
         size_t len = strcspn(++part, "/");
-        hmac_chain(&signer->key, part, len);
+        DYNA_TRY(chain_key(signer, part, len));
         part += len;
     }
     signer->key_serial = identity->serial;
@@ -240,9 +224,8 @@ static dyna_code_t draft_canonical(dyna_signer_t *signer, const dyna_message_t *
     write_names(out, headers);
     dyna_buf_char(out, '\n');
     DYNA_TRY(dyna_buf_check(out));
-    SHA256_Init(&draft->canonical);
-    SHA256_Update(&draft->canonical, out->data, out->len);
-    return DYNA_OK;
+    return hashed(dyna_sha256_start(&draft->canonical, signer->sha256) &&
+                  dyna_sha256_add(&draft->canonical, out->data, out->len));
 }
 
 static void write_scope(dyna_buf_t *out, const dyna_signer_t *signer, const char *stamp) {
@@ -258,9 +241,8 @@ static dyna_code_t draft_signature(dyna_signer_t *signer, const char *stamp, dra
     write_scope(out, signer, stamp);
     dyna_buf_char(out, '\n');
     DYNA_TRY(dyna_buf_check(out));
-    draft->signature = signer->key;
-    SHA256_Update(&draft->signature.inner, out->data, out->len);
-    return DYNA_OK;
+    return hashed(dyna_hmac_copy(&draft->signature, &signer->key) &&
+                  dyna_sha256_add(&draft->signature.inner, out->data, out->len));
 }
 
 static dyna_code_t make_draft(dyna_signer_t *signer, const dyna_identity_t *identity,
@@ -298,18 +280,18 @@ static dyna_code_t make_draft(dyna_signer_t *signer, const dyna_identity_t *iden
     return dyna_buf_check(head);
 }
 
-static void finish_draft(const draft_t *draft, const dyna_payload_hash_t *payload, dyna_buf_t *head) {
+static dyna_code_t finish_draft(dyna_signer_t *signer, const draft_t *draft,
+                                const dyna_payload_hash_t *payload, dyna_buf_t *head) {
     char hex[HEX_SIZE];
-    SHA256_CTX canonical = draft->canonical;
-    SHA256_Update(&canonical, payload->hex, HEX_SIZE);
-    finish_hex(&canonical, hex);
-
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    hmac_t signature = draft->signature;
-    hmac_finish(&signature, hex, HEX_SIZE, digest);
-    dyna_hex(digest, sizeof digest, hex);
+    uint8_t mac[DYNA_SHA256_SIZE];
+    if (!dyna_sha256_copy(&signer->work, &draft->canonical) ||
+        !finish_hex(&signer->work, payload->hex, HEX_SIZE, hex) ||
+        !dyna_hmac_of(&draft->signature, &signer->work, hex, HEX_SIZE, mac))
+        return dyna_fail_no_memory();
+    dyna_hex(mac, sizeof mac, hex);
     dyna_buf_add(head, draft->head.data, draft->head.len);
     dyna_buf_add(head, hex, HEX_SIZE);
+    return DYNA_OK;
 }
 
 dyna_code_t dyna_sign_message(dyna_signer_t *signer, const dyna_identity_t *identity,
@@ -319,9 +301,8 @@ dyna_code_t dyna_sign_message(dyna_signer_t *signer, const dyna_identity_t *iden
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "too many headers to sign");
     draft_t draft = {.head.pool = dyna_secret_pool()};
     dyna_code_t code = make_draft(signer, identity, message, now_ms / 1000, &draft);
-    if (code == DYNA_OK) finish_draft(&draft, payload, head);
-    dyna_buf_free(&draft.head);
-    OPENSSL_cleanse(&draft, sizeof draft);
+    if (code == DYNA_OK) code = finish_draft(signer, &draft, payload, head);
+    free_draft(&draft);
     DYNA_TRY(code);
     DYNA_BUF_LITERAL(head, "\r\n\r\n");
     return dyna_buf_check(head);
@@ -334,7 +315,7 @@ static bool has_parts(const cached_post_t *cached, const dyna_str_t *parts) {
     return true;
 }
 
-/* The entry for posts like this one, else the oldest made over; NULL if memory ran out. */
+/* The entry for posts like this one, else the oldest entry, reused; NULL if memory ran out. */
 static cached_post_t *find_post(dyna_signer_t *signer, const dyna_post_t *post) {
     const dyna_str_t parts[POST_PARTS] = {post->target_prefix, post->operation, post->authority, post->path,
                                           post->content_type};
@@ -372,7 +353,7 @@ dyna_code_t dyna_sign_post(dyna_signer_t *signer, const dyna_identity_t *identit
         cached->serial = identity->serial;
         cached->second = second;
     }
-    finish_draft(&cached->draft, post->payload, head);
+    DYNA_TRY(finish_draft(signer, &cached->draft, post->payload, head));
     DYNA_BUF_LITERAL(head, "\r\nContent-Length: ");
     dyna_buf_uint(head, post->content_length);
     DYNA_BUF_LITERAL(head, "\r\n\r\n");

@@ -13,7 +13,7 @@ typedef struct {
 /* Signs for one region and service, and caches what a day and an identity share. One thread at a time. */
 typedef struct dyna_signer dyna_signer_t;
 
-/* NULL with the last error set if memory ran out. */
+/* NULL with the last error set if memory ran out or OpenSSL has no SHA-256. */
 dyna_signer_t *dyna_signer_new(const char *region, const char *service);
 /* Wipes the cached key. */
 void dyna_signer_free(dyna_signer_t *signer);
@@ -22,7 +22,7 @@ void dyna_signer_free(dyna_signer_t *signer);
 typedef struct {
     char hex[64];
 } dyna_payload_hash_t;
-void dyna_payload_hash(dyna_str_t body, dyna_payload_hash_t *hash);
+dyna_code_t dyna_payload_hash(dyna_signer_t *signer, dyna_str_t body, dyna_payload_hash_t *hash);
 
 typedef struct {
     dyna_str_t authority, path, content_type;
@@ -33,7 +33,7 @@ typedef struct {
 } dyna_post_t;
 
 /* Appends the request line and the signed headers of a POST, through the blank line. What depends only on
- * the operation and the second is cached, so a steady stream allocates nothing and hashes five blocks a call.
+ * the operation and the second is cached, so a steady stream hashes five blocks a call.
  */
 dyna_code_t dyna_sign_post(dyna_signer_t *signer, const dyna_identity_t *identity, const dyna_post_t *post,
                            dyna_buf_t *head);

@@ -40,7 +40,6 @@ static dyna_code_t write_signed_head(const call_t *call, dyna_buf_t *head) {
     dyna_identity_t identity = {dyna_s(keys->access_key_id), dyna_s(keys->secret_access_key),
                                 dyna_s(keys->session_token), .serial = 1};
     dyna_payload_hash_t payload;
-    dyna_payload_hash(call->request.body, &payload);
     dyna_post_t post = {.authority = dyna_s(call->request.origin->authority),
                         .path = call->target,
                         .content_type = call->request.headers[0].value,
@@ -48,7 +47,9 @@ static dyna_code_t write_signed_head(const call_t *call, dyna_buf_t *head) {
                         .content_length = call->request.body.len,
                         .now_ms = dyna_fetch_now_ms(call->fetch)};
     dyna_signer_t *signer = dyna_signer_new(call->fetch->config->region, "sts");
-    dyna_code_t code = signer ? dyna_sign_post(signer, &identity, &post, head) : DYNA_E_NO_MEMORY;
+    if (!signer) return dyna_last_error()->code;
+    dyna_code_t code = dyna_payload_hash(signer, call->request.body, &payload);
+    if (code == DYNA_OK) code = dyna_sign_post(signer, &identity, &post, head);
     dyna_signer_free(signer);
     return code;
 }

@@ -383,11 +383,12 @@ dyna_code_t dyna_request_send(dyna_request_t *request) {
     if (!flight) return DYNA_E_NO_MEMORY;
     *flight = (dyna_flight_t){
         .request = request, .client = client, .capacity = capacity, .started_ms = uv_now(client->loop)};
-    dyna_payload_hash(dyna_sn(request->body.data, request->body.len), &flight->hash);
     request->flight = flight;
     dyna_list_append(&request->task->requests, &flight->link);
     if (client->traced) dyna_trace_request_start(flight);
-    dyna_code_t code = admit(flight);
+    dyna_str_t body = dyna_sn(request->body.data, request->body.len);
+    dyna_code_t code = dyna_payload_hash(client->signer, body, &flight->hash);
+    if (code == DYNA_OK) code = admit(flight);
     if (code == DYNA_OK) return code;
     dyna_fault_t fault;
     end_flight(flight, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL), (dyna_node_t){0});

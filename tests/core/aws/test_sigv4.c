@@ -58,7 +58,8 @@ TEST_LOOP(aws_vectors, DYNA_COUNT(vectors)) {
         headers[message.header_count++] = (dyna_header_t){name, line};
     }
     dyna_payload_hash_t payload;
-    dyna_payload_hash(rest, &payload);
+    dyna_signer_t *signer = dyna_signer_new("us-east-1", "service");
+    REQUIRE_OK(dyna_payload_hash(signer, rest, &payload));
     const char *context = vector_file(vectors[_i], "context.json").ptr;
     if (strstr(context, "\"sign_body\": true"))
         headers[message.header_count++] = (dyna_header_t){"x-amz-content-sha256", dyna_sn(payload.hex, 64)};
@@ -66,7 +67,6 @@ TEST_LOOP(aws_vectors, DYNA_COUNT(vectors)) {
     dyna_str_t token = dyna_s(strstr(context, "\"token\": \""));
     if (dyna_ascii_skip(&token, "\"token\": \"")) identity.session_token = dyna_ascii_split(&token, '"');
 
-    dyna_signer_t *signer = dyna_signer_new("us-east-1", "service");
     dyna_buf_t head = {0};
     REQUIRE_OK(dyna_sign_message(signer, &identity, &message, &payload, VECTOR_TIME, &head));
     const char *expected = vector_file(vectors[_i], "header-signature.txt").ptr;
@@ -99,10 +99,10 @@ static dyna_post_t post_of(const char *operation, const dyna_payload_hash_t *pay
 TEST(a_whole_head) {
     dyna_identity_t identity = {dyna_s("AKID"), dyna_s(SECRET SECRET), dyna_s("TOKEN"), .serial = 1};
     dyna_payload_hash_t payload;
-    dyna_payload_hash(dyna_s("{}"), &payload);
+    dyna_signer_t *signer = dyna_signer_new("eu-west-1", "dynamodb");
+    REQUIRE_OK(dyna_payload_hash(signer, dyna_s("{}"), &payload));
     dyna_post_t post = post_of("GetItem", &payload, VECTOR_TIME);
     post.path = dyna_s("/a%20b/");
-    dyna_signer_t *signer = dyna_signer_new("eu-west-1", "dynamodb");
     dyna_buf_t head = {0};
     REQUIRE_OK(dyna_sign_post(signer, &identity, &post, &head));
     REQUIRE_STR(dyna_buf_view(&head),
@@ -130,7 +130,7 @@ TEST(the_cache_never_changes_a_signature) {
         if (test_below(20) == 0) now += (int64_t)test_below(2001) - 1000;
         if (test_below(50) == 0) identity ^= 1;
         dyna_payload_hash_t payload;
-        dyna_payload_hash(dyna_sn((const char *)&i, sizeof i), &payload);
+        REQUIRE_OK(dyna_payload_hash(cached, dyna_sn((const char *)&i, sizeof i), &payload));
         dyna_post_t post = post_of(operation, &payload, now);
         if (test_below(4) == 0) post.authority = dyna_s("dynamodb.eu-west-2.amazonaws.com");
         dyna_signer_t *fresh = dyna_signer_new("eu-west-1", "dynamodb");

@@ -32,7 +32,8 @@ static void open_client(const char *endpoint, uint32_t warm) {
 static void require_signed_at(size_t index, int64_t now_ms) {
     const mock_request_t *request = mock_http_request(mock, index);
     dyna_payload_hash_t hash;
-    dyna_payload_hash(dyna_sn(request->body, request->body_len), &hash);
+    dyna_signer_t *signer = dyna_signer_new("us-east-1", "dynamodb");
+    REQUIRE_OK(dyna_payload_hash(signer, dyna_sn(request->body, request->body_len), &hash));
     dyna_identity_t identity = {
         .access_key_id = dyna_s("id"), .secret_access_key = dyna_s("secret"), .serial = 1};
     dyna_post_t post = {.authority = dyna_s(mock_http_url(mock) + strlen("http://")),
@@ -43,7 +44,6 @@ static void require_signed_at(size_t index, int64_t now_ms) {
                         .payload = &hash,
                         .content_length = request->body_len,
                         .now_ms = now_ms};
-    dyna_signer_t *signer = dyna_signer_new("us-east-1", "dynamodb");
     dyna_buf_t head = {0};
     REQUIRE_OK(dyna_sign_post(signer, &identity, &post, &head));
     REQUIRE_STR(dyna_buf_view(&head), request->head);
