@@ -135,11 +135,11 @@ static const gen_field_t *predecessor(const old_fields_t *old, const gen_field_t
 }
 
 static void check_new_field(checker_t *checker, const gen_field_t *field, const old_fields_t *old) {
-    const gen_field_t *namesake = gen_map_get(&old->by_name, field->name);
+    const gen_field_t *same_name = gen_map_get(&old->by_name, field->name);
     if (!field->stored || field->compute) return;
-    if (namesake && namesake->stored)
+    if (same_name && same_name->stored)
         CHANGED(checker, field->pos, "%s was stored as %s and is now %s; add former_names: [%s]", field->name,
-                namesake->attribute, field->attribute, namesake->attribute);
+                same_name->attribute, field->attribute, same_name->attribute);
     else if (is_required(field) && !(field->flags & DYNA_FIELD_TABLE_INPUT))
         CHANGED(checker, field->pos,
                 "%s is new and required, so stored items could not be read; add ? or a default, or "
@@ -159,11 +159,11 @@ static void compare_records(checker_t *checker, const gen_record_t *now, const g
     for (size_t i = 0; i < now->field_count; i++) {
         const gen_field_t *field = &now->fields[i];
         const gen_field_t *was = predecessor(&old, field);
-        const gen_field_t *namesake = gen_map_get(&old.by_name, field->name);
+        const gen_field_t *same_name = gen_map_get(&old.by_name, field->name);
         if (field->stored) gen_map_add(run, &known, field->attribute, field);
         for (size_t k = 0; k < field->former_name_count; k++)
             gen_map_add(run, &known, field->former_names[k], field);
-        if (!was && field->stored && namesake) gen_map_add(run, &known, namesake->attribute, field);
+        if (!was && field->stored && same_name) gen_map_add(run, &known, same_name->attribute, field);
         if (!was) check_new_field(checker, field, &old);
         if (was && field->stored && was->stored) compare_fields(checker, field, was);
     }
@@ -271,14 +271,15 @@ static void check_new_index(checker_t *checker, const gen_index_t *index, const 
     for (size_t i = 0; gen_key_at(index, i); i++) {
         const gen_key_t *key = gen_key_at(index, i);
         const gen_key_t *was = gen_map_get(old_keys, key->attribute);
-        bool kept_up = key->text ? was && same_key(checker, key, was, old)
-                                 : !key->inputs[0].field->compute && !key->inputs[0].field->former_name_count;
-        kept_up |= gen_same(key->attribute, index->entity->discriminator_attribute);
-        if (!kept_up) unwritten = key;
+        bool maintained = key->text
+                              ? was && same_key(checker, key, was, old)
+                              : !key->inputs[0].field->compute && !key->inputs[0].field->former_name_count;
+        maintained |= gen_same(key->attribute, index->entity->discriminator_attribute);
+        if (!maintained) unwritten = key;
         for (size_t k = 0; k < key->input_count; k++) {
             const gen_field_t *field = key->inputs[k].field;
             needs_new_field |= !field->compute && !field->initial && !predecessor(old, field);
-            if (!kept_up && !changing) changing = changed_by_old_writers(field, old);
+            if (!maintained && !changing) changing = changed_by_old_writers(field, old);
         }
     }
     if (changing)

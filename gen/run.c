@@ -1,3 +1,4 @@
+/* The memory, strings, arrays and hash tables of one run of the generator. */
 #include "run.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Builds the tree of a YAML file from libyaml's events, within the limits on size and nesting. */
 #include "tree.h"
 
 #include <yaml.h>
@@ -266,7 +267,7 @@ static const gen_node_t *load_node(loader_t *loader, size_t depth) {
     return node;
 }
 
-/* libyaml compares each of them with all before it. */
+/* libyaml compares each directive with all before it, which would take quadratic time. */
 static bool has_many_tag_directives(const char *outline) {
     size_t count = 0;
     for (const char *at = outline; *at; at++) count += *at == '%' && strncmp(at, "%TAG", 4) == 0;

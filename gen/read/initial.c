@@ -6,7 +6,7 @@
 #include <float.h>
 #include <inttypes.h>
 
-/* C promises string literals of this length. */
+/* The longest string literal that every C compiler must accept. */
 enum { MAX_INITIAL_BYTES = 4095 };
 
 typedef struct {

@@ -58,7 +58,7 @@ static void add_input(key_reader_t *reader, gen_field_t *field, gen_pos_t pos) {
 static void read_template(key_reader_t *reader) {
     gen_key_t *key = reader->key;
     dyna_template_t *compiled = GEN_NEW(reader->run, dyna_template_t, 1);
-    dyna_template_site_t site = {
+    dyna_template_context_t context = {
         .sort = key->sort,
         .table = !key->index->name,
         .ends_table_key = reader->ends_table_key,
@@ -69,7 +69,7 @@ static void read_template(key_reader_t *reader) {
     };
     key->text = reader->text->text;
     key->compiled = compiled;
-    if (dyna_template_compile(compiled, dyna_s(key->text), &site, reader->run->arena) != DYNA_OK)
+    if (dyna_template_compile(compiled, dyna_s(key->text), &context, reader->run->arena) != DYNA_OK)
         gen_out_of_memory(reader->run);
     for (uint32_t i = 0; i < compiled->count; i++) {
         gen_field_t *field = (gen_field_t *)compiled->placeholders[i].input.field;

@@ -169,12 +169,12 @@ static void describe_declared(gen_reader_t *reader, gen_type_t *type, const gen_
 
 static void report_unknown(gen_run_t *run, const gen_type_t *type) {
     const char *lower = gen_lower_case(run, type->name);
-    const char *mend = "declare it under enums, documents or types, or use a built-in one such as string, "
-                       "int64, list<T>, set<T>, map<T> or T?";
+    const char *advice = "declare it under enums, documents or types, or use a built-in one such as string, "
+                         "int64, list<T>, set<T>, map<T> or T?";
     for (size_t i = 0; i < DYNA_COUNT(builtins); i++)
         if (gen_same(lower, builtins[i].name) || gen_is_one_of(lower, builtins[i].aliases))
-            mend = gen_printf(run, "write %s", builtins[i].name);
-    gen_report(run, GEN_BAD_TYPE, type->pos, "unknown type \"%s\"; %s", type->name, mend);
+            advice = gen_printf(run, "write %s", builtins[i].name);
+    gen_report(run, GEN_BAD_TYPE, type->pos, "unknown type \"%s\"; %s", type->name, advice);
 }
 
 /* Fills in what the outermost level of `type->name` says. `element` is the text in its angle brackets. */
@@ -249,8 +249,8 @@ static const gen_type_t *resolve(gen_reader_t *reader, const char *name, gen_cho
     }
     if (!describe(reader, &type, &element)) return &broken;
 
-    const gen_choice_t *standing = gen_map_get(&reader->choices, type.name);
-    gen_choice_t fallback = standing ? *standing : (gen_choice_t){0};
+    const gen_choice_t *by_type = gen_map_get(&reader->choices, type.name);
+    gen_choice_t fallback = by_type ? *by_type : (gen_choice_t){0};
     take_converter(&type, choice);
     if (!chooses_form(choice, &type) || (type.kind == DYNA_TYPE_CUSTOM && !type.converter))
         take_converter(&type, &fallback);
@@ -298,8 +298,7 @@ static bool set_choice(gen_reader_t *reader, const char *type, gen_choice_t choi
     return !gen_map_add(reader->run, &reader->choices, type, kept);
 }
 
-static void read_standing_choice(gen_reader_t *reader, const char *type, gen_pos_t pos,
-                                 const gen_node_t *node) {
+static void read_type_choice(gen_reader_t *reader, const char *type, gen_pos_t pos, const gen_node_t *node) {
     gen_choice_t choice = read_choice(reader, node);
     size_t errors = reader->run->error_count;
     convert(reader, type, pos, choice, node);
@@ -311,7 +310,7 @@ void gen_read_type_converters(gen_reader_t *reader, const gen_node_t *section) {
         const gen_node_t *name = section->items[i].key;
         const gen_node_t *converter = gen_get(section->items[i].value, "converter");
         if (converter && gen_map_get(&reader->declared, name->text))
-            read_standing_choice(reader, name->text, name->pos, converter);
+            read_type_choice(reader, name->text, name->pos, converter);
     }
 }
 
@@ -331,7 +330,7 @@ void gen_read_default_converters(gen_reader_t *reader, const gen_node_t *section
         else if (gen_map_add(run, &seen, name, key))
             gen_report(run, GEN_BAD_CONVERTER, key->pos, "%s has two default converters; keep one", name);
         else
-            read_standing_choice(reader, name, key->pos, section->items[i].value);
+            read_type_choice(reader, name, key->pos, section->items[i].value);
     }
 }
 
@@ -372,7 +371,8 @@ void gen_read_converters(gen_reader_t *reader, const gen_node_t *section) {
     }
 }
 
-/* Words and then stars, as in `struct in_addr` or `char *`: no way into the code around it. */
+/* Words and then stars, as in `struct in_addr` or `char *`: nothing that could change the generated code
+ * around it. */
 static bool is_c_type(const char *text) {
     size_t len = 0;
     while (gen_is_identifier_char(text[len]) || text[len] == ' ') len++;

@@ -1,7 +1,9 @@
+/* Arenas: memory that is handed out in order, and freed all at once with the last reference. */
 #include "core/arena.h"
 
 #include "core/fault.h"
 
+#include <assert.h>
 #include <dynaloop/call.h>
 #include <stdio.h>
 
@@ -44,8 +46,9 @@ dyna_arena_t *dyna_arena_from(dyna_pool_t *pool, size_t size) {
 
 dyna_arena_t *dyna_arena_new(void) { return dyna_arena_from(NULL, FIRST_BLOCK / 2); }
 
-/* A sole owner cannot be raced, which saves the locked instruction. */
+/* No other thread can hold the last reference, so dropping that one needs no atomic write. */
 static bool drop_reference(dyna_arena_t *arena) {
+    assert(atomic_load_explicit(&arena->references, memory_order_relaxed) > 0);
     return atomic_load_explicit(&arena->references, memory_order_acquire) == 1 ||
            atomic_fetch_sub_explicit(&arena->references, 1, memory_order_acq_rel) == 1;
 }
@@ -72,7 +75,7 @@ dyna_code_t dyna_arena_keep(dyna_arena_t *arena, dyna_arena_t *other) {
 }
 
 void *dyna_arena_grow(dyna_arena_t *arena, size_t size) {
-    if (!arena->blocks) { /* one laid over the caller's own memory */
+    if (!arena->blocks) { /* an arena in the caller's own memory cannot grow */
         dyna_fail_no_memory();
         return NULL;
     }
@@ -119,7 +122,7 @@ dyna_str_t dyna_arena_printf(dyna_arena_t *arena, const char *format, ...) {
     return dyna_sn(text, (size_t)len);
 }
 
-/* A result without memory is a constant one, which needs no keeping. */
+/* A result without an arena is a static constant, so there is nothing to retain. */
 void dyna_retain(const void *result) {
     const dyna_status_t *status = result;
     if (status && status->memory) dyna_arena_ref(status->memory);

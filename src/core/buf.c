@@ -1,3 +1,4 @@
+/* Grows a byte buffer, and appends text and numbers to it. */
 #include "core/buf.h"
 
 #include "core/types/number.h"
@@ -28,7 +29,7 @@ void dyna_buf_uint(dyna_buf_t *buf, uint64_t number) {
     enum { MAX_DIGITS = 20 };
     char *at = dyna_buf_reserve(buf, MAX_DIGITS);
     if (!at) return;
-    *at = (char)('0' + number); /* all that a placeholder's number mostly needs */
+    *at = (char)('0' + number); /* most numbers here are those of placeholders, with one digit */
     buf->len += number < 10 ? 1 : dyna_uint_write(at, number);
 }
 

@@ -1,3 +1,4 @@
+/* Sets the last error, and copies errors that must outlive it. */
 #include "core/fault.h"
 
 #include <stdio.h>

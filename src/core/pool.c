@@ -1,3 +1,4 @@
+/* Keeps freed memory blocks in one list for each size, and hands them out again. */
 #include "core/pool.h"
 
 #include "core/fault.h"
@@ -54,7 +55,7 @@ dyna_pool_t *dyna_pool_new(size_t max_cached) {
     return pool;
 }
 
-/* Under the lock. */
+/* The caller holds the pool's lock. */
 static cached_t *pop(dyna_pool_t *pool, size_t index) {
     size_class_t *class = &pool->classes[index];
     cached_t *block = class->first;

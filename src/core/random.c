@@ -1,3 +1,4 @@
+/* Random bytes from OpenSSL. */
 #include "core/random.h"
 
 #include <openssl/err.h>

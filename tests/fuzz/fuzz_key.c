@@ -43,9 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (uint32_t k = 0; k < entities[i]->index_count; k++) parse(&entities[i]->indexes[k], text);
     }
     dyna_template_t compiled;
-    dyna_template_site_t site = {.sort = true, .table = true, .find = find, .report = report, .ctx = &text};
+    dyna_template_context_t context = {
+        .sort = true, .table = true, .find = find, .report = report, .ctx = &text};
     dyna_arena_t *arena = dyna_arena_new();
-    if (dyna_template_compile(&compiled, text, &site, arena) != DYNA_OK) abort();
+    if (dyna_template_compile(&compiled, text, &context, arena) != DYNA_OK) abort();
     dyna_arena_free(arena);
     return 0;
 }

@@ -1,3 +1,4 @@
+/* Parses endpoint URLs, and chooses the host of a service from the region and the options. */
 #include "core/aws/endpoint.h"
 
 #include "core/ascii.h"

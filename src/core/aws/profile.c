@@ -1,3 +1,4 @@
+/* Parses the shared AWS files, and looks up their settings. */
 #include "core/aws/profile.h"
 
 #include "core/ascii.h"

@@ -1,3 +1,4 @@
+/* The arithmetic of retries: backoff delays, the retry quota and the adaptive rate. */
 #include "core/aws/retry.h"
 
 #include <math.h>
@@ -48,7 +49,7 @@ static double measure(dyna_limiter_t *limiter, uint64_t now_ms) {
 void dyna_limiter_observe(dyna_limiter_t *limiter, uint64_t now_ms, bool throttled) {
     double measured = measure(limiter, now_ms);
     refill(limiter, now_ms);
-    /* Requests in flight are throttled together, and together they are one signal. */
+    /* Requests that were in flight together are all throttled, which must lower the rate only once. */
     if (throttled && (!limiter->limiting || now_ms - limiter->throttled_ms >= WINDOW_MS / 5)) {
         limiter->peak = limiter->limiting ? fmin(measured, limiter->rate) : measured;
         limiter->recovery_s = cbrt(limiter->peak * (1 - cut) / curve);

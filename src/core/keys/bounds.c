@@ -2,11 +2,14 @@
 #include "core/keys/text.h"
 #include "core/utf8.h"
 
+#include <assert.h>
+
 static void push(dyna_key_text_t *text, uint32_t character) {
     text->len += dyna_utf8_write(text->text + text->len, character);
 }
 
 static uint32_t pop(dyna_key_text_t *text) {
+    assert(text->len > 0);
     size_t end = text->len--;
     while (text->len && (text->text[text->len] & 0xc0) == 0x80) text->len--;
     uint32_t character = 0;

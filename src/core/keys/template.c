@@ -12,7 +12,7 @@ enum { MAX_PADDED_DIGITS = 20, MAX_SIGNED_DIGITS = 28, MAX_QUOTED = 80 };
 
 typedef struct {
     dyna_template_t *out;
-    const dyna_template_site_t *site;
+    const dyna_template_context_t *context;
     dyna_str_t formats[DYNA_MAX_KEY_INPUTS];
     size_t at;     /* in the text */
     char *literal; /* where the next literal goes */
@@ -33,7 +33,7 @@ static const struct {
     {"yyyy", DYNA_PRECISION_YEAR},
 };
 
-static void say(compiler_t *compiler, dyna_template_problem_t problem, dyna_str_t name, const char *text) {
+static void report(compiler_t *compiler, dyna_template_problem_t problem, dyna_str_t name, const char *text) {
     char message[512];
     problem.message = text;
     if (name.len) {
@@ -42,20 +42,20 @@ static void say(compiler_t *compiler, dyna_template_problem_t problem, dyna_str_
         problem.message = message;
     }
     if (problem.severity == DYNA_TEMPLATE_ERROR) compiler->out->valid = false;
-    compiler->site->report(&problem, compiler->site->ctx);
+    compiler->context->report(&problem, compiler->context->ctx);
 }
 
 /* Returns false, which ends the scan. */
 static bool stop(compiler_t *compiler, const char *rule, size_t offset, const char *text) {
-    say(compiler, (dyna_template_problem_t){DYNA_TEMPLATE_ERROR, rule, offset, NULL}, dyna_s(NULL), text);
+    report(compiler, (dyna_template_problem_t){DYNA_TEMPLATE_ERROR, rule, offset, NULL}, dyna_s(NULL), text);
     return false;
 }
 
 /* `text` follows the placeholder's name. */
-static void flag(compiler_t *compiler, dyna_template_severity_t severity, const char *rule,
-                 const dyna_placeholder_t *placeholder, const char *text) {
-    say(compiler, (dyna_template_problem_t){severity, rule, placeholder->offset, NULL}, placeholder->name,
-        text);
+static void report_at(compiler_t *compiler, dyna_template_severity_t severity, const char *rule,
+                      const dyna_placeholder_t *placeholder, const char *text) {
+    report(compiler, (dyna_template_problem_t){severity, rule, placeholder->offset, NULL}, placeholder->name,
+           text);
 }
 
 static bool printable(char c) { return c >= ' ' && c <= '~'; }
@@ -218,100 +218,114 @@ static void set_default_format(dyna_key_part_t *part, dyna_type_kind_t kind) {
 
 /* Whether the placeholder's field and format are sound, so that further checks say something new. */
 static bool resolve(compiler_t *compiler, uint32_t position) {
-    dyna_placeholder_t *it = &compiler->out->placeholders[position];
-    it->lossless = true;
-    if (!compiler->site->find(it->name, &it->input, compiler->site->ctx)) {
-        flag(compiler, DYNA_TEMPLATE_ERROR, "unknown-field", it,
-             "names no field of the entity; spell it as under `fields`");
+    dyna_placeholder_t *placeholder = &compiler->out->placeholders[position];
+    placeholder->lossless = true;
+    if (!compiler->context->find(placeholder->name, &placeholder->input, compiler->context->ctx)) {
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "unknown-field", placeholder,
+                  "names no field of the entity; spell it as under `fields`");
         return false;
     }
     for (uint32_t i = 0; i < position; i++) {
-        if (!dyna_str_equal(compiler->out->placeholders[i].name, it->name)) continue;
-        flag(compiler, DYNA_TEMPLATE_ERROR, "repeated-input", it, "is in this template twice; remove one");
+        if (!dyna_str_equal(compiler->out->placeholders[i].name, placeholder->name)) continue;
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "repeated-input", placeholder,
+                  "is in this template twice; remove one");
         return false;
     }
-    if (!it->input.kind) return false;
-    const char *unsuitable = unsuitable_format(&it->input);
+    if (!placeholder->input.kind) return false;
+    const char *unsuitable = unsuitable_format(&placeholder->input);
     if (!unsuitable) {
-        flag(compiler, DYNA_TEMPLATE_ERROR, "bad-input", it,
-             "has a type that cannot be in a key; use a string, integer, decimal, enum, uuid, timestamp, "
-             "date, "
-             "or a type of your own with a key converter");
+        report_at(
+            compiler, DYNA_TEMPLATE_ERROR, "bad-input", placeholder,
+            "has a type that cannot be in a key; use a string, integer, decimal, enum, uuid, timestamp, "
+            "date, "
+            "or a type of your own with a key converter");
         return false;
     }
-    set_default_format(&it->part, it->input.kind);
-    format_status_t status =
-        it->bare ? FORMAT_OK : apply_format(&it->part, it->input.kind, compiler->formats[position]);
-    if (status == FORMAT_UNSUITABLE) flag(compiler, DYNA_TEMPLATE_ERROR, "bad-format", it, unsuitable);
+    set_default_format(&placeholder->part, placeholder->input.kind);
+    format_status_t status = placeholder->bare ? FORMAT_OK
+                                               : apply_format(&placeholder->part, placeholder->input.kind,
+                                                              compiler->formats[position]);
+    if (status == FORMAT_UNSUITABLE)
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "bad-format", placeholder, unsuitable);
     if (status == FORMAT_BAD_WIDTH)
-        flag(compiler, DYNA_TEMPLATE_ERROR, "bad-format", it,
-             "has a width out of range; d takes 1 to 20 digits, and n at least 1 before the point and at "
-             "most 28 "
-             "in all");
+        report_at(
+            compiler, DYNA_TEMPLATE_ERROR, "bad-format", placeholder,
+            "has a width out of range; d takes 1 to 20 digits, and n at least 1 before the point and at "
+            "most 28 "
+            "in all");
     return status == FORMAT_OK;
 }
 
-static void describe(dyna_placeholder_t *it, bool last) {
-    bool ends_key = last && !it->part.literal.len;
+static void describe(dyna_placeholder_t *placeholder, bool last) {
+    bool ends_key = last && !placeholder->part.literal.len;
     /* A value holds nothing below a space, so only that delimiter sorts a string before its extensions. */
-    bool string_sorts = ends_key || (it->part.literal.len && it->part.literal.ptr[0] == ' ');
-    it->lossless = it->part.format != DYNA_KEY_TIME || it->part.width == DYNA_PRECISION_TICKS;
-    it->ordered = it->part.width || (it->input.kind == DYNA_TYPE_STRING && string_sorts);
-    it->has_range = it->ordered && !ends_key;
+    bool string_sorts =
+        ends_key || (placeholder->part.literal.len && placeholder->part.literal.ptr[0] == ' ');
+    placeholder->lossless =
+        placeholder->part.format != DYNA_KEY_TIME || placeholder->part.width == DYNA_PRECISION_TICKS;
+    placeholder->ordered =
+        placeholder->part.width || (placeholder->input.kind == DYNA_TYPE_STRING && string_sorts);
+    placeholder->has_range = placeholder->ordered && !ends_key;
 }
 
-static void check_errors(compiler_t *compiler, const dyna_placeholder_t *it, bool last) {
-    const dyna_key_part_t *part = &it->part;
-    if (part->format == DYNA_KEY_TEXT && (it->input.kind == DYNA_TYPE_FLAGS || it->input.aliased))
-        flag(compiler, DYNA_TEMPLATE_ERROR, "bad-input", it,
-             "is an enum without one name for each value; key it by number, with a width such as d2");
+static void check_errors(compiler_t *compiler, const dyna_placeholder_t *placeholder, bool last) {
+    const dyna_key_part_t *part = &placeholder->part;
+    if (part->format == DYNA_KEY_TEXT &&
+        (placeholder->input.kind == DYNA_TYPE_FLAGS || placeholder->input.aliased))
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "bad-input", placeholder,
+                  "is an enum without one name for each value; key it by number, with a width such as d2");
     if (part->format == DYNA_KEY_RAW && (!last || part->literal.len))
-        flag(compiler, DYNA_TEMPLATE_ERROR, "raw-not-last", it,
-             "is raw, so it must end the template; move it there or remove raw");
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "raw-not-last", placeholder,
+                  "is raw, so it must end the template; move it there or remove raw");
     else if (!last && !part->width && !part->literal.len)
-        flag(compiler, DYNA_TEMPLATE_ERROR, "adjacent-inputs", it,
-             "varies in width and runs into the next placeholder; put a delimiter such as # between them");
-    if (it->input.optional && !compiler->site->sparse)
-        flag(compiler, DYNA_TEMPLATE_ERROR, "optional-input", it,
-             compiler->site->table ? "can be absent, but every item needs the table's key; make it required"
-                                   : "can be absent; make it required, or give the index `sparse: true`");
+        report_at(
+            compiler, DYNA_TEMPLATE_ERROR, "adjacent-inputs", placeholder,
+            "varies in width and runs into the next placeholder; put a delimiter such as # between them");
+    if (placeholder->input.optional && !compiler->context->sparse)
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "optional-input", placeholder,
+                  compiler->context->table
+                      ? "can be absent, but every item needs the table's key; make it required"
+                      : "can be absent; make it required, or give the index `sparse: true`");
 }
 
-static void check_hazards(compiler_t *compiler, const dyna_placeholder_t *it, bool last) {
-    const dyna_template_site_t *site = compiler->site;
-    const dyna_key_part_t *part = &it->part;
-    dyna_type_kind_t kind = it->input.kind;
-    if (site->sort && it->bare &&
+static void check_warnings(compiler_t *compiler, const dyna_placeholder_t *placeholder, bool last) {
+    const dyna_template_context_t *context = compiler->context;
+    const dyna_key_part_t *part = &placeholder->part;
+    dyna_type_kind_t kind = placeholder->input.kind;
+    if (context->sort && placeholder->bare &&
         (kind == DYNA_TYPE_INT || kind == DYNA_TYPE_UINT || kind == DYNA_TYPE_DECIMAL))
-        flag(compiler, DYNA_TEMPLATE_WARNING, "unsorted-number", it,
-             "sorts 10 before 9; give it a width such as d6 or n6.2, or the format plain if order does not "
-             "matter");
-    if (site->sort && kind == DYNA_TYPE_STRING && part->literal.len && !it->ordered)
-        flag(compiler, DYNA_TEMPLATE_NOTE, "string-before-delimiter", it,
-             "stands before a delimiter, so keys do not sort by it and it gets no range conditions; for "
-             "those, "
-             "end the key with it or follow it by a space");
-    if (site->ends_table_key && last && !it->lossless && part->width >= DYNA_PRECISION_SECOND)
-        flag(compiler, DYNA_TEMPLATE_WARNING, "coarse-key", it,
-             "ends the table's key, so two writes close in time overwrite each other; add a unique field, or "
-             "use ticks");
-    if (it->input.defaults_to_empty && !it->input.optional)
-        flag(compiler, DYNA_TEMPLATE_WARNING, "empty-key-default", it,
-             "defaults to the empty string, which no key can hold; remove the default");
-    if (site->table && part->format == DYNA_KEY_RAW && !it->input.key_only)
-        flag(compiler, DYNA_TEMPLATE_NOTE, "raw-stored", it,
-             "is raw in the table's key and stored again as an attribute; give it `key_only: true` unless "
-             "existing items hold that attribute");
+        report_at(
+            compiler, DYNA_TEMPLATE_WARNING, "unsorted-number", placeholder,
+            "sorts 10 before 9; give it a width such as d6 or n6.2, or the format plain if order does not "
+            "matter");
+    if (context->sort && kind == DYNA_TYPE_STRING && part->literal.len && !placeholder->ordered)
+        report_at(compiler, DYNA_TEMPLATE_NOTE, "string-before-delimiter", placeholder,
+                  "stands before a delimiter, so keys do not sort by it and it gets no range conditions; for "
+                  "those, "
+                  "end the key with it or follow it by a space");
+    if (context->ends_table_key && last && !placeholder->lossless && part->width >= DYNA_PRECISION_SECOND)
+        report_at(
+            compiler, DYNA_TEMPLATE_WARNING, "coarse-key", placeholder,
+            "ends the table's key, so two writes close in time overwrite each other; add a unique field, or "
+            "use ticks");
+    if (placeholder->input.defaults_to_empty && !placeholder->input.optional)
+        report_at(compiler, DYNA_TEMPLATE_WARNING, "empty-key-default", placeholder,
+                  "defaults to the empty string, which no key can hold; remove the default");
+    if (context->table && part->format == DYNA_KEY_RAW && !placeholder->input.key_only)
+        report_at(
+            compiler, DYNA_TEMPLATE_NOTE, "raw-stored", placeholder,
+            "is raw in the table's key and stored again as an attribute; give it `key_only: true` unless "
+            "existing items hold that attribute");
 }
 
 static void add_delimiter(dyna_template_t *out, char c) {
     if (!strchr(out->delimiters, c)) out->delimiters[strlen(out->delimiters)] = c;
 }
 
-dyna_code_t dyna_template_compile(dyna_template_t *out, dyna_str_t text, const dyna_template_site_t *site,
-                                  dyna_arena_t *arena) {
+dyna_code_t dyna_template_compile(dyna_template_t *out, dyna_str_t text,
+                                  const dyna_template_context_t *context, dyna_arena_t *arena) {
     *out = (dyna_template_t){.text = text, .valid = true};
-    compiler_t compiler = {.out = out, .site = site};
+    compiler_t compiler = {.out = out, .context = context};
     compiler.literal = dyna_arena_alloc(arena, text.len + 1, 1);
     if (!compiler.literal) return dyna_fail_no_memory();
     if (!scan(&compiler)) {
@@ -319,16 +333,16 @@ dyna_code_t dyna_template_compile(dyna_template_t *out, dyna_str_t text, const d
         return DYNA_OK;
     }
     for (uint32_t i = 0; i < out->count; i++) {
-        dyna_placeholder_t *it = &out->placeholders[i];
+        dyna_placeholder_t *placeholder = &out->placeholders[i];
         dyna_str_t before = i ? out->placeholders[i - 1].part.literal : out->prefix;
         if (before.len) add_delimiter(out, before.ptr[before.len - 1]);
-        if (it->part.literal.len) add_delimiter(out, it->part.literal.ptr[0]);
+        if (placeholder->part.literal.len) add_delimiter(out, placeholder->part.literal.ptr[0]);
         if (!resolve(&compiler, i)) continue;
         bool last = i + 1 == out->count;
-        describe(it, last);
-        check_errors(&compiler, it, last);
-        check_hazards(&compiler, it, last);
-        if (last) out->has_partial = it->input.kind == DYNA_TYPE_STRING;
+        describe(placeholder, last);
+        check_errors(&compiler, placeholder, last);
+        check_warnings(&compiler, placeholder, last);
+        if (last) out->has_partial = placeholder->input.kind == DYNA_TYPE_STRING;
     }
     return DYNA_OK;
 }

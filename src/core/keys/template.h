@@ -1,5 +1,5 @@
 /* The grammar and the rules of key templates. The generator compiles a template here into the parts that it
- * emits, and core/key_text.h formats and parses keys by those parts. */
+ * emits, and text.h formats and parses keys by those parts. */
 #pragma once
 
 #include <dynaloop/key.h>
@@ -21,7 +21,7 @@ typedef struct {
     dyna_template_severity_t severity;
     const char *rule;    /* static, such as "template-syntax" */
     size_t offset;       /* in bytes, into the template */
-    const char *message; /* with the mend; valid during the report */
+    const char *message; /* says how to fix it; valid during the report */
 } dyna_template_problem_t;
 
 /* Where a template stands, and how to reach its schema. */
@@ -34,7 +34,7 @@ typedef struct {
     bool (*find)(dyna_str_t name, dyna_template_input_t *input, void *ctx);
     void (*report)(const dyna_template_problem_t *problem, void *ctx);
     void *ctx;
-} dyna_template_site_t;
+} dyna_template_context_t;
 
 typedef struct {
     dyna_key_part_t part; /* its format, width, digits, fraction and literal */
@@ -64,5 +64,5 @@ typedef struct {
  * What spans templates is the caller's, from `lossless`, `part.format` and `delimiters`: a key-only field
  * that no key holds, a sparse index without an optional input, computed inputs, and a field that is raw in
  * one template and strict in another. */
-dyna_code_t dyna_template_compile(dyna_template_t *out, dyna_str_t text, const dyna_template_site_t *site,
-                                  dyna_arena_t *arena);
+dyna_code_t dyna_template_compile(dyna_template_t *out, dyna_str_t text,
+                                  const dyna_template_context_t *context, dyna_arena_t *arena);

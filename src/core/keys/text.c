@@ -7,11 +7,11 @@
 #include "core/types/wide.h"
 #include "core/utf8.h"
 
-/* The text of one value, in `room` unless the value has its own. */
+/* The text of one value, in `buffer` unless the value has its own. */
 typedef struct {
     dyna_str_t text;
-    char room[DYNA_MAX_PARTITION_KEY + 1];
-} piece_t;
+    char buffer[DYNA_MAX_PARTITION_KEY + 1];
+} part_text_t;
 
 /* Helpers return NULL, or one of these: what is wrong with the value. */
 static const char unset[] = "is not set";
@@ -23,8 +23,8 @@ bool dyna_key_part_is_lossless(const dyna_key_part_t *part) {
     return part->format != DYNA_KEY_TIME || part->width == DYNA_PRECISION_TICKS;
 }
 
-static const char *filled(piece_t *piece, size_t len, const char *otherwise) {
-    piece->text = dyna_sn(piece->room, len);
+static const char *filled(part_text_t *written, size_t len, const char *otherwise) {
+    written->text = dyna_sn(written->buffer, len);
     return len ? NULL : otherwise;
 }
 
@@ -33,69 +33,70 @@ static void complement(char *digits, size_t len) {
         if (dyna_digit(digits[i]) <= 9) digits[i] = (char)('0' + '9' - digits[i]);
 }
 
-static const char *write_signed(piece_t *piece, const dyna_key_part_t *part, dyna_decimal_t number) {
+static const char *write_signed(part_text_t *written, const dyna_key_part_t *part, dyna_decimal_t number) {
     dyna_wide_t digits = 0;
     dyna_number_status_t status = dyna_wide_at_scale(&digits, number, part->fraction);
     if (status == DYNA_NUMBER_FRACTION) return "has more fraction digits than its format";
     if (status != DYNA_NUMBER_OK || digits >= dyna_wide_power(part->digits + part->fraction))
         return "has more digits than its format";
-    char *point = piece->room + 1 + part->digits;
-    dyna_wide_write(piece->room + 1, digits, (size_t)part->digits + part->fraction);
+    char *point = written->buffer + 1 + part->digits;
+    dyna_wide_write(written->buffer + 1, digits, (size_t)part->digits + part->fraction);
     memmove(point + 1, point, part->fraction);
     *point = '.';
-    piece->room[0] = number.negative && digits ? 'N' : 'P';
-    if (piece->room[0] == 'N') complement(piece->room, part->width);
-    return filled(piece, part->width, NULL);
+    written->buffer[0] = number.negative && digits ? 'N' : 'P';
+    if (written->buffer[0] == 'N') complement(written->buffer, part->width);
+    return filled(written, part->width, NULL);
 }
 
-static const char *write_number(piece_t *piece, const dyna_key_part_t *part, dyna_decimal_t number) {
-    if (part->format == DYNA_KEY_SIGNED) return write_signed(piece, part, number);
+static const char *write_number(part_text_t *written, const dyna_key_part_t *part, dyna_decimal_t number) {
+    if (part->format == DYNA_KEY_SIGNED) return write_signed(written, part, number);
     if (part->format != DYNA_KEY_DIGITS)
-        return filled(piece, dyna_decimal_write_plain(piece->room, &number), "is out of range");
+        return filled(written, dyna_decimal_write_plain(written->buffer, &number), "is out of range");
     if (number.negative) return "is negative";
     if (dyna_uint_digits(number.low) > part->digits) return "has more digits than its format";
-    dyna_digits_write(piece->room, number.low, part->digits);
-    return filled(piece, part->digits, NULL);
+    dyna_digits_write(written->buffer, number.low, part->digits);
+    return filled(written, part->digits, NULL);
 }
 
-static const char *write_enum(piece_t *piece, const dyna_key_part_t *part, const void *value) {
+static const char *write_enum(part_text_t *written, const dyna_key_part_t *part, const void *value) {
     const dyna_type_t *type = part->field->type;
     uint64_t position = dyna_load_uint(value, type->size);
     if (!position) return unset;
     if (position > type->enumeration->count) return no_member;
     const dyna_enum_member_t *member = &type->enumeration->members[position - 1];
-    if (part->format == DYNA_KEY_DIGITS) return write_number(piece, part, dyna_decimal(member->number, 0));
-    piece->text = member->name;
+    if (part->format == DYNA_KEY_DIGITS) return write_number(written, part, dyna_decimal(member->number, 0));
+    written->text = member->name;
     return NULL;
 }
 
-static const char *write_flags(piece_t *piece, const dyna_key_part_t *part, uint64_t bits) {
+static const char *write_flags(part_text_t *written, const dyna_key_part_t *part, uint64_t bits) {
     const dyna_enum_t *enumeration = part->field->type->enumeration;
     uint64_t unknown = bits;
     for (uint32_t i = 0; i < enumeration->count; i++) unknown &= ~(uint64_t)enumeration->members[i].number;
-    return unknown ? no_member : write_number(piece, part, dyna_decimal_from_uint64(bits));
+    return unknown ? no_member : write_number(written, part, dyna_decimal_from_uint64(bits));
 }
 
-static const char *write_custom(piece_t *piece, const dyna_key_part_t *part, const void *value) {
-    size_t len = part->converter->format(value, piece->room, sizeof piece->room);
-    return len < sizeof piece->room ? filled(piece, len, "is refused by its key converter") : too_long;
+static const char *write_custom(part_text_t *written, const dyna_key_part_t *part, const void *value) {
+    size_t len = part->converter->format(value, written->buffer, sizeof written->buffer);
+    return len < sizeof written->buffer ? filled(written, len, "is refused by its key converter") : too_long;
 }
 
-static const char *write_value(piece_t *piece, const dyna_key_part_t *part, const void *value) {
+static const char *write_value(part_text_t *written, const dyna_key_part_t *part, const void *value) {
     const dyna_type_t *type = part->field->type;
     switch (type->kind) {
-    case DYNA_TYPE_STRING: piece->text = *(const dyna_str_t *)value; return NULL;
-    case DYNA_TYPE_INT: return write_number(piece, part, dyna_decimal(dyna_load_int(value, type->size), 0));
+    case DYNA_TYPE_STRING: written->text = *(const dyna_str_t *)value; return NULL;
+    case DYNA_TYPE_INT: return write_number(written, part, dyna_decimal(dyna_load_int(value, type->size), 0));
     case DYNA_TYPE_UINT:
-        return write_number(piece, part, dyna_decimal_from_uint64(dyna_load_uint(value, type->size)));
-    case DYNA_TYPE_DECIMAL: return write_number(piece, part, *(const dyna_decimal_t *)value);
-    case DYNA_TYPE_ENUM: return write_enum(piece, part, value);
-    case DYNA_TYPE_FLAGS: return write_flags(piece, part, dyna_load_uint(value, type->size));
-    case DYNA_TYPE_UUID: return filled(piece, dyna_uuid_write(piece->room, value), NULL);
-    case DYNA_TYPE_DATE: return filled(piece, dyna_date_write(piece->room, value), unset);
+        return write_number(written, part, dyna_decimal_from_uint64(dyna_load_uint(value, type->size)));
+    case DYNA_TYPE_DECIMAL: return write_number(written, part, *(const dyna_decimal_t *)value);
+    case DYNA_TYPE_ENUM: return write_enum(written, part, value);
+    case DYNA_TYPE_FLAGS: return write_flags(written, part, dyna_load_uint(value, type->size));
+    case DYNA_TYPE_UUID: return filled(written, dyna_uuid_write(written->buffer, value), NULL);
+    case DYNA_TYPE_DATE: return filled(written, dyna_date_write(written->buffer, value), unset);
     case DYNA_TYPE_TIMESTAMP:
-        return filled(piece, dyna_timestamp_write(piece->room, value, (dyna_precision_t)part->width), unset);
-    default: return write_custom(piece, part, value);
+        return filled(written, dyna_timestamp_write(written->buffer, value, (dyna_precision_t)part->width),
+                      unset);
+    default: return write_custom(written, part, value);
     }
 }
 
@@ -111,11 +112,11 @@ static const char *check_characters(dyna_str_t text) {
     return NULL;
 }
 
-static const char *write_piece(piece_t *piece, const dyna_key_def_t *key, const dyna_key_part_t *part,
-                               const void *value) {
-    const char *problem = value ? write_value(piece, part, value) : unset;
+static const char *write_part(part_text_t *written, const dyna_key_def_t *key, const dyna_key_part_t *part,
+                              const void *value) {
+    const char *problem = value ? write_value(written, part, value) : unset;
     if (problem || part->width) return problem;
-    dyna_str_t text = piece->text;
+    dyna_str_t text = written->text;
     if (!text.ptr) return unset;
     if (!text.len) return "is empty";
     if (text.len > DYNA_MAX_PARTITION_KEY) return too_long;
@@ -149,10 +150,10 @@ dyna_code_t dyna_key_text_write(dyna_key_text_t *out, const dyna_key_def_t *key,
                          key->attribute.ptr);
     for (uint32_t i = 0; i < count; i++) {
         const dyna_key_part_t *part = &key->parts[i];
-        piece_t piece;
-        const char *problem = write_piece(&piece, key, part, values[i]);
+        part_text_t written;
+        const char *problem = write_part(&written, key, part, values[i]);
         if (problem) return refuse(key, part, problem);
-        if (!append(out, piece.text, limit) || !append(out, part->literal, limit))
+        if (!append(out, written.text, limit) || !append(out, part->literal, limit))
             return refuse(key, part, too_long);
     }
     return DYNA_OK;
@@ -218,13 +219,13 @@ static bool read_value(void *value, const dyna_key_part_t *part, dyna_str_t text
     }
 }
 
-static bool read_piece(void *value, const dyna_key_def_t *key, const dyna_key_part_t *part, dyna_str_t text) {
+static bool read_part(void *value, const dyna_key_def_t *key, const dyna_key_part_t *part, dyna_str_t text) {
     dyna_key_slot_t unwanted;
     if (!value && part->field->type->kind == DYNA_TYPE_CUSTOM) return true;
     if (!value) value = &unwanted;
-    piece_t piece;
-    return read_value(value, part, text) && !write_piece(&piece, key, part, value) &&
-           dyna_str_equal(piece.text, text);
+    part_text_t written;
+    return read_value(value, part, text) && !write_part(&written, key, part, value) &&
+           dyna_str_equal(written.text, text);
 }
 
 static bool skip(dyna_str_t *rest, dyna_str_t literal) {
@@ -234,7 +235,7 @@ static bool skip(dyna_str_t *rest, dyna_str_t literal) {
 }
 
 /* A value that varies in width holds no delimiter, so it ends where its literal starts. */
-static size_t piece_len(const dyna_key_part_t *part, dyna_str_t rest) {
+static size_t part_len(const dyna_key_part_t *part, dyna_str_t rest) {
     if (part->width) return part->width;
     const char *end = part->literal.len ? memchr(rest.ptr, part->literal.ptr[0], rest.len) : NULL;
     return end ? (size_t)(end - rest.ptr) : rest.len;
@@ -244,8 +245,8 @@ dyna_code_t dyna_key_text_read(void *const *values, const dyna_key_def_t *key, d
     bool fits = text.len && text.len <= dyna_key_limit(key) && skip(&text, key->prefix);
     for (uint32_t i = 0; fits && i < key->count; i++) {
         const dyna_key_part_t *part = &key->parts[i];
-        size_t len = piece_len(part, text);
-        if (!len || len > text.len || !read_piece(values[i], key, part, dyna_sn(text.ptr, len)))
+        size_t len = part_len(part, text);
+        if (!len || len > text.len || !read_part(values[i], key, part, dyna_sn(text.ptr, len)))
             return dyna_fail(DYNA_E_KEY_FORMAT, "the text does not fit the key \"%s\" at %s", key->text,
                              part->field->name);
         text = dyna_sn(text.ptr + len, text.len - len);

@@ -1,3 +1,4 @@
+/* Converts between the C values of a generated enum and the names of its members. */
 #include <dynaloop/generated.h>
 
 const char *dyna_enum_name(const dyna_enum_t *enumeration, int value) {

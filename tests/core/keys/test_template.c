@@ -43,10 +43,10 @@ static void note(const dyna_template_problem_t *problem, void *ctx) {
 /* Compiles the sort key of a table. */
 static dyna_template_t compile(const char *text, const char *problems, dyna_arena_t *arena) {
     dyna_buf_t seen = {0};
-    dyna_template_site_t site = {
+    dyna_template_context_t context = {
         .sort = true, .table = true, .ends_table_key = true, .find = find, .report = note, .ctx = &seen};
     dyna_template_t compiled;
-    REQUIRE_OK(dyna_template_compile(&compiled, dyna_s(text), &site, arena));
+    REQUIRE_OK(dyna_template_compile(&compiled, dyna_s(text), &context, arena));
     REQUIRE_MSG(!strcmp(dyna_buf_view(&seen).ptr, problems), "%s: %s", text, dyna_buf_view(&seen).ptr);
     REQUIRE(compiled.valid == !strstr(problems, "E "));
     dyna_buf_free(&seen);
