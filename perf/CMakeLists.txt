@@ -7,8 +7,11 @@ endif()
 
 # The benchmarks read /proc and use epoll. bench.py runs them.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    add_library(canned_server STATIC canned_server.c)
+    target_include_directories(canned_server PUBLIC ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(canned_server PUBLIC PkgConfig::dynaloop_uv PRIVATE OpenSSL::SSL PkgConfig::dynaloop_deflate)
     add_executable(canned canned.c)
-    target_link_libraries(canned PRIVATE OpenSSL::SSL PkgConfig::dynaloop_deflate)
+    target_link_libraries(canned PRIVATE canned_server)
 
     add_executable(floor floor.c)
     target_link_libraries(floor PRIVATE OpenSSL::SSL PkgConfig::dynaloop_uv)
@@ -26,7 +29,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_link_libraries(stream_decode PRIVATE dynaloop_static dynaloop_internal)
 
     add_executable(fake_speed fake_speed.c replay.c)
-    target_link_libraries(fake_speed PRIVATE dynaloop::testing Threads::Threads)
+    target_link_libraries(fake_speed PRIVATE canned_server dynaloop::testing)
 
     add_subdirectory(wide)
 
@@ -36,6 +39,6 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     foreach(program bulk_writer slow_reader)
         add_executable(${program} ${program}.c)
         dynaloop_generate(${program} ${PROJECT_SOURCE_DIR}/tests/schemas/shop.yaml)
-        target_link_libraries(${program} PRIVATE dynaloop::dynaloop)
+        target_link_libraries(${program} PRIVATE canned_server dynaloop::dynaloop)
     endforeach()
 endif()

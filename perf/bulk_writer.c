@@ -4,8 +4,10 @@
  *     bulk_writer [ITEMS [PADDING_BYTES]] */
 #include "shop.h"
 
+#include "canned_server.h"
 #include "meter.h"
-#include "one_reply.h"
+
+#include <uv.h>
 
 enum { TARGET_KB = 64 * 1024, MAX_PADDING = 390 * 1024, NUMBERS = 1000000 };
 
@@ -32,7 +34,7 @@ static void on_done(const dyna_batch_result_t *result, void *ctx) {
 }
 
 static dyna_code_t run(const char *url, load_t *load) {
-    dyna_client_opts_t opts = options_for(url);
+    dyna_client_opts_t opts = canned_client_options(url);
     dyna_client_t *client;
     dyna_writer_t *writer;
     dyna_code_t code = dyna_client_new(&client, uv_default_loop(), &opts);
@@ -54,12 +56,9 @@ int main(int argc, char **argv) {
         fprintf(stderr, "usage: bulk_writer [ITEMS [PADDING_BYTES, at most %zu]]\n", sizeof padding);
         return 2;
     }
-    char url[64];
-    pid_t server = start_server(url, sizeof url, dyna_s("{\"UnprocessedItems\":{}}"));
-    if (server < 0) {
-        perror("cannot start the server");
-        return 1;
-    }
+    static const char all_done[] = "{\"UnprocessedItems\":{}}";
+    canned_add_route("BatchWriteItem", "", all_done, strlen(all_done));
+    canned_child_t server = canned_fork();
     address_t address = {.street = dyna_sn(memset(padding, 'x', padded), padded), .city = dyna_s("Bern")};
     load_t load = {.total = total,
                    .order = {.customer_id = dyna_s("alice"),
@@ -67,8 +66,8 @@ int main(int argc, char **argv) {
                              .placed_at = dyna_timestamp_now(),
                              .total = dyna_decimal(1999, 2),
                              .ship_to = &address}};
-    if (run(url, &load) != DYNA_OK) fprintf(stderr, "%s\n", dyna_last_error()->message);
-    stop_server(server);
+    if (run(server.url, &load) != DYNA_OK) fprintf(stderr, "%s\n", dyna_last_error()->message);
+    canned_stop(&server);
 
     long rss_kb = meter_peak_rss_kb();
     printf("bulk writer: %zu of %zu items, %.2f us of CPU an item, %.1f MB of RSS (target: under %d)\n",

@@ -5,6 +5,7 @@
  *
  * It fails if a million items make a call 10 times as costly as a thousand do (a linear search would make it
  * 1,000 times), or if the server answers fewer than 10 times as many calls a second as dynalite. */
+#include "canned_server.h"
 #include "meter.h"
 #include "replay.h"
 
@@ -17,7 +18,7 @@
 enum { FEWEST = 1000, MOST = 1000000, TIMED_CALLS = 200000, MAX_GROWTH = 10 };
 enum { SERVED_KEYS = 1000, ROUND_MS = 1500, ROUNDS = 3, MIN_LEAD = 10 };
 enum { PUT, GET, VERBS };
-enum { FAKE, DYNALITE, PARROT, SERVERS };
+enum { FAKE, DYNALITE, CANNED, SERVERS };
 
 static const char *const operations[VERBS] = {"PutItem", "GetItem"};
 static char table[32], json[2048];
@@ -150,14 +151,13 @@ static script_t record_script(const workload_t *workload, int verb, dyna_arena_t
     return (script_t){requests, SERVED_KEYS, verb == GET ? "\"Item\"" : "{}"};
 }
 
-/* A reply with the fake's body, and a head of about the length of the fake's. */
-static dyna_str_t like_reply(dyna_fake_t *fake, const workload_t *workload, int verb, dyna_arena_t *arena) {
+/* A server that answers with the fake's body, and does no other work. */
+static canned_child_t start_canned(dyna_fake_t *fake, const workload_t *workload, int verb) {
     char *body;
     check(dyna_fake_call(fake, operations[verb], workload->request(verb, 0), &body));
-    dyna_str_t reply = dyna_arena_printf(
-        arena, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\nX: %0170d\r\n\r\n%s", strlen(body), 0, body);
+    canned_add_route(operations[verb], "", body, strlen(body));
     dyna_free(body);
-    return must_have(reply);
+    return canned_fork();
 }
 
 typedef struct {
@@ -189,15 +189,15 @@ static bool compare(dyna_fake_t *fake, server_t servers[SERVERS], const workload
     dyna_arena_t *arena = dyna_arena_new();
     if (!arena) errx(1, "out of memory");
     script_t script = record_script(workload, verb, arena);
-    parrot_t parrot;
-    parrot_start(&parrot, like_reply(fake, workload, verb, arena));
-    servers[PARROT].port = parrot.port;
+    canned_child_t canned = start_canned(fake, workload, verb);
+    servers[CANNED].port = canned.port;
+    servers[CANNED].pid = canned.pid;
     round_t best[SERVERS] = {0};
     for (int turn = 0; turn < SERVERS * ROUNDS; turn++) {
         round_t round = run_round(&servers[turn % SERVERS], &script);
         if (round.rate > best[turn % SERVERS].rate) best[turn % SERVERS] = round;
     }
-    parrot_stop(&parrot);
+    canned_stop(&canned);
     dyna_arena_free(arena);
     for (int i = 0; i < SERVERS; i++)
         printf("%-9s %-7s %-10s %9.0f %5.1fx %10.2f %4.0f%% %13.2f\n", workload->name, operations[verb],
@@ -223,11 +223,7 @@ static bool compare_servers(const char *dynalite_url, pid_t dynalite_pid) {
     server_t servers[SERVERS] = {{"fake", port_of(dyna_fake_server_url(server)), 0},
                                  {"dynalite", port_of(dynalite_url), dynalite_pid},
                                  {"do-nothing", 0, 0}};
-    dyna_client_opts_t opts = {.endpoint = dynalite_url,
-                               .region = "us-east-1",
-                               .access_key_id = "dummy",
-                               .secret_access_key = "dummy",
-                               .ignore_environment = true};
+    dyna_client_opts_t opts = canned_client_options(dynalite_url);
     check(dyna_client_new(&dynalite, uv_default_loop(), &opts));
     bool met = true;
     puts("item      call    server      a second  ratio  server us  busy  generator us");

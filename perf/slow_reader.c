@@ -4,8 +4,10 @@
  *     slow_reader [PAGES] */
 #include "shop.h"
 
+#include "canned_server.h"
 #include "meter.h"
-#include "one_reply.h"
+
+#include <uv.h>
 
 enum { TARGET_KB = 64 * 1024, PAGE_BYTES = 1 << 20, PAUSE_MS = 5 };
 
@@ -16,7 +18,7 @@ typedef struct {
 } consumer_t;
 
 /* A page of orders that always has another after it. */
-static dyna_str_t make_page(dyna_arena_t *arena, size_t *count) {
+static dyna_str_t make_page(dyna_arena_t *arena, const char *last_key, size_t *count) {
     static char page[PAGE_BYTES + 4096];
     line_t line = {.sku = dyna_s("TEA-1"), .quantity = 2, .price = dyna_decimal(495, 2)};
     order_t order = {.customer_id = dyna_s("alice"),
@@ -25,8 +27,11 @@ static dyna_str_t make_page(dyna_arena_t *arena, size_t *count) {
                      .total = dyna_decimal(990, 2),
                      .lines = {.items = &line, .count = 1}};
     dyna_str_t item;
-    if (dyna_record_to_json(&order_record, &order, arena, &item) != DYNA_OK) return dyna_s(NULL);
-    char *at = stpcpy(page, "{\"LastEvaluatedKey\":{\"pk\":{\"S\":\"a\"},\"sk\":{\"S\":\"b\"}},\"Items\":[");
+    if (dyna_record_to_json(&order_record, &order, arena, &item) != DYNA_OK)
+        errx(1, "%s", dyna_last_error()->message);
+    char *at =
+        page + sprintf(page, "{\"LastEvaluatedKey\":{\"pk\":{\"S\":\"a\"},\"sk\":{\"S\":\"%s\"}},\"Items\":[",
+                       last_key);
     for (*count = 0; at < page + PAGE_BYTES; ++*count) at = stpcpy(stpcpy(at, *count ? "," : ""), item.ptr);
     stpcpy(at, "]}");
     return dyna_s(page);
@@ -46,7 +51,7 @@ static dyna_flow_t on_page(const order_page_t *page, void *ctx) {
 
 static dyna_code_t run(const char *url, consumer_t *consumer) {
     uv_loop_t *loop = uv_default_loop();
-    dyna_client_opts_t opts = options_for(url);
+    dyna_client_opts_t opts = canned_client_options(url);
     dyna_client_t *client;
     dyna_code_t code = dyna_client_new(&client, loop, &opts);
     if (code != DYNA_OK) return code;
@@ -67,18 +72,18 @@ int main(int argc, char **argv) {
         fputs("usage: slow_reader [PAGES]\n", stderr);
         return 2;
     }
-    char url[64];
     size_t items_a_page = 0;
     dyna_arena_t *arena = dyna_arena_new();
-    dyna_str_t page = arena ? make_page(arena, &items_a_page) : dyna_s(NULL);
+    if (!arena) errx(1, "out of memory");
+    /* The pages alternate between two keys, as a client refuses a page that ends where it began. */
+    dyna_str_t page = make_page(arena, "odd", &items_a_page);
+    canned_add_route("Query", "\"even\"", page.ptr, page.len);
+    page = make_page(arena, "even", &items_a_page);
+    canned_add_route("Query", "", page.ptr, page.len);
     dyna_arena_free(arena);
-    pid_t server = page.ptr ? start_server(url, sizeof url, page) : -1;
-    if (server < 0) {
-        perror("cannot start the server");
-        return 1;
-    }
-    if (run(url, &consumer) != DYNA_OK) fprintf(stderr, "%s\n", dyna_last_error()->message);
-    stop_server(server);
+    canned_child_t server = canned_fork();
+    if (run(server.url, &consumer) != DYNA_OK) fprintf(stderr, "%s\n", dyna_last_error()->message);
+    canned_stop(&server);
 
     long rss_kb = meter_peak_rss_kb();
     printf("slow reader: %zu of %zu pages of 1 MB, %zu items, %.1f MB of RSS (target: under %d)\n",
