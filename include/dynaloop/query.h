@@ -9,7 +9,7 @@
 DYNA_BEGIN_DECLS
 
 /* The most partitions of a fan-out, and segments of a parallel scan. */
-enum { DYNA_MAX_LANES = 16384 };
+enum { DYNA_MAX_CURSORS = 16384 };
 
 /* ---- Groups of options ---- */
 

@@ -1,3 +1,4 @@
+/* Writes parsed JSON back out as text. */
 #include "codec/json/echo.h"
 
 void dyna_json_node(dyna_buf_t *buf, dyna_node_t node) {

@@ -1,6 +1,9 @@
+/* Gives the shim memory for strings, and hands its tape to C as nodes. */
 #include "codec/json/reader.h"
 
 #include "core/fault.h"
+
+#include <assert.h>
 
 /* Kept after the last string, so that a word can be loaded from the start of any. */
 enum { STRING_SLACK = 8 };
@@ -23,8 +26,8 @@ void dyna_json_parser_free(dyna_json_parser_t *parser) {
     dyna_free(parser);
 }
 
-/* Returns to the arena what the strings did not need. */
-static dyna_code_t settle(dyna_parsed_t parsed, dyna_arena_t *arena, char *strings) {
+/* Returns to the arena what the strings did not need, and reports the parser's error if it had one. */
+static dyna_code_t end_parse(dyna_parsed_t parsed, dyna_arena_t *arena, char *strings) {
     dyna_arena_shrink(arena, strings, parsed.tape ? parsed.string_bytes + STRING_SLACK : 0);
     if (parsed.tape) return DYNA_OK;
     if (!parsed.problem) return dyna_fail_no_memory();
@@ -37,21 +40,30 @@ dyna_code_t dyna_json_parse(dyna_json_parser_t *parser, dyna_str_t text, bool pa
     char *strings = dyna_arena_take(arena, dyna_shim_string_room(text.len));
     if (!strings) return DYNA_E_NO_MEMORY;
     dyna_parsed_t parsed = dyna_shim_parse(parser->shim, text, padded, strings);
-    DYNA_TRY(settle(parsed, arena, strings));
+    DYNA_TRY(end_parse(parsed, arena, strings));
     parser->document = (struct dyna_json_document){parsed.tape, strings};
     *root = (dyna_node_t){parsed.tape + 1, &parser->document};
     return DYNA_OK;
 }
 
-/* Moves the tape out of the thread's parser, which is then free for a converter that parses too. */
-static dyna_code_t detach(dyna_parsed_t parsed, dyna_arena_t *arena, char *strings, dyna_node_t *root) {
-    DYNA_TRY(settle(parsed, arena, strings));
-    struct dyna_json_document *document = dyna_arena_take(arena, sizeof *document);
+dyna_code_t dyna_json_detach(dyna_arena_t *arena, dyna_node_t *root) {
+    const uint64_t *tape = root->document->tape;
+    assert(root->at == tape + 1);
+    struct dyna_json_document *document = dyna_arena_copy(arena, root->document, sizeof *document);
     if (!document) return DYNA_E_NO_MEMORY;
-    document->strings = strings;
-    document->tape = dyna_arena_copy(arena, parsed.tape, parsed.tape_words * sizeof *parsed.tape);
+    size_t words = (size_t)(dyna_node_after(*root).at - tape) + 1;
+    document->tape = dyna_arena_copy(arena, tape, words * sizeof *tape);
     if (!document->tape) return DYNA_E_NO_MEMORY;
     *root = (dyna_node_t){document->tape + 1, document};
+    return DYNA_OK;
+}
+
+/* Moves the tape out of the thread's parser, which is then free for a converter that parses too. */
+static dyna_code_t keep(dyna_parsed_t parsed, dyna_arena_t *arena, char *strings, dyna_node_t *root) {
+    DYNA_TRY(end_parse(parsed, arena, strings));
+    dyna_node_t kept = {parsed.tape + 1, &(struct dyna_json_document){parsed.tape, strings}};
+    DYNA_TRY(dyna_json_detach(arena, &kept));
+    *root = kept;
     return DYNA_OK;
 }
 
@@ -65,7 +77,7 @@ static dyna_code_t parse_alone(dyna_str_t text, unsigned max_depth, dyna_arena_t
     dyna_shim_t *shim = dyna_shim_of_thread();
     dyna_parsed_t parsed = max_depth ? dyna_shim_parse_verbatim(shim, text, max_depth, strings)
                                      : dyna_shim_parse(shim, text, false, strings);
-    dyna_code_t code = detach(parsed, arena, strings, root);
+    dyna_code_t code = keep(parsed, arena, strings, root);
     dyna_shim_trim(shim);
     return code;
 }

@@ -14,37 +14,21 @@ typedef struct {
     const struct dyna_json_document *document;
 } dyna_node_t;
 
-struct dyna_json_document {
-    const uint64_t *tape;
-    const char *strings;
-};
-
-/* simdjson's tape tags. */
-typedef enum {
-    DYNA_NODE_MISSING = 0,
-    DYNA_NODE_OBJECT = '{',
-    DYNA_NODE_ARRAY = '[',
-    DYNA_NODE_STRING = '"',
-    DYNA_NODE_INT = 'l',
-    DYNA_NODE_UINT = 'u',
-    DYNA_NODE_DOUBLE = 'd',
-    DYNA_NODE_TRUE = 't',
-    DYNA_NODE_FALSE = 'f',
-    DYNA_NODE_NULL = 'n',
-    DYNA_NODE_TOKEN = '#' /* ours: see dyna_json_parse_verbatim */
-} dyna_node_kind_t;
-
 /* A parser serves one thread at a time. NULL with the last error set if memory ran out. */
 dyna_json_parser_t *dyna_json_parser_new(void);
 void dyna_json_parser_free(dyna_json_parser_t *parser);
 
-/* Parses `text`; `padded` promises 64 readable bytes after it, which saves a copy. Its strings go to
- * `arena`, unescaped and NUL-terminated, and outlive the nodes. Fails with DYNA_E_NO_MEMORY, or with
- * DYNA_E_INVALID_ARGUMENT and a message that quotes nothing. */
+/* Parses `text`; `padded` promises DYNA_REPLY_PADDING readable bytes after it, which saves a copy. Its
+ * strings go to `arena`, unescaped and NUL-terminated, and outlive the nodes. Fails with DYNA_E_NO_MEMORY, or
+ * with DYNA_E_INVALID_ARGUMENT and a message that quotes nothing. */
 dyna_code_t dyna_json_parse(dyna_json_parser_t *parser, dyna_str_t text, bool padded, dyna_arena_t *arena,
                             dyna_node_t *root);
 
-/* The same for a caller that has no parser, on any thread. The nodes live in `arena` too. */
+/* Copies the tape of a text into `arena`, so that `*root` and the nodes in it outlive their parser. */
+dyna_code_t dyna_json_detach(dyna_arena_t *arena, dyna_node_t *root);
+
+/* The same as dyna_json_parse for a caller that has no parser, on any thread. The nodes live in `arena` too.
+ */
 dyna_code_t dyna_json_parse_once(dyna_str_t text, dyna_arena_t *arena, dyna_node_t *root);
 
 /* The same, but a number stays its own text, as a DYNA_NODE_TOKEN whose grammar the caller checks, and what
@@ -53,15 +37,7 @@ dyna_code_t dyna_json_parse_verbatim(dyna_str_t text, unsigned max_depth, dyna_a
                                      dyna_node_t *root);
 
 static inline dyna_node_kind_t dyna_node_kind(dyna_node_t node) {
-    return node.at ? (dyna_node_kind_t)(*node.at >> 56) : DYNA_NODE_MISSING;
-}
-
-/* The text behind a word of the tape. No text has 4 GB of strings, so half the word holds the offset. */
-static inline dyna_str_t dyna_tape_text(const char *strings, uint64_t word) {
-    const char *stored = strings + (uint32_t)word;
-    uint32_t len;
-    memcpy(&len, stored, sizeof len);
-    return dyna_sn(stored + sizeof len, len);
+    return node.at ? (dyna_node_kind_t)(*node.at >> DYNA_TAPE_KIND_SHIFT) : DYNA_NODE_MISSING;
 }
 
 /* The text of a node that is known to be a string or a token. Eight bytes can be read from its start. */
@@ -78,7 +54,7 @@ static inline dyna_str_t dyna_node_str(dyna_node_t node) {
 static inline dyna_node_t dyna_node_after(dyna_node_t node) {
     switch (dyna_node_kind(node)) {
     case DYNA_NODE_OBJECT:
-    case DYNA_NODE_ARRAY: node.at = node.document->tape + (uint32_t)*node.at; break;
+    case DYNA_NODE_ARRAY: node.at = dyna_tape_after_container(node.document, node.at); break;
     case DYNA_NODE_INT:
     case DYNA_NODE_UINT:
     case DYNA_NODE_DOUBLE: node.at += 2; break;
@@ -95,7 +71,8 @@ static inline dyna_node_t dyna_node_enter(dyna_node_t node, dyna_node_kind_t kin
 
 /* Whether a walk over children has one more. */
 static inline bool dyna_node_more(dyna_node_t node) {
-    return node.at && *node.at >> 56 != '}' && *node.at >> 56 != ']';
+    return node.at && !dyna_tape_is(node.at, DYNA_NODE_OBJECT_END) &&
+           !dyna_tape_is(node.at, DYNA_NODE_ARRAY_END);
 }
 
 /* The value of the member whose name is `name`. */
@@ -133,7 +110,7 @@ size_t dyna_node_count_slowly(dyna_node_t node);
 static inline size_t dyna_node_count(dyna_node_t node) {
     dyna_node_kind_t kind = dyna_node_kind(node);
     if (kind != DYNA_NODE_OBJECT && kind != DYNA_NODE_ARRAY) return 0;
-    size_t count = *node.at >> 32 & DYNA_TAPE_MAX_COUNT;
+    size_t count = *node.at >> DYNA_TAPE_COUNT_SHIFT & DYNA_TAPE_MAX_COUNT;
     return count < DYNA_TAPE_MAX_COUNT ? count : dyna_node_count_slowly(node);
 }
 

@@ -1,3 +1,4 @@
+/* Converts between floating-point numbers and the text that DynamoDB stores. */
 #include "codec/json/real.h"
 
 #include <math.h>

@@ -1,10 +1,15 @@
+/* All use of simdjson. To have it write strings straight into the caller's memory, this file uses two members
+ * that simdjson marks private, `document::tape` and `document::string_buf`. That is why CMake accepts only
+ * the versions that were tested, and why each assumption is asserted below. */
 #include "codec/json/shim.h"
 
 #include <charconv>
 #include <cmath>
+#include <dynaloop/transport.h>
 #include <memory>
 #include <new>
 #include <simdjson.h>
+#include <type_traits>
 
 struct dyna_shim {
     simdjson::dom::parser parser;
@@ -19,10 +24,38 @@ namespace {
 using simdjson::error_code;
 
 constexpr size_t min_capacity = 4096, kept_capacity = size_t{4} << 20, max_text = size_t{1} << 30;
-constexpr uint64_t payload_mask = (uint64_t{1} << 56) - 1;
+constexpr uint64_t payload_mask = (uint64_t{1} << DYNA_TAPE_KIND_SHIFT) - 1;
 
-char tag_of(uint64_t word) { return static_cast<char>(word >> 56); }
-uint64_t word_of(char tag, uint64_t payload) { return static_cast<uint64_t>(tag) << 56 | payload; }
+using simdjson::internal::tape_type;
+constexpr bool same_kind(tape_type theirs, dyna_node_kind_t ours) { return static_cast<int>(theirs) == ours; }
+
+static_assert(same_kind(tape_type::START_OBJECT, DYNA_NODE_OBJECT) &&
+                  same_kind(tape_type::END_OBJECT, DYNA_NODE_OBJECT_END) &&
+                  same_kind(tape_type::START_ARRAY, DYNA_NODE_ARRAY) &&
+                  same_kind(tape_type::END_ARRAY, DYNA_NODE_ARRAY_END) &&
+                  same_kind(tape_type::STRING, DYNA_NODE_STRING) &&
+                  same_kind(tape_type::INT64, DYNA_NODE_INT) &&
+                  same_kind(tape_type::UINT64, DYNA_NODE_UINT) &&
+                  same_kind(tape_type::DOUBLE, DYNA_NODE_DOUBLE) &&
+                  same_kind(tape_type::TRUE_VALUE, DYNA_NODE_TRUE) &&
+                  same_kind(tape_type::FALSE_VALUE, DYNA_NODE_FALSE) &&
+                  same_kind(tape_type::NULL_VALUE, DYNA_NODE_NULL),
+              "simdjson's tape has other tags");
+static_assert(simdjson::internal::JSON_VALUE_MASK == payload_mask &&
+                  simdjson::internal::JSON_COUNT_MASK == DYNA_TAPE_MAX_COUNT,
+              "simdjson's tape has other fields");
+static_assert(simdjson::SIMDJSON_PADDING <= DYNA_REPLY_PADDING,
+              "simdjson reads further past a text than replies are padded");
+static_assert(2 * simdjson::SIMDJSON_PADDING + 5 <= DYNA_SHIM_STRING_MARGIN,
+              "simdjson sizes its strings with a larger margin");
+static_assert(std::is_same_v<decltype(simdjson::dom::document::tape), std::unique_ptr<uint64_t[]>> &&
+                  std::is_same_v<decltype(simdjson::dom::document::string_buf), std::unique_ptr<uint8_t[]>>,
+              "simdjson's document holds its memory in another way");
+
+char tag_of(uint64_t word) { return static_cast<char>(word >> DYNA_TAPE_KIND_SHIFT); }
+uint64_t word_of(char tag, uint64_t payload) {
+    return static_cast<uint64_t>(tag) << DYNA_TAPE_KIND_SHIFT | payload;
+}
 
 /* Doubling keeps a stream of ever longer texts from allocating for each. */
 size_t capacity_for(size_t len) {
@@ -40,7 +73,7 @@ error_code reserve_tape(dyna_shim &shim, size_t len) {
 }
 
 dyna_parsed_t failure(error_code error) {
-    return {nullptr, 0, 0, error == simdjson::MEMALLOC ? nullptr : simdjson::error_message(error)};
+    return {nullptr, 0, error == simdjson::MEMALLOC ? nullptr : simdjson::error_message(error)};
 }
 
 /* A number's bits follow its tag and can look like any word. The run of look-alike tags before a word starts
@@ -89,7 +122,8 @@ struct verbatim_tape {
 
     void close(size_t start, char open, char end, uint64_t count) {
         tape[words++] = word_of(end, start);
-        tape[start] = word_of(open, std::min<uint64_t>(count, DYNA_TAPE_MAX_COUNT) << 32 | words);
+        tape[start] =
+            word_of(open, std::min<uint64_t>(count, DYNA_TAPE_MAX_COUNT) << DYNA_TAPE_COUNT_SHIFT | words);
     }
 
     error_code add_array(simdjson::ondemand::array array, unsigned levels) {
@@ -207,7 +241,7 @@ dyna_parsed_t dyna_shim_parse(dyna_shim_t *shim, dyna_str_t text, bool padded, c
 
     const uint64_t *tape = shim->document.tape.get();
     size_t words = tape[0] & payload_mask;
-    return {tape, words, string_bytes(tape, words, strings), nullptr};
+    return {tape, string_bytes(tape, words, strings), nullptr};
 }
 
 dyna_parsed_t dyna_shim_parse_verbatim(dyna_shim_t *shim, dyna_str_t text, unsigned max_depth,
@@ -224,10 +258,10 @@ dyna_parsed_t dyna_shim_parse_verbatim(dyna_shim_t *shim, dyna_str_t text, unsig
     verbatim_tape built{shim->document.tape.get(), strings, 0};
     if (!error) error = built.add_array(brackets, max_depth);
     if (error) return failure(error);
-    bool one_value = (built.tape[0] >> 32 & DYNA_TAPE_MAX_COUNT) == 1;
+    bool one_value = (built.tape[0] >> DYNA_TAPE_COUNT_SHIFT & DYNA_TAPE_MAX_COUNT) == 1;
     if (!one_value || document.current_location().error() != simdjson::OUT_OF_BOUNDS)
         return failure(simdjson::TAPE_ERROR);
-    return {built.tape, built.words, built.bytes, nullptr};
+    return {built.tape, built.bytes, nullptr};
 }
 
 bool dyna_is_utf8(dyna_str_t text) { return !text.len || simdjson::validate_utf8(text.ptr, text.len); }

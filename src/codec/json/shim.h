@@ -1,19 +1,16 @@
 /* The border to C++: simdjson, and the standard library's floating-point text. The shim calls nothing of
- * ours, and no exception or C++ type crosses it. Parsing is used through json.h. */
+ * ours, and no exception or C++ type crosses it. Parsing is used through reader.h. */
 #pragma once
 
-#include <dynaloop/str.h>
+#include "codec/json/tape.h"
 
 DYNA_BEGIN_DECLS
-
-/* A container's count on the tape stops here. */
-enum { DYNA_TAPE_MAX_COUNT = 0xffffff };
 
 typedef struct dyna_shim dyna_shim_t;
 
 typedef struct {
     const uint64_t *tape; /* NULL on failure; valid until the next parse */
-    size_t tape_words, string_bytes;
+    size_t string_bytes;
     const char *problem; /* on failure; NULL if memory ran out */
 } dyna_parsed_t;
 
@@ -28,9 +25,12 @@ dyna_shim_t *dyna_shim_of_thread(void);
 /* Gives back the memory that an unusually long text took, and with it the tape. */
 void dyna_shim_trim(dyna_shim_t *shim);
 
-/* The room that `strings` needs for a text of `len` bytes. */
-static inline size_t dyna_shim_string_room(size_t len) { return len / 3 * 5 + 160; }
-static inline size_t dyna_shim_verbatim_room(size_t len) { return len * 3 + 160; }
+/* The room that `strings` needs for a text of `len` bytes. A string costs five bytes besides its text, so the
+ * worst cases are `"",` (three bytes become five) and, verbatim, `1,` (two become six). The margin covers the
+ * rounding, and the whole blocks in which simdjson copies. */
+enum { DYNA_SHIM_STRING_MARGIN = 160 };
+static inline size_t dyna_shim_string_room(size_t len) { return len / 3 * 5 + DYNA_SHIM_STRING_MARGIN; }
+static inline size_t dyna_shim_verbatim_room(size_t len) { return len * 3 + DYNA_SHIM_STRING_MARGIN; }
 
 dyna_parsed_t dyna_shim_parse(dyna_shim_t *shim, dyna_str_t text, bool padded, char *strings);
 dyna_parsed_t dyna_shim_parse_verbatim(dyna_shim_t *shim, dyna_str_t text, unsigned max_depth, char *strings);

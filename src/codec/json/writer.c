@@ -1,3 +1,4 @@
+/* Escapes strings and writes the other JSON values. */
 #include "codec/json/writer.h"
 
 #include "codec/json/escape_scan.h"

@@ -62,8 +62,8 @@ static dyna_code_t count_cursors(const dyna_planner_t *planner, size_t *count) {
                          MAX_SEGMENTS);
     }
     *count = !planner->scans ? planner->read->count : options->segments ? options->segments : 1;
-    if (*count > DYNA_MAX_LANES)
-        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "one read takes at most %d %s", DYNA_MAX_LANES,
+    if (*count > DYNA_MAX_CURSORS)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "one read takes at most %d %s", DYNA_MAX_CURSORS,
                          planner->scans ? "segments" : "partitions");
     if (!planner->scans && *count && !planner->read->partitions)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the partitions are NULL");
@@ -106,12 +106,12 @@ dyna_code_t dyna_planner_make_binding(const dyna_planner_t *planner) {
     return dyna_json_finish(&binding, DYNA_OK, planner->arena, &plan->binding);
 }
 
-/* Asking for just what is owed would take a request for each item that a filter drops, so the limit grows
- * while replies fall short. What is read beyond `take` is cut off. */
-uint32_t dyna_read_limit(const dyna_read_plan_t *plan, uint64_t owed, unsigned shortfalls) {
+/* Asking for just the remaining items would take a request for each item that a filter drops, so the limit
+ * grows while replies fall short. What is read beyond `take` is cut off. */
+uint32_t dyna_read_limit(const dyna_read_plan_t *plan, uint64_t remaining, unsigned shortfalls) {
     uint64_t most = plan->page_size && plan->page_size < INT32_MAX ? plan->page_size : INT32_MAX;
-    if (!owed) return plan->page_size ? (uint32_t)most : 0;
-    uint64_t limit = owed;
+    if (!remaining) return plan->page_size ? (uint32_t)most : 0;
+    uint64_t limit = remaining;
     for (unsigned i = 0; i < shortfalls + plan->filtered && limit < most; i++) limit *= 4;
     return (uint32_t)(limit < most ? limit : most);
 }

@@ -172,7 +172,7 @@ static const void *slot_value(const dyna_key_part_t *part, const dyna_key_slot_t
     return dyna_key_slot_is_pointer(part->field->type->kind) ? slot->pointer : slot;
 }
 
-/* Deals the condition's values out to the sort attributes: equalities, and then the one that its operator is
+/* Assigns the condition's values to the sort attributes: equalities, and then the one that its operator is
  * about. Returns their number. */
 static uint32_t split(clause_t *clauses, const dyna_index_def_t *index,
                       const dyna_sort_condition_t *condition) {

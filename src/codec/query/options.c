@@ -1,3 +1,4 @@
+/* Copies the options of each read verb into the one shape that plans are made from. */
 #include "codec/query/options.h"
 
 /* One macro for each group of options, which copies it from any struct that has it. */

@@ -1,3 +1,4 @@
+/* Packs keys into flat strings, opens them again, and writes them as JSON. */
 #include "codec/query/packed_key.h"
 
 #include "core/list.h"

@@ -53,9 +53,9 @@ dyna_code_t dyna_read_plan_make(dyna_read_plan_t *plan, const dyna_read_t *read,
 
 void dyna_read_plan_free(dyna_read_plan_t *plan);
 
-/* The Limit of a request, or 0 for none. `owed` items are still wanted (0: no cap), and `shortfalls` replies
- * so far held fewer items than they examined. */
-uint32_t dyna_read_limit(const dyna_read_plan_t *plan, uint64_t owed, unsigned shortfalls);
+/* The Limit of a request, or 0 for none. `remaining` items are still wanted (0: no cap), and `shortfalls`
+ * replies so far held fewer items than they examined. */
+uint32_t dyna_read_limit(const dyna_read_plan_t *plan, uint64_t remaining, unsigned shortfalls);
 
 /* Replaces `body` with the request that continues `cursor`. */
 dyna_code_t dyna_read_request(dyna_buf_t *body, const dyna_read_plan_t *plan, const dyna_cursor_t *cursor,

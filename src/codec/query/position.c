@@ -1,3 +1,4 @@
+/* Writes and reads a read's position, and starts a plan's cursors from a token or a start key. */
 #include "codec/query/position.h"
 
 enum { CURSOR_DONE = 'D', CURSOR_OPEN = 'O', CURSOR_OVERHEAD = 1 + 2 * DYNA_PACKED_LENGTH_MAX };

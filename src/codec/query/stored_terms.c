@@ -1,3 +1,4 @@
+/* Makes the terms of a key condition from stored values, as model-free queries give them. */
 #include "codec/query/stored_terms.h"
 
 #include "codec/value/value.h"

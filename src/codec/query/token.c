@@ -1,3 +1,4 @@
+/* Seals and opens page tokens. */
 #include "codec/query/token.h"
 
 #include "core/base64.h"

@@ -18,11 +18,10 @@ INLINE dyna_node_t node_at(const dyna_reader_t *reader, const uint64_t *at) {
     return (dyna_node_t){at, reader->document};
 }
 
-INLINE bool is_a(const uint64_t *at, dyna_node_kind_t kind) { return *at >> 56 == kind; }
-
 /* What follows an attribute value. */
 INLINE const uint64_t *after(const dyna_reader_t *reader, const uint64_t *at) {
-    if (__builtin_expect(is_a(at, DYNA_NODE_OBJECT), 1)) return reader->document->tape + (uint32_t)*at;
+    if (__builtin_expect(dyna_tape_is(at, DYNA_NODE_OBJECT), 1))
+        return dyna_tape_after_container(reader->document, at);
     return dyna_node_after(node_at(reader, at)).at;
 }
 
@@ -143,7 +142,7 @@ dyna_code_t dyna_read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_
 NOINLINE dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
                                const uint64_t *at, void *out) {
     dyna_value_kind_t expected = dyna_scalar_kind(type);
-    if (found != expected || !is_a(at, DYNA_NODE_STRING)) return dyna_wrong_kind(expected, found);
+    if (found != expected || !dyna_tape_is(at, DYNA_NODE_STRING)) return dyna_wrong_kind(expected, found);
     return read_scalar(reader->arena, type, dyna_node_text(node_at(reader, at)), out);
 }
 
@@ -164,14 +163,14 @@ INLINE dyna_code_t read_value(const dyna_reader_t *reader, const dyna_type_t *ty
     case DYNA_TYPE_BOOL:
         if (type->form == DYNA_FORM_NUMBER) break;
         if (found != DYNA_VALUE_BOOL ||
-            (*contents >> 56 != DYNA_NODE_TRUE) == (*contents >> 56 != DYNA_NODE_FALSE))
+            dyna_tape_is(contents, DYNA_NODE_TRUE) == dyna_tape_is(contents, DYNA_NODE_FALSE))
             return dyna_wrong_kind(DYNA_VALUE_BOOL, found);
-        *(bool *)out = is_a(contents, DYNA_NODE_TRUE);
+        *(bool *)out = dyna_tape_is(contents, DYNA_NODE_TRUE);
         return DYNA_OK;
     case DYNA_TYPE_VALUE: return dyna_read_value(node_at(reader, at), reader->arena, out);
     case DYNA_TYPE_JSON: return read_json(reader, at, out);
     case DYNA_TYPE_RECORD:
-        if (found != DYNA_VALUE_M || !is_a(contents, DYNA_NODE_OBJECT))
+        if (found != DYNA_VALUE_M || !dyna_tape_is(contents, DYNA_NODE_OBJECT))
             return dyna_wrong_kind(DYNA_VALUE_M, found);
         return read_record(reader, type->record, contents, out);
     case DYNA_TYPE_LIST:
@@ -200,9 +199,9 @@ INLINE dyna_code_t read_slot(const dyna_reader_t *reader, const dyna_type_t *typ
     dyna_value_kind_t found = dyna_value_open(node_at(reader, at), &contents);
     /* A `value` holds NULL like any other, so that it stays apart from an absent attribute. */
     if (found == DYNA_VALUE_NULL && type->optional && type->kind != DYNA_TYPE_VALUE)
-        return is_a(contents.at, DYNA_NODE_TRUE) ? DYNA_OK : dyna_malformed_value();
+        return dyna_tape_is(contents.at, DYNA_NODE_TRUE) ? DYNA_OK : dyna_malformed_value();
     if (type->empty_string_is_missing && missing && found == DYNA_VALUE_S &&
-        is_a(contents.at, DYNA_NODE_STRING) && !dyna_node_text(contents).len) {
+        dyna_tape_is(contents.at, DYNA_NODE_STRING) && !dyna_node_text(contents).len) {
         *missing = true;
         return DYNA_OK;
     }
@@ -220,7 +219,7 @@ static dyna_code_t read_set(const dyna_reader_t *reader, const dyna_type_t *type
                             const uint64_t *at, const dyna_array_t *out) {
     size_t i = 0;
     if (type->element->kind == DYNA_TYPE_STRING)
-        for (dyna_str_t *texts = (dyna_str_t *)out->items; is_a(at, DYNA_NODE_STRING); at++)
+        for (dyna_str_t *texts = (dyna_str_t *)out->items; dyna_tape_is(at, DYNA_NODE_STRING); at++)
             texts[i++] = dyna_node_text(node_at(reader, at));
     for (; i < out->count; i++, at++)
         DYNA_TRY_AT(index, i, read_text(reader, type->element, kind, at, out->items + i * type->entry_size));
@@ -242,7 +241,7 @@ static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *ty
                               const uint64_t *at, dyna_array_t *out) {
     bool map = type->kind == DYNA_TYPE_MAP, set = dyna_type_is_set(type);
     dyna_value_kind_t expected = set ? dyna_set_kind(type->element) : map ? DYNA_VALUE_M : DYNA_VALUE_L;
-    if (found != expected || !is_a(at, map ? DYNA_NODE_OBJECT : DYNA_NODE_ARRAY))
+    if (found != expected || !dyna_tape_is(at, map ? DYNA_NODE_OBJECT : DYNA_NODE_ARRAY))
         return dyna_wrong_kind(expected, found);
     out->count = dyna_node_count(node_at(reader, at++));
     if (!out->count) return DYNA_OK;
@@ -277,16 +276,8 @@ NOINLINE dyna_code_t read_other(const dyna_reader_t *reader, dyna_pass_t *pass, 
     return DYNA_OK;
 }
 
-/* Whether the attribute value is a text under the one letter `tag`, as in {"S":"x"}. */
-INLINE bool is_tagged(const char *strings, const uint64_t *at, char tag) {
-    if (*at >> 32 != ((uint64_t)DYNA_NODE_OBJECT << 24 | 1) || !is_a(at + 2, DYNA_NODE_STRING)) return false;
-    dyna_str_t found = dyna_tape_text(strings, at[1]);
-    return found.len == 1 && found.ptr[0] == tag;
-}
-
 static dyna_code_t read_record(const dyna_reader_t *reader, const dyna_record_t *record, const uint64_t *at,
                                char *object) {
-    enum { SIMPLE_VALUE_WORDS = 4 }; /* a brace, the tag, the text and a brace */
     bool few[FEW_FIELDS] = {0};
     bool *seen = record->field_count > FEW_FIELDS
                      ? dyna_arena_alloc(reader->arena, record->field_count, sizeof *seen)
@@ -295,7 +286,7 @@ static dyna_code_t read_record(const dyna_reader_t *reader, const dyna_record_t 
     dyna_pass_t pass = {.record = record, .item = node_at(reader, at), .object = object, .seen = seen};
     const char *strings = reader->document->strings;
     uint32_t unread = record->field_count;
-    for (at++; is_a(at, DYNA_NODE_STRING);) {
+    for (at++; dyna_tape_is(at, DYNA_NODE_STRING);) {
         const dyna_name_t *name = dyna_name_find(&record->names, dyna_tape_text(strings, *at));
         const uint64_t *value = at + 1;
         if (__builtin_expect(name->role != DYNA_NAME_FIELD || seen[name->field], 0)) {
@@ -307,9 +298,9 @@ static dyna_code_t read_record(const dyna_reader_t *reader, const dyna_record_t 
         const dyna_type_t *type = field->type;
         void *slot = object + field->offset;
         dyna_code_t code;
-        if (__builtin_expect(type->plain_tag && is_tagged(strings, value, type->plain_tag), 1)) {
-            code = read_scalar(reader->arena, type, dyna_tape_text(strings, value[2]), slot);
-            at = value + SIMPLE_VALUE_WORDS;
+        if (__builtin_expect(type->plain_tag && dyna_tape_is_one_text(strings, value, type->plain_tag), 1)) {
+            code = read_scalar(reader->arena, type, dyna_tape_one_text(strings, value), slot);
+            at = value + DYNA_TAPE_ONE_TEXT_WORDS;
         } else {
             bool missing = false;
             code = read_slot(reader, type, value, slot, &missing);

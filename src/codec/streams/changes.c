@@ -60,12 +60,12 @@ static dyna_node_t image_in(dyna_node_t node) {
     return dyna_node_kind(node) == DYNA_NODE_OBJECT && dyna_node_count(node) ? node : (dyna_node_t){0};
 }
 
-static inline bool is_string(const uint64_t *at) { return *at >> 56 == DYNA_NODE_STRING; }
+static inline bool is_string(const uint64_t *at) { return dyna_tape_is(at, DYNA_NODE_STRING); }
 
 /* The member after the one whose name is at `at`. */
 static inline const uint64_t *next_member(const uint64_t *at, const struct dyna_json_document *document) {
     if (is_string(at + 1)) return at + 2;
-    if (at[1] >> 56 == DYNA_NODE_OBJECT) return document->tape + (uint32_t)at[1];
+    if (dyna_tape_is(at + 1, DYNA_NODE_OBJECT)) return dyna_tape_after_container(document, at + 1);
     return dyna_node_after((dyna_node_t){at + 1, document}).at;
 }
 
@@ -104,7 +104,7 @@ static inline void take_body_apart(dyna_node_t body, parts_t *parts) {
         if (take(&walk, "OldImage")) parts->before = image_in(walk.value);
         if (take(&walk, "SequenceNumber")) change->sequence_number = dyna_node_str(walk.value);
         if (change->sequence_number.ptr && change->time.set &&
-            body.document->tape + (uint32_t)*body.at - walk.at <= TRAILER_WORDS)
+            dyna_tape_after_container(body.document, body.at) - walk.at <= TRAILER_WORDS)
             return;
         if (walk.at == start) walk.at = next_member(start, body.document);
     }
@@ -145,14 +145,12 @@ static inline dyna_code_t read_image(const dyna_change_reader_t *reader, dyna_no
 
 /* The text of {"S":"text"}; unset for any other value. */
 static inline dyna_str_t string_value(const uint64_t *at, const char *strings) {
-    bool one_string = *at >> 32 == ((uint64_t)DYNA_NODE_OBJECT << 24 | 1) && is_string(at + 2);
-    return one_string && IS(dyna_tape_text(strings, at[1]), "S") ? dyna_tape_text(strings, at[2])
-                                                                 : dyna_sn(NULL, 0);
+    return dyna_tape_is_one_text(strings, at, 'S') ? dyna_tape_one_text(strings, at) : dyna_sn(NULL, 0);
 }
 
 /* Keys are nearly always one or two strings, which need none of the general reader. */
 static inline dyna_code_t read_keys(dyna_node_t node, dyna_arena_t *arena, dyna_item_t *keys) {
-    enum { MOST = 2, WORDS = 5 /* the name, a brace, the tag, the text and a brace */ };
+    enum { MOST = 2, WORDS = 1 + DYNA_TAPE_ONE_TEXT_WORDS /* a name and its value */ };
     dyna_attribute_t *attributes = dyna_arena_take(arena, MOST * sizeof *attributes);
     if (!attributes) return DYNA_E_NO_MEMORY;
     size_t count = 0;

@@ -27,7 +27,7 @@ static inline dyna_value_kind_t dyna_value_open(dyna_node_t node, dyna_node_t *c
                                            ['B'] = DYNA_VALUE_B,
                                            ['L'] = DYNA_VALUE_L,
                                            ['M'] = DYNA_VALUE_M};
-    if (!node.at || *node.at >> 32 != ((uint64_t)DYNA_NODE_OBJECT << 24 | 1)) {
+    if (!node.at || !dyna_tape_has_one_member(node.at)) {
         *contents = (dyna_node_t){NULL, node.document};
         return DYNA_VALUE_UNSET;
     }

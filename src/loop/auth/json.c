@@ -8,18 +8,6 @@
 #include <dynaloop/time.h>
 #include <stdio.h>
 
-/* Copies the tape into the arena, so that the nodes outlive their parser. */
-static dyna_code_t keep(dyna_arena_t *arena, dyna_node_t *root) {
-    struct dyna_json_document copy = *root->document;
-    size_t words = (size_t)(dyna_node_after(*root).at - copy.tape) + 1;
-    size_t position = (size_t)(root->at - copy.tape);
-    copy.tape = dyna_arena_copy(arena, copy.tape, words * sizeof *copy.tape);
-    root->document = dyna_arena_copy(arena, &copy, sizeof copy);
-    if (!copy.tape || !root->document) return dyna_fail_no_memory();
-    root->at = copy.tape + position;
-    return DYNA_OK;
-}
-
 dyna_code_t dyna_auth_json_parse(dyna_fetch_t *fetch, const char *what, dyna_str_t text, dyna_node_t *root) {
     /* Padded here, so that the parser makes no copy that would not be wiped. */
     dyna_ascii_skip(&text, "\xEF\xBB\xBF");
@@ -29,7 +17,7 @@ dyna_code_t dyna_auth_json_parse(dyna_fetch_t *fetch, const char *what, dyna_str
     if (text.len) memcpy(padded, text.ptr, text.len);
     dyna_code_t code = dyna_json_parse(parser, dyna_sn(padded, text.len), true, fetch->arena, root);
     if (code == DYNA_OK && dyna_node_kind(*root) == DYNA_NODE_OBJECT)
-        code = keep(fetch->arena, root);
+        code = dyna_json_detach(fetch->arena, root);
     else if (code != DYNA_E_NO_MEMORY)
         code = dyna_fail(DYNA_E_CREDENTIALS, "%s is not a JSON object", what);
     dyna_json_parser_free(parser);

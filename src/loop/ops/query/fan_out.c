@@ -1,20 +1,21 @@
 /* Queries of several partitions, merged by sort key.
  *
- *     opening --all first replies are in--> merging --a partition has run dry--> delivering --> refilling
+ *     opening --all first replies are in--> merging --a partition's items are used up--> delivering -->
+ * refilling
  *                                              ^------------------------reply---------------------'
  *
- * A heap orders the partitions by their next item. One that holds no item stands there by a key that its next
- * item cannot precede (its hint, or where it stopped), and is read only when it comes to the top. One that
- * has no such key yet is read while opening. */
+ * A heap orders the partitions by their next item. A partition with no item in memory is ordered by a lower
+ * bound of its next item (its hint, or the key where it stopped), and is read only when it comes to the top.
+ * A partition without such a bound is read while opening. */
 #include "loop/ops/query/reading.h"
 
 enum { MAX_SORT_ATTRIBUTES = 4 };
 
 typedef struct {
     dyna_cursor_t *cursor;
-    dyna_page_buffer_t *sheet; /* NULL, or with an item at `next` */
+    dyna_page_buffer_t *buffer; /* NULL, or with an item at `next` */
     size_t next;
-    uint64_t kept_by; /* the number of the pile that already keeps the sheet */
+    uint64_t kept_by; /* the number of the merged page that already keeps the buffer alive */
     dyna_value_t order[MAX_SORT_ATTRIBUTES];
 } source_t;
 
@@ -23,15 +24,15 @@ typedef struct {
     source_t *sources, **heap;
     size_t heap_count;
     size_t next_to_open, fetching;
-    dyna_page_buffer_t *pile;
-    uint64_t pile_number;
+    dyna_page_buffer_t *merged;
+    uint64_t merged_number;
 } fan_out_t;
 
 /* ---- The order of sources ---- */
 
-/* The packed key that a source stands by; empty if it has none yet. */
+/* The packed key by which a source is ordered; empty if it has none yet. */
 static dyna_str_t bound_of(const source_t *source) {
-    if (source->sheet) return source->sheet->keys[source->next];
+    if (source->buffer) return source->buffer->keys[source->next];
     return source->cursor->hint.len ? source->cursor->hint : dyna_cursor_at(source->cursor);
 }
 
@@ -70,6 +71,7 @@ static void push(fan_out_t *fan, source_t *source) {
 
 static source_t *pop(fan_out_t *fan) {
     const dyna_read_plan_t *plan = &fan->reading.plan;
+    assert(fan->heap_count > 0);
     source_t *top = fan->heap[0], *last = fan->heap[--fan->heap_count];
     size_t at = 0;
     for (size_t child = 1; child < fan->heap_count; at = child, child = 2 * at + 1) {
@@ -83,24 +85,24 @@ static source_t *pop(fan_out_t *fan) {
 
 /* ---- Merging ---- */
 
-static dyna_code_t open_pile(fan_out_t *fan) {
-    if (fan->pile) return DYNA_OK;
-    fan->pile_number++;
-    fan->pile = dyna_page_buffer_from(fan->reading.task.pool);
-    return fan->pile ? DYNA_OK : DYNA_E_NO_MEMORY;
+static dyna_code_t open_merged(fan_out_t *fan) {
+    if (fan->merged) return DYNA_OK;
+    fan->merged_number++;
+    fan->merged = dyna_page_buffer_from(fan->reading.task.pool);
+    return fan->merged ? DYNA_OK : DYNA_E_NO_MEMORY;
 }
 
-static dyna_page_buffer_t *take_pile(fan_out_t *fan) {
-    dyna_page_buffer_t *pile = fan->pile;
-    fan->pile = NULL;
-    return pile;
+static dyna_page_buffer_t *take_merged(fan_out_t *fan) {
+    dyna_page_buffer_t *merged = fan->merged;
+    fan->merged = NULL;
+    return merged;
 }
 
-/* Puts a source back into the heap, past its sheet if that is used up, unless its partition has ended. */
+/* Puts a source back into the heap, past its buffer if that is used up, unless its partition has ended. */
 static dyna_code_t requeue(fan_out_t *fan, source_t *source) {
-    if (source->next == source->sheet->page.count) {
-        DYNA_TRY(dyna_cursor_move(source->cursor, source->sheet->after));
-        dyna_page_buffer_drop(&source->sheet);
+    if (source->next == source->buffer->page.count) {
+        DYNA_TRY(dyna_cursor_move(source->cursor, source->buffer->after));
+        dyna_page_buffer_drop(&source->buffer);
     }
     if (!source->cursor->done) push(fan, source);
     return DYNA_OK;
@@ -108,38 +110,38 @@ static dyna_code_t requeue(fan_out_t *fan, source_t *source) {
 
 static dyna_code_t merge_one(fan_out_t *fan) {
     source_t *source = pop(fan);
-    DYNA_TRY(open_pile(fan));
-    if (source->kept_by != fan->pile_number) DYNA_TRY(dyna_page_buffer_keep(fan->pile, source->sheet));
-    source->kept_by = fan->pile_number;
-    DYNA_TRY(dyna_page_buffer_add_items(fan->pile, &fan->reading.plan, source->sheet, source->next, 1));
+    DYNA_TRY(open_merged(fan));
+    if (source->kept_by != fan->merged_number) DYNA_TRY(dyna_page_buffer_keep(fan->merged, source->buffer));
+    source->kept_by = fan->merged_number;
+    DYNA_TRY(dyna_page_buffer_add_items(fan->merged, &fan->reading.plan, source->buffer, source->next, 1));
     source->next++;
-    if (fan->reading.capped) fan->reading.owed--;
+    if (fan->reading.capped) fan->reading.remaining--;
     return requeue(fan, source);
 }
 
-/* Whether the pile is to be delivered before another reply is waited for. */
-static bool pile_is_due(const fan_out_t *fan) {
-    if (!fan->pile) return false;
+/* Whether the merged page is to be delivered before another reply is waited for. */
+static bool merged_is_due(const fan_out_t *fan) {
+    if (!fan->merged) return false;
     if (!fan->reading.one_page) return true;
-    const dyna_page_t *page = &fan->pile->page;
-    return page->unfit_count >= DYNA_MAX_UNFIT_PILED || (!fan->reading.capped && page->count);
+    const dyna_page_t *page = &fan->merged->page;
+    return page->unfit_count >= DYNA_MAX_UNFIT_IN_PAGE || (!fan->reading.capped && page->count);
 }
 
 static void advance(fan_out_t *fan) {
     dyna_reading_t *reading = &fan->reading;
-    while (fan->heap_count && fan->heap[0]->sheet && !dyna_reading_has_enough(reading)) {
+    while (fan->heap_count && fan->heap[0]->buffer && !dyna_reading_has_enough(reading)) {
         if (merge_one(fan) == DYNA_OK) continue;
         dyna_reading_fail(reading, NULL);
         return;
     }
-    bool due = pile_is_due(fan);
+    bool due = merged_is_due(fan);
     if (!fan->heap_count || dyna_reading_has_enough(reading) || (due && reading->one_page)) {
-        dyna_reading_finish(reading, take_pile(fan));
+        dyna_reading_finish(reading, take_merged(fan));
         return;
     }
-    if (due && !dyna_reading_deliver(reading, take_pile(fan))) return;
+    if (due && !dyna_reading_deliver(reading, take_merged(fan))) return;
     fan->fetching = 1;
-    dyna_reading_fetch_or_fail(&reading->readers[0], pop(fan)->cursor);
+    dyna_reading_fetch_or_fail(&reading->fetchers[0], pop(fan)->cursor);
 }
 
 /* The next partition that has no place in the heap until it is read, or NULL. */
@@ -150,24 +152,24 @@ static dyna_cursor_t *next_to_open(fan_out_t *fan) {
     return cursor;
 }
 
-static dyna_code_t receive(fan_out_t *fan, source_t *source, dyna_page_buffer_t *sheet, dyna_node_t reply) {
-    *source = (source_t){.cursor = source->cursor, .sheet = sheet};
-    DYNA_TRY(open_pile(fan));
-    DYNA_TRY(dyna_page_buffer_add_rest(fan->pile, sheet, reply));
+static dyna_code_t receive(fan_out_t *fan, source_t *source, dyna_page_buffer_t *buffer, dyna_node_t reply) {
+    *source = (source_t){.cursor = source->cursor, .buffer = buffer};
+    DYNA_TRY(open_merged(fan));
+    DYNA_TRY(dyna_page_buffer_add_rest(fan->merged, buffer, reply));
     return requeue(fan, source);
 }
 
-static void on_sheet(dyna_reading_t *reading, dyna_fetcher_t *reader, dyna_page_buffer_t *sheet,
-                     dyna_node_t reply) {
+static void on_buffer(dyna_reading_t *reading, dyna_fetcher_t *fetcher, dyna_page_buffer_t *buffer,
+                      dyna_node_t reply) {
     fan_out_t *fan = (fan_out_t *)reading;
-    if (receive(fan, &fan->sources[reader->cursor - reading->plan.cursors], sheet, reply) != DYNA_OK) {
-        reading->lost = true;
+    if (receive(fan, &fan->sources[fetcher->cursor - reading->plan.cursors], buffer, reply) != DYNA_OK) {
+        reading->position_lost = true;
         dyna_reading_fail(reading, NULL);
         return;
     }
     dyna_cursor_t *cursor = next_to_open(fan);
     if (cursor)
-        dyna_reading_fetch_or_fail(reader, cursor);
+        dyna_reading_fetch_or_fail(fetcher, cursor);
     else if (--fan->fetching == 0)
         advance(fan);
 }
@@ -188,8 +190,8 @@ static void start(dyna_task_t *task) {
         if (bound_of(source).len) push(fan, source);
     }
     dyna_cursor_t *cursor;
-    while (fan->fetching < reading->reader_count && (cursor = next_to_open(fan)))
-        if (!dyna_reading_fetch_or_fail(&reading->readers[fan->fetching++], cursor)) return;
+    while (fan->fetching < reading->fetcher_count && (cursor = next_to_open(fan)))
+        if (!dyna_reading_fetch_or_fail(&reading->fetchers[fan->fetching++], cursor)) return;
     if (!fan->fetching) advance(fan);
 }
 
@@ -199,10 +201,10 @@ static void resume(dyna_task_t *task) {
 
 /* ---- The position ---- */
 
-/* Moves a cursor past the items of its sheet that were merged, and notes the sort key of the next. That hint
- * may die with `arena`: only a position reads it while the source has its sheet. */
-static dyna_code_t settle_source(const dyna_read_plan_t *plan, source_t *source, dyna_arena_t *arena) {
-    if (source->next) DYNA_TRY(dyna_cursor_move(source->cursor, source->sheet->keys[source->next - 1]));
+/* Moves a cursor past the items of its buffer that were merged, and notes the sort key of the next. That hint
+ * may die with `arena`: only a position reads it while the source has its buffer. */
+static dyna_code_t update_cursor(const dyna_read_plan_t *plan, source_t *source, dyna_arena_t *arena) {
+    if (source->next) DYNA_TRY(dyna_cursor_move(source->cursor, source->buffer->keys[source->next - 1]));
     if (!plan->sort_count) return DYNA_OK;
     dyna_attribute_t hint[MAX_SORT_ATTRIBUTES];
     for (uint32_t i = 0; i < plan->sort_count; i++)
@@ -210,11 +212,11 @@ static dyna_code_t settle_source(const dyna_read_plan_t *plan, source_t *source,
     return dyna_packed_key_make(dyna_item(hint, plan->sort_count), arena, &source->cursor->hint);
 }
 
-static bool settle(dyna_reading_t *reading, bool failed, dyna_arena_t *arena) {
+static bool update_cursors(dyna_reading_t *reading, bool failed, dyna_arena_t *arena) {
     fan_out_t *fan = (fan_out_t *)reading;
-    if (failed && (reading->one_page || (fan->pile && fan->pile->page.count))) return false;
+    if (failed && (reading->one_page || (fan->merged && fan->merged->page.count))) return false;
     for (size_t i = 0; fan->sources && i < reading->plan.cursor_count; i++)
-        if (fan->sources[i].sheet && settle_source(&reading->plan, &fan->sources[i], arena) != DYNA_OK)
+        if (fan->sources[i].buffer && update_cursor(&reading->plan, &fan->sources[i], arena) != DYNA_OK)
             return false;
     return true;
 }
@@ -222,8 +224,8 @@ static bool settle(dyna_reading_t *reading, bool failed, dyna_arena_t *arena) {
 static void dispose(dyna_task_t *task) {
     fan_out_t *fan = (fan_out_t *)task;
     for (size_t i = 0; fan->sources && i < fan->reading.plan.cursor_count; i++)
-        dyna_page_buffer_drop(&fan->sources[i].sheet);
-    dyna_page_buffer_drop(&fan->pile);
+        dyna_page_buffer_drop(&fan->sources[i].buffer);
+    dyna_page_buffer_drop(&fan->merged);
     dyna_reading_dispose(task);
 }
 
@@ -235,6 +237,6 @@ const dyna_reading_type_t dyna_fan_out_type = {
              .abort = dyna_reading_abort,
              .resume = resume,
              .dispose = dispose},
-    .on_sheet = on_sheet,
-    .settle = settle,
+    .on_buffer = on_buffer,
+    .update_cursors = update_cursors,
 };

@@ -31,7 +31,7 @@ static dyna_code_t check_position(const dyna_page_t *page) {
     return dyna_fail(DYNA_E_MISUSE,
                      "a read of over %d partitions or segments has a position on its last page only: "
                      "end it with .take, .one_page or DYNA_STOP",
-                     DYNA_MAX_LANES_PLACED);
+                     DYNA_MAX_CURSORS_MIDWAY);
 }
 
 typedef struct {

@@ -6,13 +6,13 @@
 #include <dynaloop/page.h>
 
 /* A position has a part for each cursor, so beyond this many only a read's last page is given one. */
-enum { DYNA_MAX_LANES_PLACED = 256 };
+enum { DYNA_MAX_CURSORS_MIDWAY = 256 };
 
 /* All that a token is made of, should one be asked for. It lies in its page's memory. */
 struct dyna_position {
     dyna_str_t binding, text;
     bool keyed;       /* the client has token keys */
-    bool has_cursors; /* `text` is that of codec/position.h */
+    bool has_cursors; /* `text` is that of codec/query/position.h */
 };
 
 /* The keys of a client, which may be NULL. */

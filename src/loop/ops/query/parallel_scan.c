@@ -1,19 +1,19 @@
-/* A scan of all segments at once. Each reader follows one segment to its end, then takes the next:
+/* A scan of all segments at once. Each fetcher follows one segment to its end, then takes the next:
  *
  *     fetching --reply--> waiting its turn --delivered--> fetching, or idle when no segment is left
  *
- * A reader fetches again only after its page was delivered, so a paused scan holds one reply for each. */
+ * A fetcher fetches again only after its page was delivered, so a paused scan holds one reply for each. */
 #include "loop/ops/query/reading.h"
 
 typedef struct {
-    dyna_fetcher_t *reader;
-    dyna_page_buffer_t *sheet;
+    dyna_fetcher_t *fetcher;
+    dyna_page_buffer_t *buffer;
 } arrival_t;
 
 typedef struct {
     dyna_reading_t reading;
-    size_t next_cursor, busy_readers;
-    arrival_t *waiting; /* a ring with a place for each reader */
+    size_t next_cursor, busy_fetchers;
+    arrival_t *waiting; /* a ring with a place for each fetcher */
     size_t first_waiting, waiting_count;
     dyna_fetcher_t *served; /* its page was delivered, and it has not fetched since */
 } scan_t;
@@ -21,21 +21,21 @@ typedef struct {
 static void start(dyna_task_t *task) {
     scan_t *scan = (scan_t *)task;
     dyna_reading_t *reading = &scan->reading;
-    scan->waiting = dyna_arena_alloc(task->arena, reading->reader_count, sizeof *scan->waiting);
+    scan->waiting = dyna_arena_alloc(task->arena, reading->fetcher_count, sizeof *scan->waiting);
     if (!scan->waiting) {
         dyna_reading_fail(reading, NULL);
         return;
     }
     dyna_cursor_t *cursor;
-    while (scan->busy_readers < reading->reader_count &&
+    while (scan->busy_fetchers < reading->fetcher_count &&
            (cursor = dyna_reading_next_cursor(reading, &scan->next_cursor)))
-        if (!dyna_reading_fetch_or_fail(&reading->readers[scan->busy_readers++], cursor)) return;
-    if (!scan->busy_readers) dyna_reading_finish(reading, NULL);
+        if (!dyna_reading_fetch_or_fail(&reading->fetchers[scan->busy_fetchers++], cursor)) return;
+    if (!scan->busy_fetchers) dyna_reading_finish(reading, NULL);
 }
 
 static arrival_t take_waiting(scan_t *scan) {
     arrival_t arrival = scan->waiting[scan->first_waiting];
-    scan->first_waiting = (scan->first_waiting + 1) % scan->reading.reader_count;
+    scan->first_waiting = (scan->first_waiting + 1) % scan->reading.fetcher_count;
     scan->waiting_count--;
     return arrival;
 }
@@ -44,15 +44,15 @@ static arrival_t take_waiting(scan_t *scan) {
 static bool serve_next(scan_t *scan) {
     dyna_reading_t *reading = &scan->reading;
     arrival_t arrival = take_waiting(scan);
-    dyna_fetcher_t *reader = arrival.reader;
-    if (!dyna_reading_pass(reading, reader->cursor, arrival.sheet)) return false;
-    if (reader->cursor->done) reader->cursor = dyna_reading_next_cursor(reading, &scan->next_cursor);
-    if (!reader->cursor && --scan->busy_readers == 0) {
-        dyna_reading_finish(reading, arrival.sheet);
+    dyna_fetcher_t *fetcher = arrival.fetcher;
+    if (!dyna_reading_pass(reading, fetcher->cursor, arrival.buffer)) return false;
+    if (fetcher->cursor->done) fetcher->cursor = dyna_reading_next_cursor(reading, &scan->next_cursor);
+    if (!fetcher->cursor && --scan->busy_fetchers == 0) {
+        dyna_reading_finish(reading, arrival.buffer);
         return false;
     }
-    scan->served = reader->cursor ? reader : NULL;
-    return dyna_reading_deliver(reading, arrival.sheet);
+    scan->served = fetcher->cursor ? fetcher : NULL;
+    return dyna_reading_deliver(reading, arrival.buffer);
 }
 
 static void advance(scan_t *scan) {
@@ -63,12 +63,13 @@ static void advance(scan_t *scan) {
     } while (scan->waiting_count && serve_next(scan));
 }
 
-static void on_sheet(dyna_reading_t *reading, dyna_fetcher_t *reader, dyna_page_buffer_t *sheet,
-                     dyna_node_t reply) {
+static void on_buffer(dyna_reading_t *reading, dyna_fetcher_t *fetcher, dyna_page_buffer_t *buffer,
+                      dyna_node_t reply) {
     (void)reply;
     scan_t *scan = (scan_t *)reading;
-    scan->waiting[(scan->first_waiting + scan->waiting_count++) % reading->reader_count] =
-        (arrival_t){reader, sheet};
+    assert(scan->waiting_count < reading->fetcher_count);
+    scan->waiting[(scan->first_waiting + scan->waiting_count++) % reading->fetcher_count] =
+        (arrival_t){fetcher, buffer};
     if (!reading->paused) advance(scan);
 }
 
@@ -80,7 +81,7 @@ static void dispose(dyna_task_t *task) {
     scan_t *scan = (scan_t *)task;
     while (scan->waiting_count) {
         arrival_t arrival = take_waiting(scan);
-        dyna_page_buffer_drop(&arrival.sheet);
+        dyna_page_buffer_drop(&arrival.buffer);
     }
     dyna_reading_dispose(task);
 }
@@ -93,5 +94,5 @@ const dyna_reading_type_t dyna_parallel_scan_type = {
              .abort = dyna_reading_abort,
              .resume = resume,
              .dispose = dispose},
-    .on_sheet = on_sheet,
+    .on_buffer = on_buffer,
 };

@@ -1,12 +1,17 @@
-/* What the state machines of queries and scans share: a plan, readers that fetch and decode one reply each,
- * and the ways in which a read pauses and ends. */
+/* What the state machines of queries and scans share: a plan, fetchers that each request and decode one reply
+ * at a time, and the ways in which a read pauses and ends.
+ *
+ * Whatever its machine is doing, a read is in one of these states:
+ *   running   Its fetchers wait for replies, and pages are delivered as they become ready.
+ *   paused    The callback has paused it. Replies may arrive, and nothing is delivered.
+ *   failed    It is paused and a request has failed. The error is delivered when it resumes. */
 #pragma once
 
 #include "codec/query/page_buffer.h"
 #include "loop/request/request.h"
 
-/* Skipped items do not count toward `take`, so this many end a single page early, to bound its memory. */
-enum { DYNA_MAX_UNFIT_PILED = 256 };
+/* Skipped items do not count toward `take`, so a single page ends early at this many, to bound its memory. */
+enum { DYNA_MAX_UNFIT_IN_PAGE = 256 };
 
 typedef struct dyna_reading dyna_reading_t;
 
@@ -17,30 +22,30 @@ typedef struct {
 
 typedef struct {
     dyna_task_type_t task; /* with dyna_reading_abort, and dyna_reading_dispose in its `dispose` */
-    /* A reader's reply, decoded. The machine owns the sheet; `reply` is borrowed. Failures do not come here.
-     */
-    void (*on_sheet)(dyna_reading_t *reading, dyna_fetcher_t *reader, dyna_page_buffer_t *sheet,
-                     dyna_node_t reply);
-    /* Before the cursors' position is written to `arena`: brings them up to date, or returns false if they
-     * cannot say what was delivered. May be NULL. */
-    bool (*settle)(dyna_reading_t *reading, bool failed, dyna_arena_t *arena);
+    /* Takes a fetcher's decoded reply. The machine owns the buffer; `reply` is borrowed. Failures do not come
+     * here. */
+    void (*on_buffer)(dyna_reading_t *reading, dyna_fetcher_t *fetcher, dyna_page_buffer_t *buffer,
+                      dyna_node_t reply);
+    /* Called before the read's position is written to `arena`. It moves the cursors past what was delivered,
+     * or returns false if they cannot express that. May be NULL. */
+    bool (*update_cursors)(dyna_reading_t *reading, bool failed, dyna_arena_t *arena);
 } dyna_reading_type_t;
 
-/* The start of each machine's struct. */
+/* Each machine's struct begins with this. */
 struct dyna_reading {
     dyna_task_t task;
     dyna_read_plan_t plan;
-    dyna_fetcher_t *readers; /* at most one for each cursor */
-    size_t reader_count;
-    uint64_t owed; /* items still wanted, if `capped` */
-    unsigned shortfalls;
+    dyna_fetcher_t *fetchers; /* at most one for each cursor */
+    size_t fetcher_count;
+    uint64_t remaining;  /* items still wanted, if `capped` */
+    unsigned shortfalls; /* replies that held fewer items than the service examined */
     bool capped, one_page, prefetch;
 
     bool paused;
-    bool lost;   /* the cursors have moved past items that were not delivered */
-    bool failed; /* while paused; `fault` is NULL if memory ran out */
+    bool position_lost; /* the cursors have moved past items that were not delivered */
+    bool failed;        /* if so, `fault` says why, or is NULL if memory ran out */
     dyna_fault_t *fault;
-    dyna_page_buffer_t *faulty;
+    dyna_page_buffer_t *faulty; /* holds the item that a mapping error is about */
 };
 
 extern const dyna_reading_type_t dyna_read_pages_type, dyna_read_one_page_type, dyna_read_first_type,
@@ -50,11 +55,11 @@ extern const dyna_reading_type_t dyna_read_pages_type, dyna_read_one_page_type, 
 dyna_code_t dyna_reading_init(dyna_reading_t *reading, const dyna_read_t *read,
                               const dyna_read_options_t *options);
 
-/* Has an idle reader fetch what follows in `cursor`. */
-DYNA_MUST_USE dyna_code_t dyna_reading_fetch(dyna_fetcher_t *reader, dyna_cursor_t *cursor);
+/* Has an idle fetcher fetch what follows in `cursor`. */
+DYNA_MUST_USE dyna_code_t dyna_reading_fetch(dyna_fetcher_t *fetcher, dyna_cursor_t *cursor);
 
 /* The same, and a failure ends the read, now or when it resumes. False then: do not touch it again. */
-bool dyna_reading_fetch_or_fail(dyna_fetcher_t *reader, dyna_cursor_t *cursor);
+bool dyna_reading_fetch_or_fail(dyna_fetcher_t *fetcher, dyna_cursor_t *cursor);
 
 /* The `start` of a machine with one cursor. */
 void dyna_reading_start_cursor(dyna_task_t *task);
@@ -62,26 +67,26 @@ void dyna_reading_start_cursor(dyna_task_t *task);
 /* The next cursor from `*next` on that is not done, or NULL. */
 dyna_cursor_t *dyna_reading_next_cursor(dyna_reading_t *reading, size_t *next);
 
-/* Moves `cursor` past all of `sheet` and counts its items toward `take`. False if that failed: the sheet is
+/* Moves `cursor` past all of `buffer` and counts its items toward `take`. False if that failed: the buffer is
  * dropped, and the read has failed. */
-bool dyna_reading_pass(dyna_reading_t *reading, dyna_cursor_t *cursor, dyna_page_buffer_t *sheet);
+bool dyna_reading_pass(dyna_reading_t *reading, dyna_cursor_t *cursor, dyna_page_buffer_t *buffer);
 
 static inline bool dyna_reading_has_enough(const dyna_reading_t *reading) {
-    return reading->capped && reading->owed == 0;
+    return reading->capped && reading->remaining == 0;
 }
 
-/* Delivers and drops a sheet that is not the last. True if the read
+/* Delivers and drops a buffer that is not the last. True if the read
  * goes on now. Otherwise it has paused or ended: do not touch it again. */
-bool dyna_reading_deliver(dyna_reading_t *reading, dyna_page_buffer_t *sheet);
+bool dyna_reading_deliver(dyna_reading_t *reading, dyna_page_buffer_t *buffer);
 
 /* The first line of a machine's `resume`. False if the read had failed meanwhile, and has now ended. */
 bool dyna_reading_resume(dyna_reading_t *reading);
 
-/* Ends a paged read with `sheet` (may be NULL) as its last page, and drops that. */
-void dyna_reading_finish(dyna_reading_t *reading, dyna_page_buffer_t *sheet);
+/* Ends a paged read with `buffer` (may be NULL) as its last page, and drops that. */
+void dyna_reading_finish(dyna_reading_t *reading, dyna_page_buffer_t *buffer);
 
-/* Ends any read with the last error, now or when it resumes, and drops `sheet` (may be NULL). */
-void dyna_reading_fail(dyna_reading_t *reading, dyna_page_buffer_t *sheet);
+/* Ends any read with the last error, now or when it resumes, and drops `buffer` (may be NULL). */
+void dyna_reading_fail(dyna_reading_t *reading, dyna_page_buffer_t *buffer);
 
 void dyna_reading_abort(dyna_task_t *task, const dyna_error_t *why);
 void dyna_reading_dispose(dyna_task_t *task);
