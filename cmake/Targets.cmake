@@ -29,6 +29,8 @@ if(llhttp_sources)
     set_source_files_properties(${llhttp_sources} PROPERTIES COMPILE_OPTIONS -w)
 endif()
 
+configure_file(cmake/exports.map.in exports.map @ONLY)
+
 # dynaloop_library(<name> <objects>...): the targets <name>_static and <name>_shared.
 function(dynaloop_library name)
     list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
@@ -46,7 +48,7 @@ function(dynaloop_library name)
     set_target_properties(${name}_shared PROPERTIES VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH "$ORIGIN")
     target_link_options(${name}_shared PRIVATE
-        "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map>")
+        "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map>")
 endfunction()
 dynaloop_library(dynaloop dynaloop_core dynaloop_client)
 dynaloop_library(dynaloop_testing dynaloop_fake)

@@ -5,7 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The version of these headers. DYNA_VERSION_NUMBER suits #if: 1.2.3 is 10203. */
 #define DYNA_VERSION "0.2.0"
+#define DYNA_VERSION_MAJOR 0
+#define DYNA_VERSION_MINOR 2
+#define DYNA_VERSION_PATCH 0
+#define DYNA_VERSION_NUMBER (DYNA_VERSION_MAJOR * 10000 + DYNA_VERSION_MINOR * 100 + DYNA_VERSION_PATCH)
 
 /* Marks what the shared library exports. */
 #define DYNA_API __attribute__((visibility("default")))
@@ -32,3 +37,12 @@ struct dyna_guard; /* never defined, so nothing converts to a pointer to it unno
 #define DYNA_BEGIN_DECLS
 #define DYNA_END_DECLS
 #endif
+
+DYNA_BEGIN_DECLS
+
+/* The DYNA_VERSION and DYNA_VERSION_NUMBER of the library that the program runs with. The text is static.
+ * Any thread. */
+DYNA_API const char *dyna_library_version(void);
+DYNA_API unsigned dyna_library_version_number(void);
+
+DYNA_END_DECLS
