@@ -71,6 +71,7 @@ foreach(source IN LISTS fuzzers)
     add_test(NAME ${name} COMMAND ${name} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds/${seeds})
 endforeach()
 
+add_subdirectory(layout)
 add_subdirectory(compile)
 add_subdirectory(interop)
 add_subdirectory(docs)
