@@ -6,7 +6,7 @@
 static const int64_t five_years_s = 5 * 365 * 24 * 60 * 60;
 
 /* Gives the caller a copy of what a job wrote, and frees the buffer. */
-static dyna_code_t hand_over(dyna_buf_t *out, dyna_code_t code, char **json) {
+static dyna_code_t copy_to_caller(dyna_buf_t *out, dyna_code_t code, char **json) {
     if (json) *json = NULL;
     if (json && out->len && code != DYNA_E_NO_MEMORY) {
         *json = out->failed ? NULL : dyna_malloc(out->len + 1);
@@ -24,7 +24,7 @@ dyna_code_t dyna_fake_call(dyna_fake_t *fake, const char *operation, const char 
     dyna_db_job_t job;
     dyna_code_t code = dyna_fake_begin(fake, &job, &out);
     if (code == DYNA_OK) code = dyna_fake_run(fake, &job, dyna_s(operation), dyna_s(json ? json : ""));
-    return hand_over(&out, dyna_fake_end(fake, &job, code), reply);
+    return copy_to_caller(&out, dyna_fake_end(fake, &job, code), reply);
 }
 
 /* Sends a request, unless writing it failed, and frees it. */
@@ -86,18 +86,20 @@ dyna_code_t dyna_fake_delete(dyna_fake_t *fake, const char *table, const char *k
 }
 
 /* What to do with a table while the fake is locked. */
-typedef dyna_code_t (*chore_t)(dyna_fake_t *fake, dyna_db_job_t *job, dyna_db_table_t *table, void *ctx);
+typedef dyna_code_t (*table_action_t)(dyna_fake_t *fake, dyna_db_job_t *job, dyna_db_table_t *table,
+                                      void *ctx);
 
-static dyna_code_t with_table(dyna_fake_t *fake, const char *name, chore_t chore, void *ctx, char **json) {
+static dyna_code_t with_table(dyna_fake_t *fake, const char *name, table_action_t action, void *ctx,
+                              char **json) {
     dyna_buf_t out = {.pool = fake->service.pool};
     dyna_db_job_t job;
     dyna_code_t code = dyna_fake_begin(fake, &job, &out);
     if (code == DYNA_OK) {
         dyna_db_table_t *table = dyna_db_table_find(&job, dyna_s(name));
-        code = table ? chore(fake, &job, table, ctx)
+        code = table ? action(fake, &job, table, ctx)
                      : DYNA_DB_NOT_FOUND(&job, ": Table: %s not found", name ? name : "");
     }
-    return hand_over(&out, dyna_fake_end(fake, &job, code), json);
+    return copy_to_caller(&out, dyna_fake_end(fake, &job, code), json);
 }
 
 static dyna_code_t get_one(dyna_fake_t *fake, dyna_db_job_t *job, dyna_db_table_t *table, void *key) {

@@ -108,9 +108,9 @@ static bool strike_before(const dyna_fake_fault_t *fault, const dyna_db_operatio
     }
 }
 
-static dyna_code_t seal(dyna_fake_t *fake, const dyna_fake_fault_t *fault, dyna_answer_t *answer) {
+static dyna_code_t finish_answer(dyna_fake_t *fake, const dyna_fake_fault_t *fault, dyna_answer_t *answer) {
     if (fault->kind == DYNA_FAKE_LATE_SERVER_ERROR) answer_server_error(answer, fault->status);
-    DYNA_TRY(dyna_answer_seal(answer, &fake->service));
+    DYNA_TRY(dyna_answer_finish(answer, &fake->service));
     if (fault->kind == DYNA_FAKE_LOST_REPLY) answer->failure = DYNA_E_NETWORK;
     if (fault->kind == DYNA_FAKE_CORRUPT_REPLY) answer->body.data[answer->body.len / 2] ^= 1;
     answer->hold = fault->kind == DYNA_FAKE_HOLD;
@@ -138,11 +138,11 @@ static dyna_code_t answer_job(dyna_fake_t *fake, dyna_db_job_t *job, const dyna_
         answer->status = 400;
     else
         DYNA_TRY(code);
-    DYNA_TRY(seal(fake, fault, answer));
+    DYNA_TRY(finish_answer(fake, fault, answer));
     return code;
 }
 
-static dyna_code_t announce(dyna_fake_t *fake, const dyna_arrival_t *arrival) {
+static dyna_code_t report_request(dyna_fake_t *fake, const dyna_arrival_t *arrival) {
     uv_mutex_lock(&fake->service.lock);
     dyna_fake_request_cb on_request = fake->on_request;
     void *ctx = fake->on_request_ctx;
@@ -159,7 +159,7 @@ static dyna_code_t announce(dyna_fake_t *fake, const dyna_arrival_t *arrival) {
 static dyna_code_t answer_request(dyna_service_t *service, const dyna_arrival_t *arrival,
                                   dyna_answer_t *answer) {
     dyna_fake_t *fake = DYNA_CONTAINER(service, dyna_fake_t, service);
-    if (!arrival->postponed) DYNA_TRY(announce(fake, arrival));
+    if (!arrival->postponed) DYNA_TRY(report_request(fake, arrival));
     dyna_db_job_t job;
     dyna_code_t code = dyna_fake_begin(fake, &job, &answer->body);
     if (code == DYNA_OK) code = answer_job(fake, &job, arrival, answer);

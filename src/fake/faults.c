@@ -8,19 +8,19 @@ typedef struct {
     dyna_fake_fault_t fault;
 } rule_t;
 
-static bool is_stale_prone(dyna_node_t request) {
+static bool can_be_stale(dyna_node_t request) {
     DYNA_EACH_MEMBER (table, dyna_node_get(request, "RequestItems"))
         if (!dyna_db_flag(dyna_node_value(table), "ConsistentRead")) return true;
     return !dyna_db_has(request, "RequestItems") && !dyna_db_flag(request, "ConsistentRead");
 }
 
-static bool can_meet(dyna_fake_fault_kind_t kind, unsigned traits, dyna_node_t request) {
+static bool applies_to(dyna_fake_fault_kind_t kind, unsigned traits, dyna_node_t request) {
     switch (kind) {
     case DYNA_FAKE_CONFLICT: return traits == DYNA_DB_WRITES || traits & DYNA_DB_ATOMIC;
     case DYNA_FAKE_EXPIRED_ITERATOR: return traits == (DYNA_DB_STREAMS | DYNA_DB_PAGED);
     case DYNA_FAKE_UNPROCESSED: return traits & DYNA_DB_BATCH;
     case DYNA_FAKE_STALE_READ:
-        return (traits & (DYNA_DB_READS | DYNA_DB_ATOMIC)) == DYNA_DB_READS && is_stale_prone(request);
+        return (traits & (DYNA_DB_READS | DYNA_DB_ATOMIC)) == DYNA_DB_READS && can_be_stale(request);
     case DYNA_FAKE_SHORT_PAGE: return traits & DYNA_DB_PAGED;
     default: return true;
     }
@@ -48,7 +48,7 @@ static bool names_table(dyna_node_t request, const char *table) {
 
 static bool strikes(dyna_fake_t *fake, dyna_fake_fault_t *fault, const dyna_db_operation_t *operation,
                     dyna_node_t request) {
-    if (!fault->times || !can_meet(fault->kind, operation->traits, request)) return false;
+    if (!fault->times || !applies_to(fault->kind, operation->traits, request)) return false;
     if (fault->operation && strcmp(fault->operation, operation->name) != 0) return false;
     if (fault->table && !names_table(request, fault->table)) return false;
     if (fault->skip) {
@@ -96,7 +96,7 @@ static dyna_code_t check_fault(const dyna_fake_fault_t *fault) {
     const dyna_db_operation_t *operation = dyna_db_operation(dyna_s(fault->operation));
     if (!operation)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the fake has no operation %s", fault->operation);
-    if (can_meet(fault->kind, operation->traits, (dyna_node_t){0})) return DYNA_OK;
+    if (applies_to(fault->kind, operation->traits, (dyna_node_t){0})) return DYNA_OK;
     return dyna_fail(DYNA_E_INVALID_ARGUMENT, "this kind of fault cannot meet %s", fault->operation);
 }
 

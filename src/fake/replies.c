@@ -1,3 +1,4 @@
+/* Builds the stub's replies from entities and items. */
 #include "codec/json/writer.h"
 #include "codec/record/key.h"
 #include "codec/record/record.h"

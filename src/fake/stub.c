@@ -1,3 +1,4 @@
+/* The stub: it answers each request from a queue of canned replies, or else from a function. */
 #include "fake/wire/request_queue.h"
 
 #include <dynaloop/testing/stub.h>
@@ -14,7 +15,7 @@ struct dyna_stub {
     dyna_link_t queue;
     dyna_stub_cb respond;
     void *ctx;
-    char surprise[256]; /* the first request that nothing was meant for */
+    char unexpected[256]; /* the first request that nothing was meant for */
 };
 
 static void set_header(char header[DYNA_ANSWER_HEADER_SIZE], const char *value) {
@@ -26,7 +27,7 @@ static dyna_code_t render(dyna_stub_t *stub, const dyna_stub_reply_t *reply, dyn
         dyna_answer_error(answer, 400, reply->error, reply->message ? reply->message : reply->error);
     else
         dyna_buf_cstr(&answer->body, reply->body ? reply->body : "{}");
-    DYNA_TRY(dyna_answer_seal(answer, &stub->service));
+    DYNA_TRY(dyna_answer_finish(answer, &stub->service));
     if (reply->status) answer->status = reply->status;
     answer->failure = reply->unsent && !reply->failure ? DYNA_E_NETWORK : reply->failure;
     answer->unsent = reply->unsent;
@@ -45,11 +46,11 @@ static dyna_code_t use_reply(dyna_stub_t *stub, const dyna_stub_reply_t *reply, 
                              dyna_answer_t *answer) {
     if (reply && (!reply->operation || strcmp(reply->operation, operation) == 0))
         return render(stub, reply, answer);
-    char surprise[sizeof stub->surprise];
-    snprintf(surprise, sizeof surprise, "the stub got %.64s, but %s%.64s", operation,
+    char unexpected[sizeof stub->unexpected];
+    snprintf(unexpected, sizeof unexpected, "the stub got %.64s, but %s%.64s", operation,
              reply ? "its reply is for " : "has no reply left", reply ? reply->operation : "");
-    if (!*stub->surprise) memcpy(stub->surprise, surprise, sizeof surprise);
-    return render(stub, &(dyna_stub_reply_t){.error = "UnexpectedRequestException", .message = surprise},
+    if (!*stub->unexpected) memcpy(stub->unexpected, unexpected, sizeof unexpected);
+    return render(stub, &(dyna_stub_reply_t){.error = "UnexpectedRequestException", .message = unexpected},
                   answer);
 }
 
@@ -166,8 +167,8 @@ dyna_code_t dyna_stub_verify(dyna_stub_t *stub) {
     uv_mutex_lock(&stub->service.lock);
     for (dyna_link_t *link = stub->queue.next; link != &stub->queue; link = link->next)
         unused += DYNA_CONTAINER(link, queued_t, link)->reply.times;
-    if (*stub->surprise)
-        code = dyna_fail(DYNA_E_MISUSE, "%s", stub->surprise);
+    if (*stub->unexpected)
+        code = dyna_fail(DYNA_E_MISUSE, "%s", stub->unexpected);
     else if (unused)
         code = dyna_fail(DYNA_E_MISUSE, "the stub has unused replies: %zu", unused);
     uv_mutex_unlock(&stub->service.lock);

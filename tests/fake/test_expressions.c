@@ -1,3 +1,4 @@
+/* Conditions, updates and projections, and what the fake refuses in them. */
 #include "shared.h"
 
 #define STORED                                                                                               \

@@ -1,3 +1,4 @@
+/* The Streams operations, and a test's ways of disturbing a stream. */
 #include "shared.h"
 
 #include <stdio.h>

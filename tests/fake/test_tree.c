@@ -1,3 +1,4 @@
+/* The ordered tree that holds the entries of an index. */
 #include "fake/db/tree.h"
 #include "support/test.h"
 

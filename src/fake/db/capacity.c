@@ -1,3 +1,4 @@
+/* Counts the capacity units that a request uses, and writes them and the item collection metrics. */
 #include "fake/db/capacity.h"
 
 #include "fake/db/key.h"

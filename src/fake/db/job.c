@@ -1,3 +1,4 @@
+/* Refusals, the seeded random numbers, and helpers that read a request and write its reply. */
 #include "fake/db/job.h"
 
 #include <dynaloop/transport.h>

@@ -44,7 +44,7 @@ typedef struct {
 
     dyna_link_t changes;
     size_t change_count;
-    struct dyna_db_token *token; /* to remember with the changes */
+    struct dyna_db_client_token *token; /* to remember with the changes */
     struct dyna_db_usage *usage;
 } dyna_db_job_t;
 

@@ -1,3 +1,4 @@
+/* Checks key attributes as the service does, and encodes them as bytes that sort in its order. */
 #include "fake/db/key.h"
 
 enum {

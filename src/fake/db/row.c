@@ -1,7 +1,10 @@
+/* Makes rows, stages writes, and commits them to the indexes, the history and the stream. */
 #include "fake/db/row.h"
 
 #include "fake/db/key.h"
 #include "fake/db/stream.h"
+
+#include <assert.h>
 
 dyna_db_row_t *dyna_db_row_retain(dyna_db_row_t *row) {
     if (row) row->references++;
@@ -9,6 +12,7 @@ dyna_db_row_t *dyna_db_row_retain(dyna_db_row_t *row) {
 }
 
 void dyna_db_row_release(dyna_db_row_t *row) {
+    assert(!row || row->references > 0);
     if (!row || --row->references) return;
     for (dyna_db_entry_t *entry = row->entries, *next; entry; entry = next) {
         next = entry->sibling;
@@ -48,7 +52,7 @@ uint64_t dyna_db_collection_size(const dyna_db_job_t *job, const dyna_db_collect
     return bytes;
 }
 
-/* That of a stored neighbour with the row's partition key, or of such a row staged earlier; else NULL. */
+/* The item collection of the row's partition key, found through a stored or staged row; NULL if it is new. */
 static dyna_db_collection_t *find_collection(const dyna_db_job_t *job, const dyna_db_table_t *table,
                                              const dyna_db_row_t *row) {
     const dyna_db_tree_t *rows = &table->indexes[0]->entries;
@@ -131,13 +135,13 @@ dyna_code_t dyna_db_stage(dyna_db_job_t *job, dyna_db_table_t *table, dyna_db_ro
     return dyna_db_stream_reserve(staged, job->change_count);
 }
 
-static void exchange(dyna_db_row_t *leaving, dyna_db_row_t *coming) {
+static void replace_row(dyna_db_row_t *leaving, dyna_db_row_t *coming) {
     if (leaving && leaving->collection) leaving->collection->bytes -= dyna_db_row_local_size(leaving);
     if (coming && coming->collection) coming->collection->bytes += dyna_db_row_local_size(coming);
     for (dyna_db_entry_t *entry = leaving ? leaving->entries : NULL; entry; entry = entry->sibling) {
-        dyna_db_entry_t *heir = dyna_db_row_entry(coming, entry->index);
-        if (heir && dyna_str_equal(heir->node.key, entry->node.key))
-            dyna_db_tree_replace(&entry->index->entries, &entry->node, &heir->node);
+        dyna_db_entry_t *replacement = dyna_db_row_entry(coming, entry->index);
+        if (replacement && dyna_str_equal(replacement->node.key, entry->node.key))
+            dyna_db_tree_replace(&entry->index->entries, &entry->node, &replacement->node);
         else
             dyna_db_tree_remove(&entry->index->entries, &entry->node);
         entry->index->bytes -= entry->size;
@@ -158,7 +162,7 @@ static void forget(dyna_db_swap_t *swap) {
 static void apply(dyna_db_job_t *job, dyna_db_change_t *change) {
     dyna_db_swap_t swap = change->swap;
     if (!swap.before && !swap.after) return;
-    exchange(swap.before, swap.after);
+    replace_row(swap.before, swap.after);
     dyna_db_stream_record(job, change);
     dyna_db_swap_t *slot = &change->table->history[change->table->writes++ % DYNA_DB_HISTORY];
     forget(slot);
@@ -185,22 +189,22 @@ void dyna_db_discard(dyna_db_job_t *job) {
     job->token = NULL;
 }
 
-static size_t reach(const dyna_db_table_t *table, size_t count) {
+static size_t remembered(const dyna_db_table_t *table, size_t count) {
     if (count > DYNA_DB_HISTORY) count = DYNA_DB_HISTORY;
     return count < table->writes ? count : table->writes;
 }
 
 void dyna_db_rewind(dyna_db_table_t *table, size_t count) {
-    for (size_t back = 1; back <= reach(table, count); back++) {
+    for (size_t back = 1; back <= remembered(table, count); back++) {
         const dyna_db_swap_t *swap = &table->history[(table->writes - back) % DYNA_DB_HISTORY];
-        exchange(swap->after, swap->before);
+        replace_row(swap->after, swap->before);
     }
 }
 
 void dyna_db_replay(dyna_db_table_t *table, size_t count) {
-    for (size_t back = reach(table, count); back > 0; back--) {
+    for (size_t back = remembered(table, count); back > 0; back--) {
         const dyna_db_swap_t *swap = &table->history[(table->writes - back) % DYNA_DB_HISTORY];
-        exchange(swap->before, swap->after);
+        replace_row(swap->before, swap->after);
     }
 }
 
@@ -211,7 +215,7 @@ void dyna_db_forget_history(dyna_db_table_t *table) {
 
 void dyna_db_forget_tokens(dyna_db_t *db, int64_t ms) {
     while (!dyna_list_empty(&db->token_ages)) {
-        dyna_db_token_t *token = DYNA_CONTAINER(db->token_ages.next, dyna_db_token_t, age);
+        dyna_db_client_token_t *token = DYNA_CONTAINER(db->token_ages.next, dyna_db_client_token_t, age);
         if (token->used_ms >= ms) return;
         dyna_unlink(&token->age);
         dyna_db_tree_remove(&db->tokens, &token->node);

@@ -21,12 +21,12 @@ static inline const dyna_db_row_t *dyna_db_changed_row(const dyna_db_change_t *c
 }
 
 /* A transaction's token. Its text follows it. */
-typedef struct dyna_db_token {
+typedef struct dyna_db_client_token {
     dyna_db_node_t node;
     dyna_link_t age;
     uint64_t digest; /* of the actions */
     int64_t used_ms;
-} dyna_db_token_t;
+} dyna_db_client_token_t;
 
 dyna_db_row_t *dyna_db_row_retain(dyna_db_row_t *row);
 void dyna_db_row_release(dyna_db_row_t *row);

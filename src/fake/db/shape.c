@@ -1,3 +1,4 @@
+/* Checks a request's members against their declared types and ranges, in the service's wording. */
 #include "fake/db/shape.h"
 
 #include <inttypes.h>

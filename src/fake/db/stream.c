@@ -1,10 +1,12 @@
+/* Opens, splits, closes and trims the shards of a stream, and records a table's changes in them. */
 #include "fake/db/stream.h"
 
 #include "fake/db/key.h"
 
+#include <assert.h>
 #include <time.h>
 
-/* Unlike a reply's, these buffers live on, so a failure must not stick to them. */
+/* These buffers outlive the request, so a failed allocation must not leave them marked as failed. */
 static dyna_code_t reserve(dyna_buf_t *buf, size_t size) {
     if (dyna_buf_reserve(buf, size)) return DYNA_OK;
     buf->failed = false;
@@ -30,6 +32,7 @@ static void open_shard(dyna_db_job_t *job, dyna_db_stream_t *stream, dyna_db_sha
 
 static void close_shard(dyna_db_job_t *job, dyna_db_shard_t *shard) {
     size_t count = dyna_db_record_count(shard);
+    assert(dyna_linked(&shard->open));
     dyna_unlink(&shard->open);
     shard->closed_ms = job->now_ms;
     shard->last_sequence = count ? dyna_db_record_at(shard, count - 1)->sequence : shard->trimmed_sequence;
@@ -152,7 +155,8 @@ dyna_code_t dyna_db_stream_reserve(const dyna_db_change_t *change, size_t count)
     return shard ? reserve(&shard->records, count * sizeof(dyna_db_record_t)) : DYNA_OK;
 }
 
-/* Keeps the room that was reserved. */
+/* Drops the records written at or before `ms`. It frees no buffer, since a staged write counts on its room.
+ */
 static void trim_records(dyna_db_shard_t *shard, int64_t ms) {
     size_t count = dyna_db_record_count(shard);
     for (; shard->trimmed < count; shard->trimmed++) {

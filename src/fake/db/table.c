@@ -1,3 +1,4 @@
+/* Finds tables, completes their delayed changes of status, and adds and removes indexes. */
 #include "fake/db/row.h"
 #include "fake/db/stream.h"
 
@@ -52,8 +53,8 @@ void dyna_db_count_change(dyna_db_job_t *job) {
     db->oldest_change = (db->oldest_change + 1) % DYNA_DB_MAX_TABLE_CHANGES;
 }
 
-/* Whether the table is still there. */
-static bool settle(dyna_db_job_t *job, dyna_db_table_t *table) {
+/* Completes the changes whose time has come. Returns false if that deleted the table. */
+static bool finish_due_changes(dyna_db_job_t *job, dyna_db_table_t *table) {
     for (size_t i = table->index_count; i-- > 0;) {
         dyna_db_status_t *status = &table->indexes[i]->status;
         if (status->phase == DYNA_DB_ACTIVE) continue;
@@ -76,7 +77,7 @@ dyna_db_table_t *dyna_db_table_find(dyna_db_job_t *job, dyna_str_t name) {
     if (in_arn) name = dyna_s(in_arn + strlen(marker));
     dyna_db_node_t *node = dyna_db_tree_find(&job->db->tables, name);
     dyna_db_table_t *table = node ? DYNA_CONTAINER(node, dyna_db_table_t, node) : NULL;
-    return table && settle(job, table) ? table : NULL;
+    return table && finish_due_changes(job, table) ? table : NULL;
 }
 
 dyna_code_t dyna_db_table_for_items(dyna_db_job_t *job, dyna_str_t name, dyna_db_table_t **table) {

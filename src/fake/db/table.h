@@ -25,6 +25,8 @@ typedef struct {
     size_t partition_count, count;
 } dyna_db_schema_t;
 
+/* A table or a global index goes from CREATING to ACTIVE, between ACTIVE and UPDATING, and ends in DELETING.
+ * Each phase but ACTIVE is over when the table is next looked up after `until_ms`. */
 typedef enum { DYNA_DB_ACTIVE = 0, DYNA_DB_CREATING, DYNA_DB_UPDATING, DYNA_DB_DELETING } dyna_db_phase_t;
 
 typedef struct {

@@ -1,3 +1,4 @@
+/* The AVL tree that orders tables, streams, tokens and the entries of each index. */
 #include "fake/db/tree.h"
 
 /* The first eight bytes as a number that sorts as they do. */
@@ -64,10 +65,10 @@ static dyna_db_node_t *remove_node(dyna_db_node_t *at, dyna_db_node_t *node) {
         return adopt(at, side, remove_node(at->child[side], node), old_height);
     }
     if (!node->child[0] || !node->child[1]) return node->child[!node->child[0]];
-    dyna_db_node_t *heir = DYNA_CONTAINER(node->order.next, dyna_db_node_t, order);
-    heir->child[1] = remove_node(node->child[1], heir);
-    heir->child[0] = node->child[0];
-    return balance(heir);
+    dyna_db_node_t *replacement = DYNA_CONTAINER(node->order.next, dyna_db_node_t, order);
+    replacement->child[1] = remove_node(node->child[1], replacement);
+    replacement->child[0] = node->child[0];
+    return balance(replacement);
 }
 
 void dyna_db_tree_init(dyna_db_tree_t *tree) {

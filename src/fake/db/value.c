@@ -1,3 +1,4 @@
+/* Reads attribute values from a request into the form that the fake stores, and adds numbers. */
 #include "fake/db/value.h"
 
 #include "core/base64.h"

@@ -8,10 +8,10 @@ static dyna_code_t parse_or(dyna_db_parser_t *parser, dyna_db_expr_t **expr);
 static dyna_code_t need_condition(dyna_db_parser_t *parser, const dyna_db_expr_t *expr) {
     if (expr->op <= DYNA_DB_VALUE) return dyna_db_syntax_error(parser);
     if (expr->op == DYNA_DB_SIZE)
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_MISUSED_FUNCTION,
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_MISUSED_FUNCTION,
                      "The function is not allowed to be used this way in an expression; function: size");
-    if (parser->problem > DYNA_PROBLEM_EARLIER && parser->problem != DYNA_PROBLEM_NONE)
-        parser->problem = DYNA_PROBLEM_EARLIER;
+    if (parser->problem > DYNA_DB_PROBLEM_EARLIER && parser->problem != DYNA_DB_PROBLEM_NONE)
+        parser->problem = DYNA_DB_PROBLEM_EARLIER;
     return DYNA_OK;
 }
 

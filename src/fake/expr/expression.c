@@ -58,7 +58,7 @@ static dyna_code_t read_placeholders(dyna_db_job_t *job, dyna_node_t request, co
     dyna_node_t map = dyna_db_member(request, member);
     bool are_names = member == names_member;
     if (!map.at) return DYNA_OK;
-    DYNA_TRY(check_keys(job, map, member, are_names ? DYNA_TOKEN_NAME_REF : DYNA_TOKEN_VALUE_REF));
+    DYNA_TRY(check_keys(job, map, member, are_names ? DYNA_DB_TOKEN_NAME_REF : DYNA_DB_TOKEN_VALUE_REF));
     size_t count = dyna_node_count(map);
     dyna_attribute_t *entries = dyna_arena_alloc(job->arena, count, sizeof *entries), *entry = entries;
     placeholders->used = dyna_arena_alloc(job->arena, count, sizeof(bool));
@@ -105,7 +105,7 @@ static dyna_code_t parse(dyna_db_parser_t *parser, int kind, dyna_db_expressions
     default: DYNA_TRY(dyna_db_parse_projection(parser, &expressions->projection));
     }
     if (parser->token.kind) return dyna_db_syntax_error(parser);
-    return parser->problem == DYNA_PROBLEM_NONE ? dyna_db_check_operator_count(parser) : DYNA_E_SERVICE;
+    return parser->problem == DYNA_DB_PROBLEM_NONE ? dyna_db_check_operator_count(parser) : DYNA_E_SERVICE;
 }
 
 dyna_code_t dyna_db_read_expressions(dyna_db_job_t *job, dyna_node_t request,
@@ -124,7 +124,7 @@ dyna_code_t dyna_db_read_expressions(dyna_db_job_t *job, dyna_node_t request,
                                    .names = &names,
                                    .values = &values,
                                    .source = dyna_db_text(request, members[kind]),
-                                   .problem = DYNA_PROBLEM_NONE};
+                                   .problem = DYNA_DB_PROBLEM_NONE};
         dyna_code_t code = parser.source.ptr ? parse(&parser, kind, expressions) : DYNA_OK;
         if (code == DYNA_E_SERVICE)
             return DYNA_DB_INVALID(job, "Invalid %s: %s", members[kind], job->message.ptr);

@@ -40,11 +40,11 @@ static dyna_code_t check_each(dyna_db_parser_t *parser, const dyna_db_expr_t *ex
         dyna_value_kind_t kind = known_kind(operand);
         if (operand->op >= DYNA_DB_EQ && operand->op <= DYNA_DB_MINUS) return dyna_db_syntax_error(parser);
         if (dyna_db_is_condition(operand))
-            DYNA_DB_NOTE(parser, DYNA_PROBLEM_MISUSED_FUNCTION,
+            DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_MISUSED_FUNCTION,
                          "The function is not allowed to be used this way in an expression; function: %s",
                          dyna_db_operator_name(operand->op));
         if (kind && !(accepted_kinds(expr->op) & 1U << kind))
-            DYNA_DB_NOTE(parser, DYNA_PROBLEM_OPERAND, INCORRECT_TYPE, dyna_db_operator_name(expr->op),
+            DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_OPERAND, INCORRECT_TYPE, dyna_db_operator_name(expr->op),
                          dyna_value_kind_name(kind));
     }
     return DYNA_OK;
@@ -58,7 +58,7 @@ static dyna_code_t check_distinct(dyna_db_parser_t *parser, const dyna_db_expr_t
     const char *text = dyna_db_path_text(parser->job, first);
     if (!text) return DYNA_E_NO_MEMORY;
     DYNA_DB_NOTE(
-        parser, DYNA_PROBLEM_DISTINCT,
+        parser, DYNA_DB_PROBLEM_DISTINCT,
         "The first operand must be distinct from the remaining operands for this operator or function; "
         "operator: %s, first operand: %s",
         dyna_db_operator_name(expr->op), text);
@@ -82,7 +82,7 @@ static dyna_code_t check_bounds(dyna_db_parser_t *parser, const dyna_value_t *lo
     write_bound(text, "lower", low);
     write_bound(text, ", upper", high);
     DYNA_TRY(dyna_buf_check(text));
-    DYNA_DB_NOTE(parser, DYNA_PROBLEM_OPERAND, "The BETWEEN operator requires %s; %s",
+    DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_OPERAND, "The BETWEEN operator requires %s; %s",
                  alike ? "upper bound to be greater than or equal to lower bound"
                        : "same data type for lower and upper bounds",
                  dyna_buf_view(text).ptr);
@@ -92,11 +92,11 @@ static dyna_code_t check_bounds(dyna_db_parser_t *parser, const dyna_value_t *lo
 static dyna_code_t check_type_name(dyna_db_parser_t *parser, const dyna_db_expr_t *type) {
     dyna_value_kind_t kind = known_kind(type);
     if (kind != DYNA_VALUE_S)
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_OPERAND, INCORRECT_TYPE, "attribute_type",
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_OPERAND, INCORRECT_TYPE, "attribute_type",
                      kind ? dyna_value_kind_name(kind) : "{NS,SS,L,BS,N,M,B,BOOL,NULL,S}");
     else if (!dyna_db_kind_named(type->value->as.text))
         DYNA_DB_NOTE(
-            parser, DYNA_PROBLEM_OPERAND,
+            parser, DYNA_DB_PROBLEM_OPERAND,
             "Invalid attribute type name found; type: %s, valid types: {B,NULL,SS,BOOL,L,BS,N,NS,S,M}",
             type->value->as.text.ptr);
     return DYNA_OK;
@@ -109,17 +109,17 @@ dyna_code_t dyna_db_check_operands(dyna_db_parser_t *parser, const dyna_db_expr_
     DYNA_TRY(check_each(parser, expr));
     if (op >= DYNA_DB_EXISTS && expr->count != (presence || op == DYNA_DB_SIZE ? 1U : 2U)) {
         DYNA_DB_NOTE(
-            parser, DYNA_PROBLEM_ARITY,
+            parser, DYNA_DB_PROBLEM_ARITY,
             "Incorrect number of operands for operator or function; operator or function: %s, number of "
             "operands: %zu",
             name, expr->count);
         return DYNA_OK;
     }
     if ((presence || op == DYNA_DB_IF_NOT_EXISTS) && expr->first->op != DYNA_DB_PATH)
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_OPERAND,
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_OPERAND,
                      "Operator or function requires a document path; operator or function: %s", name);
     if (op == DYNA_DB_IN && expr->count - 1 > MAX_IN)
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_ARITY,
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_ARITY,
                      "The IN operator is provided with too many operands; number of operands: %zu",
                      expr->count - 1);
     if (parser->in_condition && expr->count == 2 && op != DYNA_DB_IN) DYNA_TRY(check_distinct(parser, expr));

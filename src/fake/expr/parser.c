@@ -87,19 +87,20 @@ static const dyna_value_t *use_placeholder(dyna_db_placeholders_t *placeholders,
 static dyna_code_t parse_name(dyna_db_parser_t *parser, dyna_db_step_t *step) {
     dyna_db_token_t token = parser->token;
     *step = (dyna_db_step_t){.name = token.text};
-    if (token.kind == DYNA_TOKEN_NAME_REF) {
+    if (token.kind == DYNA_DB_TOKEN_NAME_REF) {
         const dyna_value_t *name = use_placeholder(parser->names, token.text);
         if (name)
             step->name = name->as.text;
         else
             DYNA_DB_NOTE(
-                parser, DYNA_PROBLEM_NAME,
+                parser, DYNA_DB_PROBLEM_NAME,
                 "An expression attribute name used in the document path is not defined; attribute name: %.*s",
                 DYNA_STR_ARGS(token.text));
-    } else if (token.kind != DYNA_TOKEN_WORD) {
+    } else if (token.kind != DYNA_DB_TOKEN_WORD) {
         return dyna_db_syntax_error(parser);
     } else if (dyna_db_is_reserved(token.text)) {
-        dyna_db_problem_t kind = parser->in_condition ? DYNA_PROBLEM_RESERVED : DYNA_PROBLEM_RESERVED_TARGET;
+        dyna_db_problem_t kind =
+            parser->in_condition ? DYNA_DB_PROBLEM_RESERVED : DYNA_DB_PROBLEM_RESERVED_TARGET;
         DYNA_DB_NOTE(parser, kind, "Attribute name is a reserved keyword; reserved keyword: %.*s",
                      DYNA_STR_ARGS(token.text));
     }
@@ -108,10 +109,11 @@ static dyna_code_t parse_name(dyna_db_parser_t *parser, dyna_db_step_t *step) {
 }
 
 static dyna_code_t parse_index(dyna_db_parser_t *parser, dyna_db_step_t *step) {
-    if (parser->token.kind != DYNA_TOKEN_DIGITS) return dyna_db_syntax_error(parser);
+    if (parser->token.kind != DYNA_DB_TOKEN_DIGITS) return dyna_db_syntax_error(parser);
     uint64_t index = UINT64_MAX;
     if (dyna_uint_read(&index, parser->token.text) != DYNA_NUMBER_OK || index > INT32_MAX)
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_NAME, "List index is not within the allowable range; index: [%.*s]",
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_NAME,
+                     "List index is not within the allowable range; index: [%.*s]",
                      DYNA_STR_ARGS(parser->token.text));
     *step = (dyna_db_step_t){.index = (size_t)index};
     dyna_db_advance(parser);
@@ -132,7 +134,7 @@ dyna_code_t dyna_db_parse_path(dyna_db_parser_t *parser, dyna_db_path_t *path) {
             break;
     }
     if (count > DYNA_MAX_DEPTH) {
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_NAME,
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_NAME,
                      "The document path has too many nesting levels; nesting levels: %zu", count);
         count = DYNA_MAX_DEPTH;
     }
@@ -143,7 +145,7 @@ dyna_code_t dyna_db_parse_path(dyna_db_parser_t *parser, dyna_db_path_t *path) {
 static dyna_code_t parse_value(dyna_db_parser_t *parser, dyna_db_expr_t **expr) {
     DYNA_TRY(dyna_db_new_expr(parser, DYNA_DB_VALUE, expr));
     (*expr)->value = use_placeholder(parser->values, parser->token.text);
-    dyna_db_problem_t kind = parser->in_condition ? DYNA_PROBLEM_NAME : DYNA_PROBLEM_VALUE;
+    dyna_db_problem_t kind = parser->in_condition ? DYNA_DB_PROBLEM_NAME : DYNA_DB_PROBLEM_VALUE;
     if (!(*expr)->value)
         DYNA_DB_NOTE(parser, kind,
                      "An expression attribute value used in expression is not defined; attribute value: %.*s",
@@ -168,10 +170,10 @@ static dyna_code_t parse_call(dyna_db_parser_t *parser, dyna_db_rule_t inner, dy
     DYNA_TRY(dyna_db_expect(parser, ")"));
     parser->call_depth--;
     if (op == DYNA_DB_UNKNOWN_FUNCTION)
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_UNKNOWN_FUNCTION, "Invalid function name; function: %.*s",
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_UNKNOWN_FUNCTION, "Invalid function name; function: %.*s",
                      DYNA_STR_ARGS(name));
     else if (parser->in_condition != (op <= DYNA_DB_SIZE))
-        DYNA_DB_NOTE(parser, DYNA_PROBLEM_UNKNOWN_FUNCTION,
+        DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_UNKNOWN_FUNCTION,
                      "The function is not allowed in %s expression; function: %s",
                      parser->in_condition ? "a condition" : "an update", dyna_db_operator_name(op));
     return dyna_db_check_operands(parser, *call);
@@ -185,15 +187,15 @@ static dyna_code_t parse_parenthesized(dyna_db_parser_t *parser, dyna_db_rule_t 
     DYNA_TRY(inner(parser, expr));
     DYNA_TRY(dyna_db_expect(parser, ")"));
     parser->depth--;
-    if ((*expr)->parenthesized) DYNA_DB_NOTE(parser, DYNA_PROBLEM_PARENTHESES, "%s", redundant);
+    if ((*expr)->parenthesized) DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_PARENTHESES, "%s", redundant);
     (*expr)->parenthesized = true;
     return DYNA_OK;
 }
 
 dyna_code_t dyna_db_parse_operand(dyna_db_parser_t *parser, dyna_db_rule_t inner, dyna_db_expr_t **expr) {
     if (dyna_db_accept(parser, "(")) return parse_parenthesized(parser, inner, expr);
-    if (parser->token.kind == DYNA_TOKEN_VALUE_REF) return parse_value(parser, expr);
-    if (parser->token.kind == DYNA_TOKEN_WORD &&
+    if (parser->token.kind == DYNA_DB_TOKEN_VALUE_REF) return parse_value(parser, expr);
+    if (parser->token.kind == DYNA_DB_TOKEN_WORD &&
         dyna_db_token_is(dyna_db_token_at(parser->source, parser->token.end), "("))
         return parse_call(parser, inner, expr);
     DYNA_TRY(dyna_db_new_expr(parser, DYNA_DB_PATH, expr));

@@ -12,22 +12,22 @@ typedef struct {
 
 /* A syntax error ends parsing. Of all other problems the service reports the one that is first here. */
 typedef enum {
-    DYNA_PROBLEM_PARENTHESES = 0,
-    DYNA_PROBLEM_RESERVED_TARGET, /* in an update or a projection */
-    DYNA_PROBLEM_UNKNOWN_FUNCTION,
-    DYNA_PROBLEM_MISUSED_FUNCTION,
-    DYNA_PROBLEM_RESERVED,
-    DYNA_PROBLEM_EARLIER, /* any of those below, in an earlier comparison of a condition */
-    DYNA_PROBLEM_SECTION,
-    DYNA_PROBLEM_NAME,
-    DYNA_PROBLEM_VALUE,
-    DYNA_PROBLEM_OVERLAP,
-    DYNA_PROBLEM_CONFLICT,
-    DYNA_PROBLEM_ACTION,
-    DYNA_PROBLEM_ARITY,
-    DYNA_PROBLEM_DISTINCT,
-    DYNA_PROBLEM_OPERAND,
-    DYNA_PROBLEM_NONE
+    DYNA_DB_PROBLEM_PARENTHESES = 0,
+    DYNA_DB_PROBLEM_RESERVED_TARGET, /* in an update or a projection */
+    DYNA_DB_PROBLEM_UNKNOWN_FUNCTION,
+    DYNA_DB_PROBLEM_MISUSED_FUNCTION,
+    DYNA_DB_PROBLEM_RESERVED,
+    DYNA_DB_PROBLEM_EARLIER, /* any of those below, in an earlier comparison of a condition */
+    DYNA_DB_PROBLEM_SECTION,
+    DYNA_DB_PROBLEM_NAME,
+    DYNA_DB_PROBLEM_VALUE,
+    DYNA_DB_PROBLEM_OVERLAP,
+    DYNA_DB_PROBLEM_CONFLICT,
+    DYNA_DB_PROBLEM_ACTION,
+    DYNA_DB_PROBLEM_ARITY,
+    DYNA_DB_PROBLEM_DISTINCT,
+    DYNA_DB_PROBLEM_OPERAND,
+    DYNA_DB_PROBLEM_NONE
 } dyna_db_problem_t;
 
 typedef struct {

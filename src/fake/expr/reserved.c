@@ -1,3 +1,4 @@
+/* The words that an expression may use as attribute names only through a placeholder. */
 #include "core/list.h"
 #include "fake/expr/token.h"
 

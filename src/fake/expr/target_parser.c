@@ -34,8 +34,9 @@ static int compare_targets(const void *left, const void *right) {
 
 static dyna_db_problem_t clash(dyna_db_path_t a, dyna_db_path_t b) {
     size_t shared = shared_steps(a, b);
-    if (shared == a.count || shared == b.count) return DYNA_PROBLEM_OVERLAP;
-    return !a.steps[shared].name.ptr == !b.steps[shared].name.ptr ? DYNA_PROBLEM_NONE : DYNA_PROBLEM_CONFLICT;
+    if (shared == a.count || shared == b.count) return DYNA_DB_PROBLEM_OVERLAP;
+    return !a.steps[shared].name.ptr == !b.steps[shared].name.ptr ? DYNA_DB_PROBLEM_NONE
+                                                                  : DYNA_DB_PROBLEM_CONFLICT;
 }
 
 static dyna_code_t check_pair(dyna_db_parser_t *parser, dyna_db_path_t a, dyna_db_path_t b) {
@@ -48,7 +49,7 @@ static dyna_code_t check_pair(dyna_db_parser_t *parser, dyna_db_path_t a, dyna_d
         parser, kind,
         "Two document paths %s with each other; must remove or rewrite one of these paths; path one: %s, "
         "path two: %s",
-        kind == DYNA_PROBLEM_OVERLAP ? "overlap" : "conflict", one, two);
+        kind == DYNA_DB_PROBLEM_OVERLAP ? "overlap" : "conflict", one, two);
     return DYNA_OK;
 }
 
@@ -57,7 +58,7 @@ static dyna_code_t start_list(dyna_db_parser_t *parser, list_t *list) {
     size_t room = 1;
     for (dyna_db_token_t token = parser->token; token.kind;
          token = dyna_db_token_at(parser->source, token.end))
-        room += token.kind == DYNA_TOKEN_KEYWORD || dyna_db_token_is(token, ",");
+        room += token.kind == DYNA_DB_TOKEN_KEYWORD || dyna_db_token_is(token, ",");
     *list = (list_t){dyna_arena_alloc(parser->job->arena, room, sizeof *list->items), 0};
     return list->items ? DYNA_OK : DYNA_E_NO_MEMORY;
 }
@@ -74,10 +75,11 @@ static dyna_code_t finish_list(dyna_db_parser_t *parser, list_t list, dyna_db_ta
     qsort(sorted, list.count, sizeof *sorted, compare_targets);
     *targets = (dyna_db_targets_t){sorted, list.count};
     size_t fine = 1;
-    while (fine < list.count && clash(sorted[fine - 1].path, sorted[fine].path) == DYNA_PROBLEM_NONE) fine++;
+    while (fine < list.count && clash(sorted[fine - 1].path, sorted[fine].path) == DYNA_DB_PROBLEM_NONE)
+        fine++;
     /* Neighbours show whether any two clash; the service names the first two as they are written. */
     for (size_t second = 1;
-         fine < list.count && second < list.count && parser->problem > DYNA_PROBLEM_OVERLAP; second++)
+         fine < list.count && second < list.count && parser->problem > DYNA_DB_PROBLEM_OVERLAP; second++)
         for (size_t first = 0; first < second; first++)
             DYNA_TRY(check_pair(parser, list.items[first].path, list.items[second].path));
 
@@ -114,7 +116,7 @@ static dyna_code_t check_amount(dyna_db_parser_t *parser, dyna_db_verb_t verb, c
     if (!amount || dyna_value_kind_is_set(amount->kind) ||
         (verb == DYNA_DB_ADD && amount->kind == DYNA_VALUE_N))
         return DYNA_OK;
-    DYNA_DB_NOTE(parser, DYNA_PROBLEM_ACTION,
+    DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_ACTION,
                  "Incorrect operand type for operator or function; operator: %s, operand type: %s",
                  verbs[verb], nouns[amount->kind]);
     return DYNA_OK;
@@ -128,7 +130,7 @@ static dyna_code_t parse_action(dyna_db_parser_t *parser, dyna_db_verb_t verb, l
     if (verb == DYNA_DB_REMOVE) return DYNA_OK;
     if (verb == DYNA_DB_SET)
         DYNA_TRY(dyna_db_expect(parser, "="));
-    else if (parser->token.kind != DYNA_TOKEN_VALUE_REF)
+    else if (parser->token.kind != DYNA_DB_TOKEN_VALUE_REF)
         return dyna_db_syntax_error(parser);
     DYNA_TRY(verb == DYNA_DB_SET ? parse_sum(parser, &operand)
                                  : dyna_db_parse_operand(parser, parse_sum, &operand));
@@ -145,7 +147,7 @@ dyna_code_t dyna_db_parse_update(dyna_db_parser_t *parser, dyna_db_targets_t *ac
         while (verb <= DYNA_DB_DELETE && !dyna_db_accept(parser, verbs[verb])) verb++;
         if (verb > DYNA_DB_DELETE) return dyna_db_syntax_error(parser);
         if (seen[verb])
-            DYNA_DB_NOTE(parser, DYNA_PROBLEM_SECTION,
+            DYNA_DB_NOTE(parser, DYNA_DB_PROBLEM_SECTION,
                          "The \"%s\" section can only be used once in an update expression;", verbs[verb]);
         seen[verb] = true;
         do DYNA_TRY(parse_action(parser, verb, &list));

@@ -1,3 +1,4 @@
+/* Splits an expression into words, placeholders, digits and signs. */
 #include "fake/expr/token.h"
 
 #include "core/list.h"
@@ -37,21 +38,24 @@ dyna_db_token_t dyna_db_token_at(dyna_str_t source, size_t offset) {
     char second = 0;
     if (token.start + 1 < source.len) second = at[1];
     if (is_letter(*at) || ((*at == '#' || *at == ':') && is_word_part(second))) {
-        token.kind = *at == '#' ? DYNA_TOKEN_NAME_REF : *at == ':' ? DYNA_TOKEN_VALUE_REF : DYNA_TOKEN_WORD;
+        token.kind = *at == '#'   ? DYNA_DB_TOKEN_NAME_REF
+                     : *at == ':' ? DYNA_DB_TOKEN_VALUE_REF
+                                  : DYNA_DB_TOKEN_WORD;
         token.end = skip(source, token.start + 1, is_word_part);
     } else if (is_digit(*at)) {
-        token.kind = DYNA_TOKEN_DIGITS;
+        token.kind = DYNA_DB_TOKEN_DIGITS;
         token.end = *at == '0' ? token.start + 1 : skip(source, token.start, is_digit);
     } else {
         bool pair = (*at == '<' && second == '>') || ((*at == '<' || *at == '>') && second == '=');
-        token.kind = DYNA_TOKEN_SIGN;
+        token.kind = DYNA_DB_TOKEN_SIGN;
         token.end = pair ? token.start + 2 : skip(source, token.start + 1, is_continuation);
     }
     token.text = dyna_sn(at, token.end - token.start);
-    if (token.kind == DYNA_TOKEN_WORD && is_keyword(token.text)) token.kind = DYNA_TOKEN_KEYWORD;
+    if (token.kind == DYNA_DB_TOKEN_WORD && is_keyword(token.text)) token.kind = DYNA_DB_TOKEN_KEYWORD;
     return token;
 }
 
 bool dyna_db_token_is(dyna_db_token_t token, const char *text) {
-    return (token.kind == DYNA_TOKEN_KEYWORD || token.kind == DYNA_TOKEN_SIGN) && spells(token.text, text);
+    return (token.kind == DYNA_DB_TOKEN_KEYWORD || token.kind == DYNA_DB_TOKEN_SIGN) &&
+           spells(token.text, text);
 }

@@ -4,13 +4,13 @@
 #include <dynaloop/str.h>
 
 typedef enum {
-    DYNA_TOKEN_END = 0,
-    DYNA_TOKEN_WORD,
-    DYNA_TOKEN_KEYWORD,   /* AND, SET and the others of the grammar, in any letter case */
-    DYNA_TOKEN_NAME_REF,  /* #name */
-    DYNA_TOKEN_VALUE_REF, /* :value */
-    DYNA_TOKEN_DIGITS,
-    DYNA_TOKEN_SIGN /* <=, >=, <> or any other one character */
+    DYNA_DB_TOKEN_END = 0,
+    DYNA_DB_TOKEN_WORD,
+    DYNA_DB_TOKEN_KEYWORD,   /* AND, SET and the others of the grammar, in any letter case */
+    DYNA_DB_TOKEN_NAME_REF,  /* #name */
+    DYNA_DB_TOKEN_VALUE_REF, /* :value */
+    DYNA_DB_TOKEN_DIGITS,
+    DYNA_DB_TOKEN_SIGN /* <=, >=, <> or any other one character */
 } dyna_db_token_kind_t;
 
 typedef struct {

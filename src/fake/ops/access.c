@@ -1,3 +1,4 @@
+/* The steps of reading or writing one item: read the request, find the table, check, and stage. */
 #include "fake/ops/access.h"
 
 #include "fake/db/key.h"
@@ -46,7 +47,7 @@ dyna_code_t dyna_db_check_key_paths(dyna_db_job_t *job, const dyna_db_table_t *t
 }
 
 /* An operand's value, or one of its kind; NULL if even that depends on the item. */
-static const dyna_value_t *foreseen(const dyna_db_expr_t *operand) {
+static const dyna_value_t *known_value(const dyna_db_expr_t *operand) {
     static const dyna_value_t number = {.as.text = DYNA_LITERAL("0"), .kind = DYNA_VALUE_N},
                               list = {.kind = DYNA_VALUE_L};
     if (operand->op == DYNA_DB_PLUS || operand->op == DYNA_DB_MINUS) return &number;
@@ -64,7 +65,7 @@ static dyna_code_t check_actions(dyna_db_job_t *job, const dyna_db_table_t *tabl
     for (size_t i = 0; i < actions.count; i++) {
         const dyna_db_target_t *action = &actions.items[i];
         const dyna_value_t *known =
-            action->path.count == 1 && action->operand ? foreseen(action->operand) : NULL;
+            action->path.count == 1 && action->operand ? known_value(action->operand) : NULL;
         if (known) DYNA_TRY(dyna_db_check_indexed(job, table, action->path.steps[0].name, known, true));
     }
     return dyna_db_check_key_paths(job, table, actions, NULL);
@@ -137,7 +138,7 @@ static dyna_code_t update(dyna_db_job_t *job, const dyna_db_access_t *access, dy
     return DYNA_OK;
 }
 
-/* Such an update creates no item, though one without any action does. */
+/* An update that only removes and deletes creates no item. One without any action does create it. */
 static bool only_takes_away(dyna_db_targets_t actions) {
     for (size_t i = 0; i < actions.count; i++)
         if (actions.items[i].verb == DYNA_DB_SET || actions.items[i].verb == DYNA_DB_ADD) return false;

@@ -1,3 +1,4 @@
+/* Reads and checks the keys, indexes, throughput and tags of CreateTable and UpdateTable. */
 #include "fake/ops/definition.h"
 
 #include "fake/db/key.h"
@@ -314,10 +315,10 @@ dyna_code_t dyna_db_retag(dyna_db_job_t *job, dyna_db_table_t *table) {
 }
 
 dyna_code_t dyna_db_check_idle(dyna_db_job_t *job, const dyna_db_table_t *table) {
-    static const char *const doings[] = {"", "created", "updated", "deleted"};
+    static const char *const participles[] = {"", "created", "updated", "deleted"};
     dyna_db_phase_t phase = table->indexes[0]->status.phase;
     if (phase == DYNA_DB_ACTIVE) return DYNA_OK;
     return dyna_db_refuse(job, "ResourceInUseException",
                           "Attempt to change a resource which is still in use: Table is being %s: %s",
-                          doings[phase], table->name.ptr);
+                          participles[phase], table->name.ptr);
 }

@@ -1,3 +1,4 @@
+/* Finds an operation by its name. */
 #include "fake/ops/operation.h"
 
 const dyna_db_operation_t *dyna_db_operation(dyna_str_t name) {

@@ -39,7 +39,7 @@ static dyna_code_t check_select(dyna_db_job_t *job) {
     return DYNA_OK;
 }
 
-static dyna_code_t blame_start(dyna_db_job_t *job, dyna_code_t code) {
+static dyna_code_t prefix_start_error(dyna_db_job_t *job, dyna_code_t code) {
     if (code != DYNA_E_SERVICE || strcmp(job->error, "ValidationException") != 0) return code;
     /* The service gives its complaints about numbers and duplicates without the prefix. */
     const char *message = job->message.ptr;
@@ -54,7 +54,7 @@ static dyna_code_t read_start(page_t *page, const char *takers) {
     dyna_node_t start = dyna_db_member(job->request, "ExclusiveStartKey");
     page->has_start = start.at != NULL;
     page->count_only = dyna_db_says(job->request, "Select", "COUNT");
-    return start.at ? blame_start(job, dyna_db_read_item(job, start, &page->start_item)) : DYNA_OK;
+    return start.at ? prefix_start_error(job, dyna_db_read_item(job, start, &page->start_item)) : DYNA_OK;
 }
 
 static dyna_code_t find_index(page_t *page) {
@@ -72,7 +72,7 @@ static dyna_code_t find_index(page_t *page) {
     return DYNA_OK;
 }
 
-/* It holds the keys of the index and of the table, and nothing else. */
+/* ExclusiveStartKey must hold the keys of the index and of the table, and nothing else. */
 static dyna_code_t check_start(page_t *page, bool scanning) {
     dyna_db_job_t *job = page->job;
     if (!page->has_start) return DYNA_OK;
@@ -87,7 +87,7 @@ static dyna_code_t check_start(page_t *page, bool scanning) {
         if (!complete || page->start_item.count != count) return DYNA_DB_INVALID(job, BAD_START);
         DYNA_TRY(dyna_db_check_key(job, schema, &page->start_item, false));
     }
-    DYNA_TRY(blame_start(job, dyna_db_check_key(job, own, &page->start_item, !page->position)));
+    DYNA_TRY(prefix_start_error(job, dyna_db_check_key(job, own, &page->start_item, !page->position)));
     dyna_db_encode_key(dyna_db_scratch(job), page->table, page->index, &page->start_item);
     return dyna_db_keep_scratch(job, &page->start);
 }

@@ -1,3 +1,4 @@
+/* Checks a key condition against a key, and turns it into a range of encoded keys. */
 #include "fake/ops/range.h"
 
 #define BAD_CONDITION "Invalid condition in KeyConditionExpression: "
@@ -91,7 +92,8 @@ static dyna_code_t match_terms(dyna_db_job_t *job, const dyna_db_terms_t *terms,
     return DYNA_OK;
 }
 
-/* `shared`, then `value` or with `prefix` its start; and with `above`, just past all that begins so. */
+/* Encodes one end of a range: the bytes `shared`, followed by `value` (as a prefix, if `prefix`). With
+ * `above`, the result is the lowest key above all that begin with those bytes. */
 static dyna_code_t make_bound(dyna_db_job_t *job, dyna_str_t shared, const dyna_value_t *value, bool prefix,
                               bool above, dyna_str_t *bound) {
     dyna_buf_t *key = dyna_db_scratch(job);

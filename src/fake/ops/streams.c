@@ -27,7 +27,8 @@ static dyna_code_t find_stream(dyna_db_job_t *job, dyna_str_t arn, dyna_db_strea
     return DYNA_DB_NOT_FOUND(job, ": Stream: %.*s not found", DYNA_STR_ARGS(arn));
 }
 
-static dyna_db_shard_t *aged_shard(const dyna_db_job_t *job, const dyna_db_stream_t *stream, size_t number) {
+static dyna_db_shard_t *trimmed_shard(const dyna_db_job_t *job, const dyna_db_stream_t *stream,
+                                      size_t number) {
     dyna_db_shard_t *shard = dyna_db_shard_at(stream, number);
     dyna_db_shard_trim(shard, job->now_ms - DYNA_DB_RETENTION_MS);
     return shard;
@@ -46,7 +47,7 @@ static dyna_db_shard_t *find_shard(const dyna_db_job_t *job, const dyna_db_strea
     if (dyna_uint_read(&number, dyna_sn(id.ptr + id.len - NUMBER_DIGITS, NUMBER_DIGITS)) != DYNA_NUMBER_OK ||
         number >= dyna_db_shard_count(stream))
         return NULL;
-    dyna_db_shard_t *shard = aged_shard(job, stream, (size_t)number);
+    dyna_db_shard_t *shard = trimmed_shard(job, stream, (size_t)number);
     return dyna_str_equal(id, shard_id(shard, expected)) ? shard : NULL;
 }
 
@@ -111,7 +112,7 @@ static dyna_code_t put_shards(dyna_db_job_t *job, const dyna_db_stream_t *stream
     size_t number = start ? start->number + 1 : 0, count = dyna_db_shard_count(stream);
     dyna_db_open(job->out, "Shards", '[');
     for (; number < count && left; number++) {
-        dyna_db_shard_t *shard = aged_shard(job, stream, number);
+        dyna_db_shard_t *shard = trimmed_shard(job, stream, number);
         if ((parent && shard->parent != parent) || !is_listed(job, shard)) continue;
         put_shard(job->out, last = shard);
         left--;
@@ -207,7 +208,7 @@ static dyna_code_t open_iterator(dyna_db_job_t *job, cursor_t *cursor) {
     DYNA_TRY(find_stream(job, arn, &cursor->stream));
     if (fields[SHARD] >= dyna_db_shard_count(cursor->stream))
         return DYNA_DB_INVALID(job, "Invalid ShardIterator");
-    cursor->shard = aged_shard(job, cursor->stream, (size_t)fields[SHARD]);
+    cursor->shard = trimmed_shard(job, cursor->stream, (size_t)fields[SHARD]);
     cursor->serial = fields[SERIAL];
     return check_untrimmed(job, *cursor);
 }

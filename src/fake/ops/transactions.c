@@ -42,7 +42,7 @@ static const char *reason_code(const char *error) {
 }
 
 /* Turns the job's refusal into the reason of one action. */
-static dyna_code_t blame(dyna_db_job_t *job, transaction_t *transaction, size_t action) {
+static dyna_code_t record_reason(dyna_db_job_t *job, transaction_t *transaction, size_t action) {
     DYNA_TRY(dyna_buf_check(&job->details));
     dyna_str_t details = dyna_arena_str(job->arena, dyna_buf_view(&job->details));
     if (!details.ptr) return DYNA_E_NO_MEMORY;
@@ -66,7 +66,7 @@ static dyna_code_t prepare(dyna_db_job_t *job, transaction_t **prepared) {
         dyna_db_access_t *access = &transaction->accesses[i];
         job->schema_mismatch = false;
         dyna_code_t code = dyna_db_access_locate(job, access, dyna_db_text(access->request, "TableName"));
-        DYNA_TRY(code == DYNA_E_SERVICE && job->schema_mismatch ? blame(job, transaction, i) : code);
+        DYNA_TRY(code == DYNA_E_SERVICE && job->schema_mismatch ? record_reason(job, transaction, i) : code);
         if (code == DYNA_OK && dyna_db_access_repeats(access, i))
             return DYNA_DB_INVALID(job, "Transaction request cannot include multiple operations on one item");
     }
@@ -122,13 +122,13 @@ static dyna_code_t use_token(dyna_db_job_t *job, bool *repeated) {
     uint64_t actions = digest(dyna_node_get(job->request, "TransactItems"));
     dyna_db_node_t *known = dyna_db_tree_find(&job->db->tokens, text);
     *repeated = known != NULL;
-    if (known && DYNA_CONTAINER(known, dyna_db_token_t, node)->digest == actions) return DYNA_OK;
+    if (known && DYNA_CONTAINER(known, dyna_db_client_token_t, node)->digest == actions) return DYNA_OK;
     if (known)
         return dyna_db_refuse(job, "IdempotentParameterMismatchException",
                               "Request parameters do not match those of the earlier request with this token");
     job->token = dyna_malloc(sizeof *job->token + text.len);
     if (!job->token) return DYNA_E_NO_MEMORY;
-    *job->token = (dyna_db_token_t){.digest = actions, .used_ms = job->now_ms};
+    *job->token = (dyna_db_client_token_t){.digest = actions, .used_ms = job->now_ms};
     job->token->node.key = dyna_sn(memcpy(job->token + 1, text.ptr, text.len), text.len);
     return DYNA_OK;
 }
@@ -154,7 +154,7 @@ static dyna_code_t transact_write(dyna_db_job_t *job) {
     for (size_t i = 0; i < transaction->count; i++) {
         if (transaction->reasons[i].code) continue;
         dyna_code_t code = dyna_db_access_stage(job, &transaction->accesses[i], DYNA_DB_TRANSACTIONAL);
-        DYNA_TRY(code == DYNA_E_SERVICE ? blame(job, transaction, i) : code);
+        DYNA_TRY(code == DYNA_E_SERVICE ? record_reason(job, transaction, i) : code);
     }
     if (transaction->cancelled) return cancel(job, transaction);
     dyna_db_put_capacity(job, true, "WriteCapacityUnits");

@@ -1,3 +1,4 @@
+/* Parses HTTP requests with llhttp, finds the operation that each names, and writes responses. */
 #include "fake/server/http.h"
 
 #include "fake/ops/operation.h"
@@ -10,86 +11,89 @@ enum { MAX_HEAD = 64 << 10, MAX_BODY = 16 << 20, KEPT_BODY = 1 << 20 };
 
 static const char too_large[] = "The request body exceeds 16 MB";
 
-static dyna_inbox_t *inbox_of(llhttp_t *parser) { return DYNA_CONTAINER(parser, dyna_inbox_t, parser); }
+static dyna_server_reader_t *reader_of(llhttp_t *parser) {
+    return DYNA_CONTAINER(parser, dyna_server_reader_t, parser);
+}
 
-static int refuse(dyna_inbox_t *inbox, int status, const char *problem) {
-    inbox->status = status;
-    inbox->problem = problem;
+static int refuse(dyna_server_reader_t *reader, int status, const char *problem) {
+    reader->status = status;
+    reader->problem = problem;
     return -1;
 }
 
 /* Unset if it was not sent. */
-static dyna_str_t header(dyna_inbox_t *inbox, dyna_inbox_header_t which) {
-    dyna_str_t head = dyna_buf_view(&inbox->head);
-    if (!inbox->values[which] || inbox->values[which] > head.len) return dyna_s(NULL);
-    const char *value = head.ptr + inbox->values[which];
+static dyna_str_t header(dyna_server_reader_t *reader, dyna_server_reader_header_t which) {
+    dyna_str_t head = dyna_buf_view(&reader->head);
+    if (!reader->values[which] || reader->values[which] > head.len) return dyna_s(NULL);
+    const char *value = head.ptr + reader->values[which];
     return dyna_sn(value, strcspn(value, "\r"));
 }
 
 static int on_begin(llhttp_t *parser) {
-    dyna_inbox_t *inbox = inbox_of(parser);
-    if (inbox->body.len > KEPT_BODY) dyna_buf_free(&inbox->body);
-    inbox->head.len = inbox->body.len = 0;
-    memset(inbox->values, 0, sizeof inbox->values);
-    DYNA_BUF_LITERAL(&inbox->head, "POST "); /* no other method reaches the service */
+    dyna_server_reader_t *reader = reader_of(parser);
+    if (reader->body.len > KEPT_BODY) dyna_buf_free(&reader->body);
+    reader->head.len = reader->body.len = 0;
+    memset(reader->values, 0, sizeof reader->values);
+    DYNA_BUF_LITERAL(&reader->head, "POST "); /* no other method reaches the service */
     return 0;
 }
 
 static int on_head_part(llhttp_t *parser, const char *at, size_t len) {
-    dyna_inbox_t *inbox = inbox_of(parser);
-    if (inbox->head.len + len > MAX_HEAD) return refuse(inbox, 431, "The request headers exceed 64 KB");
-    dyna_buf_add(&inbox->head, at, len);
+    dyna_server_reader_t *reader = reader_of(parser);
+    if (reader->head.len + len > MAX_HEAD) return refuse(reader, 431, "The request headers exceed 64 KB");
+    dyna_buf_add(&reader->head, at, len);
     return 0;
 }
 
 static int end_line(llhttp_t *parser) {
-    dyna_inbox_t *inbox = inbox_of(parser);
-    DYNA_BUF_LITERAL(&inbox->head, "\r\n");
-    inbox->line_start = inbox->head.len;
+    dyna_server_reader_t *reader = reader_of(parser);
+    DYNA_BUF_LITERAL(&reader->head, "\r\n");
+    reader->line_start = reader->head.len;
     return 0;
 }
 
 static int on_url_end(llhttp_t *parser) {
-    DYNA_BUF_LITERAL(&inbox_of(parser)->head, " HTTP/1.1");
+    DYNA_BUF_LITERAL(&reader_of(parser)->head, " HTTP/1.1");
     return end_line(parser);
 }
 
 static int on_name_end(llhttp_t *parser) {
-    static const dyna_str_t names[DYNA_INBOX_HEADERS] = {
+    static const dyna_str_t names[DYNA_SERVER_READER_HEADERS] = {
         DYNA_LITERAL("content-type"), DYNA_LITERAL("x-amz-target"), DYNA_LITERAL("expect")};
-    dyna_inbox_t *inbox = inbox_of(parser);
-    size_t len = inbox->head.len - inbox->line_start;
-    DYNA_BUF_LITERAL(&inbox->head, ": ");
-    for (size_t i = 0; i < DYNA_INBOX_HEADERS; i++)
-        if (len == names[i].len && strncasecmp(inbox->head.data + inbox->line_start, names[i].ptr, len) == 0)
-            inbox->values[i] = inbox->head.len;
+    dyna_server_reader_t *reader = reader_of(parser);
+    size_t len = reader->head.len - reader->line_start;
+    DYNA_BUF_LITERAL(&reader->head, ": ");
+    for (size_t i = 0; i < DYNA_SERVER_READER_HEADERS; i++)
+        if (len == names[i].len &&
+            strncasecmp(reader->head.data + reader->line_start, names[i].ptr, len) == 0)
+            reader->values[i] = reader->head.len;
     return 0;
 }
 
 static int on_head_end(llhttp_t *parser) {
-    dyna_inbox_t *inbox = inbox_of(parser);
-    DYNA_BUF_LITERAL(&inbox->head, "\r\n");
-    if (parser->content_length > MAX_BODY) return refuse(inbox, 413, too_large);
-    if (header(inbox, DYNA_INBOX_EXPECT).ptr) inbox->state = DYNA_INBOX_CONTINUE;
+    dyna_server_reader_t *reader = reader_of(parser);
+    DYNA_BUF_LITERAL(&reader->head, "\r\n");
+    if (parser->content_length > MAX_BODY) return refuse(reader, 413, too_large);
+    if (header(reader, DYNA_SERVER_READER_EXPECT).ptr) reader->state = DYNA_SERVER_READER_CONTINUE;
     return 0;
 }
 
 static int on_body(llhttp_t *parser, const char *at, size_t len) {
-    dyna_inbox_t *inbox = inbox_of(parser);
-    if (inbox->body.len + len > MAX_BODY) return refuse(inbox, 413, too_large);
-    dyna_buf_add(&inbox->body, at, len);
+    dyna_server_reader_t *reader = reader_of(parser);
+    if (reader->body.len + len > MAX_BODY) return refuse(reader, 413, too_large);
+    dyna_buf_add(&reader->body, at, len);
     return 0;
 }
 
 static int on_end(llhttp_t *parser) {
-    dyna_inbox_t *inbox = inbox_of(parser);
-    if (inbox->head.failed || inbox->body.failed) return refuse(inbox, 500, "Out of memory");
-    inbox->keep_alive = llhttp_should_keep_alive(parser) && !parser->upgrade && parser->method != HTTP_HEAD;
-    inbox->state = DYNA_INBOX_REQUEST;
+    dyna_server_reader_t *reader = reader_of(parser);
+    if (reader->head.failed || reader->body.failed) return refuse(reader, 500, "Out of memory");
+    reader->keep_alive = llhttp_should_keep_alive(parser) && !parser->upgrade && parser->method != HTTP_HEAD;
+    reader->state = DYNA_SERVER_READER_REQUEST;
     return HPE_PAUSED;
 }
 
-void dyna_inbox_init(dyna_inbox_t *inbox, dyna_pool_t *pool) {
+void dyna_server_reader_init(dyna_server_reader_t *reader, dyna_pool_t *pool) {
     static const llhttp_settings_t settings = {
         .on_message_begin = on_begin,
         .on_url = on_head_part,
@@ -102,26 +106,26 @@ void dyna_inbox_init(dyna_inbox_t *inbox, dyna_pool_t *pool) {
         .on_body = on_body,
         .on_message_complete = on_end,
     };
-    *inbox = (dyna_inbox_t){.head.pool = pool, .body.pool = pool};
-    llhttp_init(&inbox->parser, HTTP_REQUEST, &settings);
+    *reader = (dyna_server_reader_t){.head.pool = pool, .body.pool = pool};
+    llhttp_init(&reader->parser, HTTP_REQUEST, &settings);
 }
 
-void dyna_inbox_free(dyna_inbox_t *inbox) {
-    dyna_buf_free(&inbox->head);
-    dyna_buf_free(&inbox->body);
+void dyna_server_reader_free(dyna_server_reader_t *reader) {
+    dyna_buf_free(&reader->head);
+    dyna_buf_free(&reader->body);
 }
 
-dyna_inbox_state_t dyna_inbox_read(dyna_inbox_t *inbox, dyna_str_t *input) {
-    inbox->state = DYNA_INBOX_HUNGRY;
-    llhttp_errno_t status = llhttp_execute(&inbox->parser, input->ptr, input->len);
+dyna_server_reader_state_t dyna_server_reader_read(dyna_server_reader_t *reader, dyna_str_t *input) {
+    reader->state = DYNA_SERVER_READER_INCOMPLETE;
+    llhttp_errno_t status = llhttp_execute(&reader->parser, input->ptr, input->len);
     size_t used =
-        status == HPE_PAUSED ? (size_t)(llhttp_get_error_pos(&inbox->parser) - input->ptr) : input->len;
+        status == HPE_PAUSED ? (size_t)(llhttp_get_error_pos(&reader->parser) - input->ptr) : input->len;
     *input = dyna_sn(input->ptr + used, input->len - used);
-    if (status == HPE_PAUSED) llhttp_resume(&inbox->parser);
-    if (status == HPE_OK || status == HPE_PAUSED) return inbox->state;
-    if (!inbox->status) refuse(inbox, 400, "The request is not valid HTTP");
-    inbox->keep_alive = false;
-    return DYNA_INBOX_REFUSED;
+    if (status == HPE_PAUSED) llhttp_resume(&reader->parser);
+    if (status == HPE_OK || status == HPE_PAUSED) return reader->state;
+    if (!reader->status) refuse(reader, 400, "The request is not valid HTTP");
+    reader->keep_alive = false;
+    return DYNA_SERVER_READER_REFUSED;
 }
 
 static bool take_prefix(dyna_str_t *text, const char *prefix) {
@@ -131,27 +135,28 @@ static bool take_prefix(dyna_str_t *text, const char *prefix) {
     return true;
 }
 
-static bool turn_away(dyna_answer_t *answer, int status, const char *message) {
+static bool refuse_route(dyna_answer_t *answer, int status, const char *message) {
     dyna_answer_error(answer, status, "UnknownOperationException", message);
     return false;
 }
 
-bool dyna_inbox_route(dyna_inbox_t *inbox, dyna_arrival_t *arrival, dyna_answer_t *answer) {
-    if (inbox->parser.method == HTTP_GET) {
+bool dyna_server_reader_route(dyna_server_reader_t *reader, dyna_arrival_t *arrival, dyna_answer_t *answer) {
+    if (reader->parser.method == HTTP_GET) {
         DYNA_BUF_LITERAL(&answer->body, "{\"healthy\":true}");
         return false;
     }
-    if (inbox->parser.method != HTTP_POST) return turn_away(answer, 405, "The method must be POST");
-    dyna_str_t type = header(inbox, DYNA_INBOX_TYPE), target = header(inbox, DYNA_INBOX_TARGET);
+    if (reader->parser.method != HTTP_POST) return refuse_route(answer, 405, "The method must be POST");
+    dyna_str_t type = header(reader, DYNA_SERVER_READER_TYPE),
+               target = header(reader, DYNA_SERVER_READER_TARGET);
     if (!take_prefix(&type, "application/x-amz-json-1.0") && !take_prefix(&type, "application/json"))
-        return turn_away(answer, 404, "Content-Type must be application/x-amz-json-1.0");
+        return refuse_route(answer, 404, "Content-Type must be application/x-amz-json-1.0");
     bool streams = take_prefix(&target, "DynamoDBStreams_20120810.");
     bool known = streams || take_prefix(&target, "DynamoDB_20120810.");
     const dyna_db_operation_t *operation = dyna_db_operation(target);
     if (!known || (operation && streams != !!(operation->traits & DYNA_DB_STREAMS)))
-        return turn_away(answer, 400, "X-Amz-Target names no operation of DynamoDB or its Streams");
+        return refuse_route(answer, 400, "X-Amz-Target names no operation of DynamoDB or its Streams");
     *arrival = (dyna_arrival_t){
-        .operation = target, .head = dyna_buf_view(&inbox->head), .body = dyna_buf_view(&inbox->body)};
+        .operation = target, .head = dyna_buf_view(&reader->head), .body = dyna_buf_view(&reader->body)};
     return true;
 }
 

@@ -1,8 +1,16 @@
-/* One connection. It answers one request at a time, and stops reading while its client runs ahead. */
+/* One connection to the server. It answers one request at a time, and stops reading while its client is
+ * more than a buffer ahead. Its states:
+ *   reading    parsing input until a request is whole
+ *   asking     the fake has the request, and its answer may be delayed or held
+ *   answered   the answer is ready, and waits for the next turn of the loop
+ *   writing    `output` holds bytes that the socket did not take yet
+ *   ending     the last response is written, and further input is dropped
+ *   closing    unlinked from the server, and waiting for its handles to close */
 #include "fake/server/http.h"
 #include "fake/server/server.h"
 #include "loop/net/socket.h"
 
+#include <assert.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <sys/socket.h>
@@ -17,8 +25,8 @@ typedef struct {
     uint64_t write_pause_ms;
     int open_handles;
     SSL *tls; /* or NULL */
-    dyna_inbox_t inbox;
-    dyna_queued_request_t ticket;
+    dyna_server_reader_t reader;
+    dyna_queued_request_t request;
     dyna_buf_t input, response, output; /* plain text in and out, and what is to go on the wire */
     size_t input_used, output_sent, discarded;
     bool asking, serving, paused;
@@ -33,8 +41,8 @@ static void on_closed(uv_handle_t *handle) {
     peer_t *peer = handle->data;
     if (--peer->open_handles) return;
     SSL_free(peer->tls);
-    dyna_inbox_free(&peer->inbox);
-    dyna_buf_free(&peer->ticket.answer.body);
+    dyna_server_reader_free(&peer->reader);
+    dyna_buf_free(&peer->request.answer.body);
     dyna_buf_free(&peer->input);
     dyna_buf_free(&peer->response);
     dyna_buf_free(&peer->output);
@@ -44,7 +52,7 @@ static void on_closed(uv_handle_t *handle) {
 static void close_peer(peer_t *peer, bool reset) {
     if (is_closing(peer)) return;
     dyna_unlink(&peer->link);
-    dyna_request_queue_withdraw(&peer->ticket);
+    dyna_request_queue_withdraw(&peer->request);
     uv_close((uv_handle_t *)&peer->retry, on_closed);
     if (!reset || uv_tcp_close_reset(&peer->socket, on_closed) != 0)
         uv_close((uv_handle_t *)&peer->socket, on_closed);
@@ -115,47 +123,48 @@ static void send_output(peer_t *peer) {
 }
 
 static void respond(peer_t *peer) {
-    const dyna_answer_t *answer = &peer->ticket.answer;
+    const dyna_answer_t *answer = &peer->request.answer;
     if (answer->failure) {
         close_peer(peer, true);
         return;
     }
-    peer->ending = !peer->inbox.keep_alive;
-    dyna_write_response(plain_output(peer), answer, peer->inbox.keep_alive);
+    peer->ending = !peer->reader.keep_alive;
+    dyna_write_response(plain_output(peer), answer, peer->reader.keep_alive);
     send_output(peer);
 }
 
-void dyna_peer_on_turn(dyna_queued_request_t *ticket) {
-    peer_t *peer = DYNA_CONTAINER(ticket, peer_t, ticket);
+void dyna_peer_on_turn(dyna_queued_request_t *request) {
+    peer_t *peer = DYNA_CONTAINER(request, peer_t, request);
     peer->asking = peer->answered = false;
     respond(peer);
     serve(peer);
 }
 
 /* The answers of one turn of the loop go out together, which wakes a client once and not for each. */
-void dyna_peer_on_answer(dyna_queued_request_t *ticket) {
-    peer_t *peer = DYNA_CONTAINER(ticket, peer_t, ticket);
+void dyna_peer_on_answer(dyna_queued_request_t *request) {
+    peer_t *peer = DYNA_CONTAINER(request, peer_t, request);
+    assert(peer->asking && !peer->answered);
     peer->answered = true;
     if (peer->input_used < peer->input.len)
-        dyna_peer_on_turn(ticket);
+        dyna_peer_on_turn(request);
     else
-        dyna_request_queue_queue(ticket->desk, ticket);
+        dyna_request_queue_defer(request->queue, request);
 }
 
 static void handle_request(peer_t *peer, bool refused) {
-    dyna_request_queue_t *desk = &peer->server->desk;
-    dyna_answer_t *answer = &peer->ticket.answer;
-    dyna_answer_reset(answer, desk->service);
+    dyna_request_queue_t *queue = &peer->server->queue;
+    dyna_answer_t *answer = &peer->request.answer;
+    dyna_answer_reset(answer, queue->service);
     if (refused) {
-        dyna_answer_error(answer, peer->inbox.status,
-                          peer->inbox.status == 413 ? "RequestEntityTooLarge" : "BadRequest",
-                          peer->inbox.problem);
-    } else if (dyna_inbox_route(&peer->inbox, &peer->ticket.arrival, answer)) {
+        dyna_answer_error(answer, peer->reader.status,
+                          peer->reader.status == 413 ? "RequestEntityTooLarge" : "BadRequest",
+                          peer->reader.problem);
+    } else if (dyna_server_reader_route(&peer->reader, &peer->request.arrival, answer)) {
         peer->asking = true;
-        dyna_request_queue_ask(desk, &peer->ticket);
+        dyna_request_queue_ask(queue, &peer->request);
         return;
     }
-    answer->failure = dyna_answer_seal(answer, desk->service);
+    answer->failure = dyna_answer_finish(answer, queue->service);
     respond(peer);
 }
 
@@ -198,13 +207,13 @@ static void serve(peer_t *peer) {
     while (peer->input_used < peer->input.len && !is_closing(peer) && !peer->asking && !peer->ending &&
            !peer->output.len) {
         dyna_str_t rest = dyna_sn(peer->input.data + peer->input_used, peer->input.len - peer->input_used);
-        dyna_inbox_state_t state = dyna_inbox_read(&peer->inbox, &rest);
+        dyna_server_reader_state_t state = dyna_server_reader_read(&peer->reader, &rest);
         peer->input_used = peer->input.len - rest.len;
-        if (state == DYNA_INBOX_CONTINUE) {
+        if (state == DYNA_SERVER_READER_CONTINUE) {
             DYNA_BUF_LITERAL(plain_output(peer), "HTTP/1.1 100 Continue\r\n\r\n");
             send_output(peer);
-        } else if (state != DYNA_INBOX_HUNGRY) {
-            handle_request(peer, state == DYNA_INBOX_REFUSED);
+        } else if (state != DYNA_SERVER_READER_INCOMPLETE) {
+            handle_request(peer, state == DYNA_SERVER_READER_REFUSED);
         }
     }
     peer->serving = false;
@@ -227,10 +236,10 @@ static bool start_tls(peer_t *peer) {
 bool dyna_peer_accept(dyna_fake_server_t *server) {
     peer_t *peer = dyna_malloc(sizeof *peer);
     if (!peer) return false;
-    dyna_pool_t *pool = server->desk.service->pool;
+    dyna_pool_t *pool = server->queue.service->pool;
     *peer = (peer_t){
         .server = server, .open_handles = 2, .input.pool = pool, .response.pool = pool, .output.pool = pool};
-    dyna_inbox_init(&peer->inbox, pool);
+    dyna_server_reader_init(&peer->reader, pool);
     dyna_list_append(&server->peers, &peer->link);
     uv_tcp_init(server->listener.loop, &peer->socket);
     uv_timer_init(server->listener.loop, &peer->retry);

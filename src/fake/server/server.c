@@ -1,3 +1,4 @@
+/* Opens and closes the server's listening socket, on the caller's loop or on a thread of its own. */
 #include "fake/server/server.h"
 
 #include "fake/fake.h"
@@ -66,8 +67,8 @@ static void part_closed(dyna_fake_server_t *server) {
     if (--server->open_parts == 0 && !server->threaded) free_server(server);
 }
 
-static void on_desk_closed(dyna_request_queue_t *desk) {
-    part_closed(DYNA_CONTAINER(desk, dyna_fake_server_t, desk));
+static void on_queue_closed(dyna_request_queue_t *queue) {
+    part_closed(DYNA_CONTAINER(queue, dyna_fake_server_t, queue));
 }
 static void on_handle_closed(uv_handle_t *handle) { part_closed(handle->data); }
 
@@ -75,7 +76,7 @@ static void close_parts(dyna_fake_server_t *server) {
     dyna_peer_close_all(server);
     uv_close((uv_handle_t *)&server->listener, on_handle_closed);
     uv_close((uv_handle_t *)&server->retry, on_handle_closed);
-    dyna_request_queue_close(&server->desk);
+    dyna_request_queue_close(&server->queue);
 }
 
 static void on_stop(uv_async_t *stop) {
@@ -98,7 +99,7 @@ static dyna_code_t start_thread(dyna_fake_server_t *server) {
 static dyna_code_t open_parts(dyna_fake_server_t *server, dyna_fake_t *fake, uv_loop_t *loop,
                               const dyna_fake_server_opts_t *opts) {
     DYNA_TRY(load_certificate(server, opts));
-    DYNA_TRY(dyna_request_queue_open(&server->desk, &fake->service, loop));
+    DYNA_TRY(dyna_request_queue_open(&server->queue, &fake->service, loop));
     uv_tcp_init(loop, &server->listener);
     uv_timer_init(loop, &server->retry);
     server->listener.data = server->retry.data = server;
@@ -115,8 +116,8 @@ dyna_code_t dyna_fake_server_new(dyna_fake_server_t **server, dyna_fake_t *fake,
     dyna_fake_server_t *made = dyna_malloc(sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
     memset(made, 0, sizeof *made);
-    made->desk = (dyna_request_queue_t){
-        .on_turn = dyna_peer_on_turn, .on_answer = dyna_peer_on_answer, .on_closed = on_desk_closed};
+    made->queue = (dyna_request_queue_t){
+        .on_turn = dyna_peer_on_turn, .on_answer = dyna_peer_on_answer, .on_closed = on_queue_closed};
     dyna_list_init(&made->peers);
     int status = loop ? 0 : uv_loop_init(&made->loop);
     made->threaded = !loop && status == 0;

@@ -9,7 +9,7 @@
 enum { DYNA_SERVER_READ_SIZE = 64 << 10 };
 
 struct dyna_fake_server {
-    dyna_request_queue_t desk;
+    dyna_request_queue_t queue;
     uv_tcp_t listener;
     uv_timer_t retry; /* accepts a connection again after memory ran out */
     SSL_CTX *tls;     /* or NULL */
@@ -23,14 +23,14 @@ struct dyna_fake_server {
     uv_thread_t thread;
     uv_async_t stop;
 
-    int open_parts; /* of the desk, the listener and the timer */
+    int open_parts; /* of the queue, the listener and the timer */
 };
 
 /* Accepts one connection; false if memory ran out. */
 bool dyna_peer_accept(dyna_fake_server_t *server);
 
-/* For the desk. */
-void dyna_peer_on_answer(dyna_queued_request_t *ticket);
-void dyna_peer_on_turn(dyna_queued_request_t *ticket);
+/* For the queue. */
+void dyna_peer_on_answer(dyna_queued_request_t *request);
+void dyna_peer_on_turn(dyna_queued_request_t *request);
 
 void dyna_peer_close_all(dyna_fake_server_t *server);

@@ -1,3 +1,4 @@
+/* Keeps the requests that a test sends, with the placeholders of their expressions filled in. */
 #include "fake/wire/recorder.h"
 
 #include "codec/json/echo.h"
@@ -19,19 +20,19 @@ struct dyna_recorder {
 typedef struct {
     dyna_arena_t *arena;
     dyna_buf_t text;
-} scribe_t;
+} builder_t;
 
-static const char *keep(scribe_t *scribe, dyna_str_t text) {
+static const char *keep(builder_t *builder, dyna_str_t text) {
     if (!text.len) return "";
-    const char *copy = dyna_arena_str(scribe->arena, text).ptr;
-    if (!copy) scribe->text.failed = true;
+    const char *copy = dyna_arena_str(builder->arena, text).ptr;
+    if (!copy) builder->text.failed = true;
     return copy;
 }
 
-static const char *keep_json(scribe_t *scribe, dyna_node_t node) {
-    scribe->text.len = 0;
-    dyna_json_node(&scribe->text, node);
-    return keep(scribe, dyna_buf_view(&scribe->text));
+static const char *keep_json(builder_t *builder, dyna_node_t node) {
+    builder->text.len = 0;
+    dyna_json_node(&builder->text, node);
+    return keep(builder, dyna_buf_view(&builder->text));
 }
 
 static void write_value(dyna_buf_t *text, dyna_node_t value) {
@@ -44,93 +45,93 @@ static void write_value(dyna_buf_t *text, dyna_node_t value) {
     }
 }
 
-static const char *keep_expression(scribe_t *scribe, dyna_node_t request, const char *member) {
+static const char *keep_expression(builder_t *builder, dyna_node_t request, const char *member) {
     dyna_str_t source = dyna_node_str(dyna_node_get(request, member));
     dyna_node_t names = dyna_node_get(request, "ExpressionAttributeNames");
     dyna_node_t values = dyna_node_get(request, "ExpressionAttributeValues");
-    scribe->text.len = 0;
+    builder->text.len = 0;
     for (size_t at = 0; at < source.len;) {
         dyna_db_token_t token = dyna_db_token_at(source, at);
-        dyna_buf_add(&scribe->text, source.ptr + at, token.start - at);
+        dyna_buf_add(&builder->text, source.ptr + at, token.start - at);
         dyna_node_t meaning = {0};
-        if (token.kind == DYNA_TOKEN_NAME_REF) meaning = dyna_node_find(names, token.text);
-        if (token.kind == DYNA_TOKEN_VALUE_REF) meaning = dyna_node_find(values, token.text);
+        if (token.kind == DYNA_DB_TOKEN_NAME_REF) meaning = dyna_node_find(names, token.text);
+        if (token.kind == DYNA_DB_TOKEN_VALUE_REF) meaning = dyna_node_find(values, token.text);
         if (!meaning.at)
-            dyna_buf_str(&scribe->text, token.text);
-        else if (token.kind == DYNA_TOKEN_NAME_REF)
-            dyna_buf_str(&scribe->text, dyna_node_str(meaning));
+            dyna_buf_str(&builder->text, token.text);
+        else if (token.kind == DYNA_DB_TOKEN_NAME_REF)
+            dyna_buf_str(&builder->text, dyna_node_str(meaning));
         else
-            write_value(&scribe->text, meaning);
+            write_value(&builder->text, meaning);
         at = token.end;
     }
-    return keep(scribe, dyna_buf_view(&scribe->text));
+    return keep(builder, dyna_buf_view(&builder->text));
 }
 
-static void describe(scribe_t *scribe, dyna_recorded_t *recorded, dyna_node_t request) {
-    recorded->table = keep(scribe, dyna_node_str(dyna_node_get(request, "TableName")));
-    recorded->index = keep(scribe, dyna_node_str(dyna_node_get(request, "IndexName")));
+static void describe(builder_t *builder, dyna_recorded_t *recorded, dyna_node_t request) {
+    recorded->table = keep(builder, dyna_node_str(dyna_node_get(request, "TableName")));
+    recorded->index = keep(builder, dyna_node_str(dyna_node_get(request, "IndexName")));
     if (!dyna_node_int64(dyna_node_get(request, "Limit"), &recorded->limit)) recorded->limit = 0;
-    recorded->key = keep_json(scribe, dyna_node_get(request, "Key"));
-    recorded->item = keep_json(scribe, dyna_node_get(request, "Item"));
-    recorded->key_condition = keep_expression(scribe, request, "KeyConditionExpression");
-    recorded->filter = keep_expression(scribe, request, "FilterExpression");
-    recorded->condition = keep_expression(scribe, request, "ConditionExpression");
-    recorded->update = keep_expression(scribe, request, "UpdateExpression");
-    recorded->projection = keep_expression(scribe, request, "ProjectionExpression");
+    recorded->key = keep_json(builder, dyna_node_get(request, "Key"));
+    recorded->item = keep_json(builder, dyna_node_get(request, "Item"));
+    recorded->key_condition = keep_expression(builder, request, "KeyConditionExpression");
+    recorded->filter = keep_expression(builder, request, "FilterExpression");
+    recorded->condition = keep_expression(builder, request, "ConditionExpression");
+    recorded->update = keep_expression(builder, request, "UpdateExpression");
+    recorded->projection = keep_expression(builder, request, "ProjectionExpression");
 }
 
-static void describe_steps(scribe_t *scribe, dyna_recorded_t *recorded, dyna_node_t steps) {
+static void describe_steps(builder_t *builder, dyna_recorded_t *recorded, dyna_node_t steps) {
     size_t count = dyna_node_count(steps);
     if (!count) return;
-    dyna_recorded_t *step = dyna_arena_alloc(scribe->arena, count, sizeof *step);
+    dyna_recorded_t *step = dyna_arena_alloc(builder->arena, count, sizeof *step);
     if (!step) {
-        scribe->text.failed = true;
+        builder->text.failed = true;
         return;
     }
     recorded->steps = step;
     DYNA_EACH_ELEMENT (element, steps) {
         dyna_node_t name = dyna_node_enter(element, DYNA_NODE_OBJECT);
         dyna_node_t action = dyna_node_more(name) ? dyna_node_value(name) : (dyna_node_t){0};
-        step->operation = keep(scribe, dyna_node_str(name));
+        step->operation = keep(builder, dyna_node_str(name));
         step->head = "";
-        step->body = keep_json(scribe, action);
-        describe(scribe, step++, action);
+        step->body = keep_json(builder, action);
+        describe(builder, step++, action);
         recorded->step_count++;
     }
 }
 
-static dyna_recording_t *take(dyna_recorder_t *recorder, scribe_t *scribe, dyna_str_t operation,
+static dyna_recording_t *take(dyna_recorder_t *recorder, builder_t *builder, dyna_str_t operation,
                               dyna_str_t head, dyna_str_t body) {
-    dyna_recording_t *recording = dyna_arena_alloc(scribe->arena, 1, sizeof *recording);
+    dyna_recording_t *recording = dyna_arena_alloc(builder->arena, 1, sizeof *recording);
     dyna_arena_t *strings = recording ? dyna_arena_new() : NULL;
     if (!strings) return NULL;
     dyna_node_t request;
     dyna_code_t parsed = dyna_json_parse(recorder->parser, body, false, strings, &request);
     if (parsed != DYNA_OK) request = (dyna_node_t){0};
-    recording->arena = scribe->arena;
-    recording->request.operation = keep(scribe, operation);
-    recording->request.head = keep(scribe, head);
-    recording->request.body = keep(scribe, body);
-    describe(scribe, &recording->request, request);
-    describe_steps(scribe, &recording->request, dyna_node_get(request, "TransactItems"));
+    recording->arena = builder->arena;
+    recording->request.operation = keep(builder, operation);
+    recording->request.head = keep(builder, head);
+    recording->request.body = keep(builder, body);
+    describe(builder, &recording->request, request);
+    describe_steps(builder, &recording->request, dyna_node_get(request, "TransactItems"));
     dyna_arena_free(strings);
-    return parsed == DYNA_E_NO_MEMORY || scribe->text.failed ? NULL : recording;
+    return parsed == DYNA_E_NO_MEMORY || builder->text.failed ? NULL : recording;
 }
 
 const dyna_recording_t *dyna_recorder_take(dyna_recorder_t *recorder, dyna_str_t operation, dyna_str_t head,
                                            dyna_str_t body, bool keep) {
-    scribe_t scribe = {.arena = dyna_arena_new()};
-    if (!scribe.arena) return NULL;
+    builder_t builder = {.arena = dyna_arena_new()};
+    if (!builder.arena) return NULL;
     uv_mutex_lock(&recorder->lock);
-    dyna_recording_t *recording = take(recorder, &scribe, operation, head, body);
+    dyna_recording_t *recording = take(recorder, &builder, operation, head, body);
     if (keep && !dyna_buf_reserve(&recorder->kept, sizeof recording)) recording = NULL;
     if (keep && recording) {
         dyna_buf_add(&recorder->kept, &recording, sizeof recording);
-        dyna_arena_ref(scribe.arena);
+        dyna_arena_ref(builder.arena);
     }
     uv_mutex_unlock(&recorder->lock);
-    dyna_buf_free(&scribe.text);
-    if (!recording) dyna_arena_free(scribe.arena);
+    dyna_buf_free(&builder.text);
+    if (!recording) dyna_arena_free(builder.arena);
     return recording;
 }
 

@@ -1,3 +1,4 @@
+/* Counts references to the fake or the stub, and writes an answer's error body and checksum. */
 #include "fake/wire/service.h"
 
 #include "codec/json/writer.h"
@@ -37,7 +38,7 @@ void dyna_answer_reset(dyna_answer_t *answer, const dyna_service_t *service) {
     *answer = (dyna_answer_t){.status = 200, .body = body};
 }
 
-dyna_code_t dyna_answer_seal(dyna_answer_t *answer, dyna_service_t *service) {
+dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_service_t *service) {
     char *padding = dyna_buf_reserve(&answer->body, DYNA_REPLY_PADDING);
     DYNA_TRY(dyna_buf_check(&answer->body));
     memset(padding, 0, DYNA_REPLY_PADDING);

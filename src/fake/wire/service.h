@@ -11,7 +11,7 @@
 
 typedef struct {
     dyna_str_t operation, head, body;
-    bool postponed; /* it was here before, and was told to come back */
+    bool postponed; /* a DELAY fault has put it off once, so no fault strikes it again */
 } dyna_arrival_t;
 
 enum { DYNA_ANSWER_HEADER_SIZE = 96 };
@@ -36,8 +36,8 @@ struct dyna_service {
     void (*destroy)(dyna_service_t *service);
     dyna_pool_t *pool;
     dyna_recorder_t *recorder;
-    uv_mutex_t lock;  /* guards `held`, each desk's `released`, and the state of the fake or stub */
-    dyna_link_t held; /* of tickets, oldest first */
+    uv_mutex_t lock;  /* guards `held`, each queue's `released`, and the state of the fake or stub */
+    dyna_link_t held; /* of requests, oldest first */
     atomic_uint references;
     atomic_uint_least64_t replies;
 };
@@ -51,7 +51,7 @@ void dyna_service_drop(dyna_service_t *service);
 void dyna_answer_reset(dyna_answer_t *answer, const dyna_service_t *service);
 
 /* Gives a finished body its checksum, a request id and the padding that a parser needs. */
-dyna_code_t dyna_answer_seal(dyna_answer_t *answer, dyna_service_t *service);
+dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_service_t *service);
 
 /* Writes an error's body, but for its closing brace: more members may follow. */
 void dyna_error_body_open(dyna_buf_t *body, const char *name, dyna_str_t message);

@@ -1,4 +1,4 @@
-/* The transport without sockets. */
+/* A client's transport that hands its requests to the fake or the stub, without a socket. */
 #include "fake/wire/request_queue.h"
 
 #include <dynaloop/transport.h>
@@ -6,45 +6,47 @@
 typedef struct {
     dyna_transport_t transport;
     dyna_service_t *service;
-    dyna_request_queue_t desk;
+    dyna_request_queue_t queue;
     bool *opened; /* tells the maker of the client that the transport now frees itself */
     void (*done)(void *ctx);
     void *done_ctx;
 } direct_t;
 
 typedef struct {
-    dyna_queued_request_t ticket;
+    dyna_queued_request_t request;
     dyna_exchange_t *exchange; /* NULL once cancelled */
     size_t capacity;
     bool asking;
-} trip_t;
+} pending_t;
 
-static trip_t *trip_of(dyna_queued_request_t *ticket) { return DYNA_CONTAINER(ticket, trip_t, ticket); }
+static pending_t *pending_of(dyna_queued_request_t *request) {
+    return DYNA_CONTAINER(request, pending_t, request);
+}
 
-static void free_trip(trip_t *trip) {
-    dyna_buf_free(&trip->ticket.answer.body);
-    dyna_pool_give(trip->ticket.desk->service->pool, trip, trip->capacity);
+static void free_pending(pending_t *pending) {
+    dyna_buf_free(&pending->request.answer.body);
+    dyna_pool_give(pending->request.queue->service->pool, pending, pending->capacity);
 }
 
 static dyna_str_t header(const char *value) { return dyna_s(*value ? value : NULL); }
 
-static void fail_trip(trip_t *trip, const dyna_error_t *error) {
-    dyna_exchange_t *exchange = trip->exchange;
-    free_trip(trip);
+static void fail_pending(pending_t *pending, const dyna_error_t *error) {
+    dyna_exchange_t *exchange = pending->exchange;
+    free_pending(pending);
     if (exchange) exchange->on_done(exchange, error, NULL);
 }
 
-static void on_answer(dyna_queued_request_t *ticket) {
-    trip_t *trip = trip_of(ticket);
-    dyna_answer_t *answer = &ticket->answer;
+static void on_answer(dyna_queued_request_t *request) {
+    pending_t *pending = pending_of(request);
+    dyna_answer_t *answer = &request->answer;
     dyna_fault_t fault;
-    if (answer->failure || !trip->exchange) {
+    if (answer->failure || !pending->exchange) {
         dyna_fault_set(&fault, answer->failure, "%s",
                        answer->failure == DYNA_E_NO_MEMORY ? "out of memory"
                        : answer->unsent                    ? "connecting failed (simulated)"
                                                            : "the connection failed (simulated)");
         fault.error.transient = answer->failure == DYNA_E_NETWORK || answer->failure == DYNA_E_TIMEOUT;
-        fail_trip(trip, &fault.error);
+        fail_pending(pending, &fault.error);
         return;
     }
     dyna_http_reply_t reply = {
@@ -56,62 +58,62 @@ static void on_answer(dyna_queued_request_t *ticket) {
         .retry_after = header(answer->retry_after),
         .date = header(answer->date),
     };
-    trip->exchange->on_done(trip->exchange, NULL, &reply);
-    free_trip(trip);
+    pending->exchange->on_done(pending->exchange, NULL, &reply);
+    free_pending(pending);
 }
 
-static void on_asked(dyna_queued_request_t *ticket) {
-    trip_t *trip = trip_of(ticket);
-    trip->asking = false;
-    if (trip->exchange)
-        trip->exchange->sent = !ticket->answer.unsent;
+static void on_asked(dyna_queued_request_t *request) {
+    pending_t *pending = pending_of(request);
+    pending->asking = false;
+    if (pending->exchange)
+        pending->exchange->sent = !request->answer.unsent;
     else
-        ticket->answer = (dyna_answer_t){.body = ticket->answer.body};
+        request->answer = (dyna_answer_t){.body = request->answer.body};
 }
 
-static void on_turn(dyna_queued_request_t *ticket) {
-    trip_t *trip = trip_of(ticket);
-    dyna_exchange_t *exchange = trip->exchange;
-    if (exchange->on_ready(exchange, &ticket->arrival.head) != DYNA_OK) {
+static void on_turn(dyna_queued_request_t *request) {
+    pending_t *pending = pending_of(request);
+    dyna_exchange_t *exchange = pending->exchange;
+    if (exchange->on_ready(exchange, &request->arrival.head) != DYNA_OK) {
         dyna_fault_t fault;
-        fail_trip(trip, dyna_fault_copy(&fault, dyna_last_error()));
+        fail_pending(pending, dyna_fault_copy(&fault, dyna_last_error()));
         return;
     }
-    ticket->arrival.operation = exchange->operation;
-    ticket->arrival.body = exchange->body;
-    exchange->sent = trip->asking = true;
-    dyna_request_queue_ask(ticket->desk, ticket);
+    request->arrival.operation = exchange->operation;
+    request->arrival.body = exchange->body;
+    exchange->sent = pending->asking = true;
+    dyna_request_queue_ask(request->queue, request);
 }
 
 static dyna_code_t direct_send(dyna_transport_t *transport, dyna_exchange_t *exchange) {
     direct_t *direct = DYNA_CONTAINER(transport, direct_t, transport);
     size_t capacity;
-    trip_t *trip = dyna_pool_take(direct->service->pool, sizeof *trip, &capacity);
-    if (!trip) return DYNA_E_NO_MEMORY;
-    *trip = (trip_t){.exchange = exchange, .capacity = capacity};
-    exchange->state[0] = trip;
-    dyna_request_queue_queue(&direct->desk, &trip->ticket);
+    pending_t *pending = dyna_pool_take(direct->service->pool, sizeof *pending, &capacity);
+    if (!pending) return DYNA_E_NO_MEMORY;
+    *pending = (pending_t){.exchange = exchange, .capacity = capacity};
+    exchange->state[0] = pending;
+    dyna_request_queue_defer(&direct->queue, &pending->request);
     return DYNA_OK;
 }
 
 static void direct_cancel(dyna_transport_t *transport, dyna_exchange_t *exchange) {
     (void)transport;
-    trip_t *trip = exchange->state[0];
-    trip->exchange = NULL;
-    if (trip->asking) return;
-    dyna_request_queue_withdraw(&trip->ticket);
-    free_trip(trip);
+    pending_t *pending = exchange->state[0];
+    pending->exchange = NULL;
+    if (pending->asking) return;
+    dyna_request_queue_withdraw(&pending->request);
+    free_pending(pending);
 }
 
 static dyna_code_t direct_open(dyna_transport_t *transport, uv_loop_t *loop) {
     direct_t *direct = DYNA_CONTAINER(transport, direct_t, transport);
-    DYNA_TRY(dyna_request_queue_open(&direct->desk, direct->service, loop));
+    DYNA_TRY(dyna_request_queue_open(&direct->queue, direct->service, loop));
     *direct->opened = true;
     return DYNA_OK;
 }
 
-static void on_closed(dyna_request_queue_t *desk) {
-    direct_t *direct = DYNA_CONTAINER(desk, direct_t, desk);
+static void on_closed(dyna_request_queue_t *queue) {
+    direct_t *direct = DYNA_CONTAINER(queue, direct_t, queue);
     void (*done)(void *ctx) = direct->done;
     void *ctx = direct->done_ctx;
     dyna_free(direct);
@@ -122,7 +124,7 @@ static void direct_close(dyna_transport_t *transport, void (*done)(void *ctx), v
     direct_t *direct = DYNA_CONTAINER(transport, direct_t, transport);
     direct->done = done;
     direct->done_ctx = ctx;
-    dyna_request_queue_close(&direct->desk);
+    dyna_request_queue_close(&direct->queue);
 }
 
 dyna_code_t dyna_service_client(dyna_client_t **client, dyna_service_t *service, uv_loop_t *loop,
@@ -135,7 +137,7 @@ dyna_code_t dyna_service_client(dyna_client_t **client, dyna_service_t *service,
     *direct = (direct_t){
         .transport = {direct_open, direct_send, direct_cancel, direct_close},
         .service = service,
-        .desk = {.on_turn = on_turn, .on_asked = on_asked, .on_answer = on_answer, .on_closed = on_closed},
+        .queue = {.on_turn = on_turn, .on_asked = on_asked, .on_answer = on_answer, .on_closed = on_closed},
         .opened = &opened,
     };
     opts.transport = &direct->transport;
