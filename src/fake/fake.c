@@ -156,7 +156,7 @@ static dyna_code_t report_request(dyna_fake_t *fake, const dyna_arrival_t *arriv
     return DYNA_OK;
 }
 
-static dyna_code_t answer_request(dyna_service_t *service, const dyna_arrival_t *arrival,
+static dyna_code_t answer_request(dyna_test_service_t *service, const dyna_arrival_t *arrival,
                                   dyna_answer_t *answer) {
     dyna_fake_t *fake = DYNA_CONTAINER(service, dyna_fake_t, service);
     if (!arrival->postponed) DYNA_TRY(report_request(fake, arrival));
@@ -167,7 +167,7 @@ static dyna_code_t answer_request(dyna_service_t *service, const dyna_arrival_t 
     return code == DYNA_E_SERVICE ? DYNA_OK : code;
 }
 
-static void destroy(dyna_service_t *service) {
+static void destroy(dyna_test_service_t *service) {
     dyna_fake_t *fake = DYNA_CONTAINER(service, dyna_fake_t, service);
     dyna_fake_drop_faults(fake);
     dyna_db_clear(&fake->db);
@@ -194,7 +194,7 @@ dyna_code_t dyna_fake_new(dyna_fake_t **fake, const dyna_fake_opts_t *opts) {
     };
     dyna_db_init(&made->db);
     dyna_list_init(&made->faults);
-    if (!made->parser || dyna_service_init(&made->service) != DYNA_OK) {
+    if (!made->parser || dyna_test_service_init(&made->service) != DYNA_OK) {
         destroy(&made->service);
         return DYNA_E_NO_MEMORY;
     }
@@ -203,7 +203,7 @@ dyna_code_t dyna_fake_new(dyna_fake_t **fake, const dyna_fake_opts_t *opts) {
 }
 
 void dyna_fake_free(dyna_fake_t *fake) {
-    if (fake) dyna_service_drop(&fake->service);
+    if (fake) dyna_test_service_drop(&fake->service);
 }
 
 static int64_t client_clock(void *fake) { return dyna_fake_now(fake); }
@@ -215,7 +215,7 @@ dyna_code_t dyna_fake_client(dyna_client_t **client, dyna_fake_t *fake, uv_loop_
         own.clock = client_clock;
         own.clock_ctx = fake;
     }
-    return dyna_service_client(client, &fake->service, loop, own);
+    return dyna_test_service_client(client, &fake->service, loop, own);
 }
 
 dyna_code_t dyna_test_client(dyna_client_t **client, dyna_fake_t **fake, uv_loop_t *loop,

@@ -8,7 +8,7 @@
 enum { DYNA_FAKE_FAULT_KINDS = DYNA_FAKE_SHORT_PAGE + 1 };
 
 struct dyna_fake {
-    dyna_service_t service; /* its lock guards all that is not atomic or constant */
+    dyna_test_service_t service; /* its lock guards all that is not atomic or constant */
     dyna_db_t db;
     dyna_json_parser_t *parser;
     int64_t stopped_ms; /* 0 if the clock follows the system's */

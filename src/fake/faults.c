@@ -141,10 +141,10 @@ size_t dyna_fake_strikes(dyna_fake_t *fake, dyna_fake_fault_kind_t kind) {
     return count;
 }
 
-size_t dyna_fake_held(dyna_fake_t *fake) { return dyna_service_held(&fake->service); }
+size_t dyna_fake_held(dyna_fake_t *fake) { return dyna_test_service_held(&fake->service); }
 
 size_t dyna_fake_release(dyna_fake_t *fake, size_t count) {
-    return dyna_service_release(&fake->service, count);
+    return dyna_test_service_release(&fake->service, count);
 }
 
 void dyna_fake_on_request(dyna_fake_t *fake, dyna_fake_request_cb on_request, void *ctx) {

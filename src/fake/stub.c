@@ -11,7 +11,7 @@ typedef struct {
 } queued_t;
 
 struct dyna_stub {
-    dyna_service_t service;
+    dyna_test_service_t service;
     dyna_link_t queue;
     dyna_stub_cb respond;
     void *ctx;
@@ -54,7 +54,7 @@ static dyna_code_t use_reply(dyna_stub_t *stub, const dyna_stub_reply_t *reply, 
                   answer);
 }
 
-static dyna_code_t answer_request(dyna_service_t *service, const dyna_arrival_t *arrival,
+static dyna_code_t answer_request(dyna_test_service_t *service, const dyna_arrival_t *arrival,
                                   dyna_answer_t *answer) {
     dyna_stub_t *stub = DYNA_CONTAINER(service, dyna_stub_t, service);
     const dyna_recording_t *recording =
@@ -86,7 +86,7 @@ static dyna_code_t answer_request(dyna_service_t *service, const dyna_arrival_t 
     return code;
 }
 
-static void destroy(dyna_service_t *service) {
+static void destroy(dyna_test_service_t *service) {
     dyna_stub_t *stub = DYNA_CONTAINER(service, dyna_stub_t, service);
     while (!dyna_list_empty(&stub->queue)) {
         queued_t *next = DYNA_CONTAINER(stub->queue.next, queued_t, link);
@@ -102,7 +102,7 @@ dyna_code_t dyna_stub_new(dyna_stub_t **stub) {
     if (!made) return DYNA_E_NO_MEMORY;
     *made = (dyna_stub_t){.service = {.answer = answer_request, .destroy = destroy}};
     dyna_list_init(&made->queue);
-    dyna_code_t code = dyna_service_init(&made->service);
+    dyna_code_t code = dyna_test_service_init(&made->service);
     if (code == DYNA_OK)
         *stub = made;
     else
@@ -111,12 +111,12 @@ dyna_code_t dyna_stub_new(dyna_stub_t **stub) {
 }
 
 void dyna_stub_free(dyna_stub_t *stub) {
-    if (stub) dyna_service_drop(&stub->service);
+    if (stub) dyna_test_service_drop(&stub->service);
 }
 
 dyna_code_t dyna_stub_client(dyna_client_t **client, dyna_stub_t *stub, uv_loop_t *loop,
                              const dyna_client_opts_t *opts) {
-    return dyna_service_client(client, &stub->service, loop, opts ? *opts : (dyna_client_opts_t){0});
+    return dyna_test_service_client(client, &stub->service, loop, opts ? *opts : (dyna_client_opts_t){0});
 }
 
 dyna_code_t dyna_stub_push(dyna_stub_t *stub, const dyna_stub_reply_t *reply) {
@@ -155,10 +155,10 @@ void dyna_stub_respond(dyna_stub_t *stub, dyna_stub_cb respond, void *ctx) {
     uv_mutex_unlock(&stub->service.lock);
 }
 
-size_t dyna_stub_held(dyna_stub_t *stub) { return dyna_service_held(&stub->service); }
+size_t dyna_stub_held(dyna_stub_t *stub) { return dyna_test_service_held(&stub->service); }
 
 size_t dyna_stub_release(dyna_stub_t *stub, size_t count) {
-    return dyna_service_release(&stub->service, count);
+    return dyna_test_service_release(&stub->service, count);
 }
 
 dyna_code_t dyna_stub_verify(dyna_stub_t *stub) {

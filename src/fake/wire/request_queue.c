@@ -125,7 +125,8 @@ void dyna_request_queue_withdraw(dyna_queued_request_t *request) {
     }
 }
 
-dyna_code_t dyna_request_queue_open(dyna_request_queue_t *queue, dyna_service_t *service, uv_loop_t *loop) {
+dyna_code_t dyna_request_queue_open(dyna_request_queue_t *queue, dyna_test_service_t *service,
+                                    uv_loop_t *loop) {
     int status = uv_async_init(loop, &queue->wakeup, on_wakeup);
     if (status != 0) return dyna_fail(DYNA_E_NO_MEMORY, "cannot watch the loop: %s", uv_strerror(status));
     uv_unref((uv_handle_t *)&queue->wakeup);
@@ -137,16 +138,16 @@ dyna_code_t dyna_request_queue_open(dyna_request_queue_t *queue, dyna_service_t 
     dyna_list_init(&queue->delayed);
     dyna_list_init(&queue->released);
     queue->service = service;
-    dyna_service_retain(service);
+    dyna_test_service_retain(service);
     return DYNA_OK;
 }
 
 static void on_handle_closed(uv_handle_t *handle) {
     dyna_request_queue_t *queue = handle->data;
     if (--queue->open_handles) return;
-    dyna_service_t *service = queue->service;
+    dyna_test_service_t *service = queue->service;
     queue->on_closed(queue);
-    dyna_service_drop(service);
+    dyna_test_service_drop(service);
 }
 
 void dyna_request_queue_close(dyna_request_queue_t *queue) {
@@ -156,7 +157,7 @@ void dyna_request_queue_close(dyna_request_queue_t *queue) {
     uv_close((uv_handle_t *)&queue->wakeup, on_handle_closed);
 }
 
-size_t dyna_service_held(dyna_service_t *service) {
+size_t dyna_test_service_held(dyna_test_service_t *service) {
     size_t count = 0;
     uv_mutex_lock(&service->lock);
     for (const dyna_link_t *link = service->held.next; link != &service->held; link = link->next) count++;
@@ -164,7 +165,7 @@ size_t dyna_service_held(dyna_service_t *service) {
     return count;
 }
 
-size_t dyna_service_release(dyna_service_t *service, size_t count) {
+size_t dyna_test_service_release(dyna_test_service_t *service, size_t count) {
     size_t released = 0;
     uv_mutex_lock(&service->lock);
     for (dyna_queued_request_t *request; released < count && (request = first_request(&service->held));

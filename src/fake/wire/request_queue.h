@@ -24,7 +24,7 @@ struct dyna_queued_request {
 };
 
 struct dyna_request_queue {
-    dyna_service_t *service;
+    dyna_test_service_t *service;
     void (*on_turn)(dyna_queued_request_t *request);   /* the turn of a deferred request has come */
     void (*on_asked)(dyna_queued_request_t *request);  /* may be NULL; the service has seen it */
     void (*on_answer)(dyna_queued_request_t *request); /* its answer is due, and the queue is done with it */
@@ -38,7 +38,8 @@ struct dyna_request_queue {
 };
 
 /* Set the callbacks first. The queue holds a reference to the service until it has closed. */
-dyna_code_t dyna_request_queue_open(dyna_request_queue_t *queue, dyna_service_t *service, uv_loop_t *loop);
+dyna_code_t dyna_request_queue_open(dyna_request_queue_t *queue, dyna_test_service_t *service,
+                                    uv_loop_t *loop);
 
 /* Call it with no request left. */
 void dyna_request_queue_close(dyna_request_queue_t *queue);
@@ -53,5 +54,5 @@ void dyna_request_queue_ask(dyna_request_queue_t *queue, dyna_queued_request_t *
 void dyna_request_queue_withdraw(dyna_queued_request_t *request);
 
 /* The requests that a service holds back, over all its queues. Any thread. */
-size_t dyna_service_held(dyna_service_t *service);
-size_t dyna_service_release(dyna_service_t *service, size_t count);
+size_t dyna_test_service_held(dyna_test_service_t *service);
+size_t dyna_test_service_release(dyna_test_service_t *service, size_t count);

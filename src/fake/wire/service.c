@@ -9,7 +9,7 @@
 
 enum { MAX_CACHED = 16 << 20, REQUEST_ID_DIGITS = 20 };
 
-dyna_code_t dyna_service_init(dyna_service_t *service) {
+dyna_code_t dyna_test_service_init(dyna_test_service_t *service) {
     service->pool = dyna_pool_new(MAX_CACHED);
     if (!service->pool) return DYNA_E_NO_MEMORY;
     if (dyna_recorder_new(&service->recorder) != DYNA_OK || uv_mutex_init(&service->lock) != 0) {
@@ -23,9 +23,9 @@ dyna_code_t dyna_service_init(dyna_service_t *service) {
     return DYNA_OK;
 }
 
-void dyna_service_retain(dyna_service_t *service) { atomic_fetch_add(&service->references, 1); }
+void dyna_test_service_retain(dyna_test_service_t *service) { atomic_fetch_add(&service->references, 1); }
 
-void dyna_service_drop(dyna_service_t *service) {
+void dyna_test_service_drop(dyna_test_service_t *service) {
     if (atomic_fetch_sub(&service->references, 1) != 1) return;
     dyna_recorder_free(service->recorder);
     dyna_pool_close(service->pool);
@@ -33,12 +33,12 @@ void dyna_service_drop(dyna_service_t *service) {
     service->destroy(service);
 }
 
-void dyna_answer_reset(dyna_answer_t *answer, const dyna_service_t *service) {
+void dyna_answer_reset(dyna_answer_t *answer, const dyna_test_service_t *service) {
     dyna_buf_t body = {.data = answer->body.data, .capacity = answer->body.capacity, .pool = service->pool};
     *answer = (dyna_answer_t){.status = 200, .body = body};
 }
 
-dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_service_t *service) {
+dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_test_service_t *service) {
     char *padding = dyna_buf_reserve(&answer->body, DYNA_REPLY_PADDING);
     DYNA_TRY(dyna_buf_check(&answer->body));
     memset(padding, 0, DYNA_REPLY_PADDING);

@@ -29,11 +29,11 @@ typedef struct {
     uint32_t delay_ms;
 } dyna_answer_t;
 
-typedef struct dyna_service dyna_service_t;
-struct dyna_service {
+typedef struct dyna_test_service dyna_test_service_t;
+struct dyna_test_service {
     /* Fills an empty answer. It fails only for memory, and has then applied nothing. */
-    dyna_code_t (*answer)(dyna_service_t *service, const dyna_arrival_t *arrival, dyna_answer_t *answer);
-    void (*destroy)(dyna_service_t *service);
+    dyna_code_t (*answer)(dyna_test_service_t *service, const dyna_arrival_t *arrival, dyna_answer_t *answer);
+    void (*destroy)(dyna_test_service_t *service);
     dyna_pool_t *pool;
     dyna_recorder_t *recorder;
     uv_mutex_t lock;  /* guards `held`, each queue's `released`, and the state of the fake or stub */
@@ -43,15 +43,15 @@ struct dyna_service {
 };
 
 /* Sets up all but the two functions, with one reference. After a failure there is nothing to undo. */
-dyna_code_t dyna_service_init(dyna_service_t *service);
-void dyna_service_retain(dyna_service_t *service);
-void dyna_service_drop(dyna_service_t *service);
+dyna_code_t dyna_test_service_init(dyna_test_service_t *service);
+void dyna_test_service_retain(dyna_test_service_t *service);
+void dyna_test_service_drop(dyna_test_service_t *service);
 
 /* Makes an answer an empty 200, and keeps its memory. */
-void dyna_answer_reset(dyna_answer_t *answer, const dyna_service_t *service);
+void dyna_answer_reset(dyna_answer_t *answer, const dyna_test_service_t *service);
 
 /* Gives a finished body its checksum, a request id and the padding that a parser needs. */
-dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_service_t *service);
+dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_test_service_t *service);
 
 /* Writes an error's body, but for its closing brace: more members may follow. */
 void dyna_error_body_open(dyna_buf_t *body, const char *name, dyna_str_t message);
@@ -60,5 +60,5 @@ void dyna_error_body_open(dyna_buf_t *body, const char *name, dyna_str_t message
 void dyna_answer_error(dyna_answer_t *answer, int status, const char *name, const char *message);
 
 /* Makes a client whose transport leads to `service`, with defaults that suit a test. */
-dyna_code_t dyna_service_client(dyna_client_t **client, dyna_service_t *service, uv_loop_t *loop,
-                                dyna_client_opts_t opts);
+dyna_code_t dyna_test_service_client(dyna_client_t **client, dyna_test_service_t *service, uv_loop_t *loop,
+                                     dyna_client_opts_t opts);

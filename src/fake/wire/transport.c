@@ -5,7 +5,7 @@
 
 typedef struct {
     dyna_transport_t transport;
-    dyna_service_t *service;
+    dyna_test_service_t *service;
     dyna_request_queue_t queue;
     bool *opened; /* tells the maker of the client that the transport now frees itself */
     void (*done)(void *ctx);
@@ -127,8 +127,8 @@ static void direct_close(dyna_transport_t *transport, void (*done)(void *ctx), v
     dyna_request_queue_close(&direct->queue);
 }
 
-dyna_code_t dyna_service_client(dyna_client_t **client, dyna_service_t *service, uv_loop_t *loop,
-                                dyna_client_opts_t opts) {
+dyna_code_t dyna_test_service_client(dyna_client_t **client, dyna_test_service_t *service, uv_loop_t *loop,
+                                     dyna_client_opts_t opts) {
     *client = NULL;
     if (opts.transport) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a test client brings its own transport");
     direct_t *direct = dyna_malloc(sizeof *direct);
