@@ -7,8 +7,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void compare(const dyna_profiles_t *profiles, const dyna_profiles_t *other) {
-    const dyna_section_t *section = profiles->last;
-    if (!section || !section->last || section->bare_default) return;
+    const dyna_section_t *section =
+        profiles->config.last ? profiles->config.last : profiles->credentials.last;
+    if (!section || !section->last || section->padded) return;
     const char *value = dyna_profiles_find(other, section->kind, section->name.ptr, section->last->key.ptr);
     if (!value || strcmp(value, section->last->value) != 0) abort();
     if (dyna_profiles_nested(value, "endpoint_url").len > strlen(value)) abort();

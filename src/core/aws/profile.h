@@ -1,4 +1,4 @@
-/* The shared AWS files, ~/.aws/config and ~/.aws/credentials. */
+/* The shared AWS files, ~/.aws/config and ~/.aws/credentials, read as the AWS CLI reads them. */
 #pragma once
 
 #include "core/arena.h"
@@ -11,23 +11,28 @@ typedef struct dyna_property {
     const char *value;
 } dyna_property_t;
 
-/* One heading and what follows it. A name can head many. */
+/* One heading and what follows it. */
 typedef struct dyna_section {
     const struct dyna_section *earlier;
     dyna_section_kind_t kind;
     dyna_str_t name;
+    dyna_str_t heading; /* all between the brackets */
+    bool padded;        /* the heading has spaces that hide it from the CLI, so any other goes before it */
     const dyna_property_t *last;
-    bool bare_default; /* "[default]" in the config file */
 } dyna_section_t;
 
-/* Zeroed is empty. */
 typedef struct {
     const dyna_section_t *last;
-    bool has_profile_default; /* "[profile default]", which displaces "[default]" */
+    dyna_section_t inherited; /* [DEFAULT], whose keys every section of the file has */
+} dyna_profile_file_t;
+
+/* Zeroed is empty. A key in the credentials file wins over the same key in the config file. */
+typedef struct {
+    dyna_profile_file_t config, credentials;
 } dyna_profiles_t;
 
-/* Adds a file's text; later files win. What is kept is copied to `arena`. Fails with DYNA_E_CONFIG and a
- * message that gives `file_name` and the line, and quotes nothing. */
+/* Adds a file's text. What is kept is copied to `arena`. Fails with DYNA_E_CONFIG and a message that gives
+ * `file_name` and the line, and quotes nothing. */
 dyna_code_t dyna_profiles_parse(dyna_profiles_t *profiles, dyna_arena_t *arena, const char *file_name,
                                 dyna_str_t text, bool is_config_file);
 

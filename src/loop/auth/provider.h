@@ -90,6 +90,10 @@ void dyna_fetch_release(dyna_fetch_t *fetch);
 dyna_code_t dyna_access_keys_copy(dyna_arena_t *arena, const dyna_access_keys_t *keys,
                                   dyna_access_keys_t *copy);
 
+/* Refuses stray quotes and spaces in keys that a person typed or pasted. Neither a profile file nor Docker's
+ * --env-file takes quotes off a value, and the service would only say that the signature is wrong. */
+dyna_code_t dyna_access_keys_check_typed(const dyna_access_keys_t *keys);
+
 /* A provider's struct of `size` bytes in the configuration's arena, zeroed after its start; or NULL. */
 void *dyna_provider_new(const dyna_config_t *config, size_t size, dyna_fetch_step_t start, const char *name);
 

@@ -1,31 +1,23 @@
-#include "codec/json/reader.h"
-#include "core/aws/profile.h"
+#include "core/list.h"
+#include "support/profiles.h"
 #include "support/test.h"
 
-#include <strings.h>
-
-/* Both ways: all that is expected is there, and nothing else is. */
-static void check_sections(const dyna_profiles_t *profiles, dyna_section_kind_t kind, dyna_node_t expected) {
-    DYNA_EACH_MEMBER (section, expected) {
-        const char *name = dyna_node_str(section).ptr;
-        REQUIRE(dyna_profiles_has(profiles, kind, name));
-        DYNA_EACH_MEMBER (key, dyna_node_value(section)) {
-            const char *value = dyna_profiles_find(profiles, kind, name, dyna_node_str(key).ptr);
-            REQUIRE(value);
-            REQUIRE_STR(dyna_s(value), dyna_node_str(dyna_node_value(key)).ptr);
-        }
-    }
-    for (const dyna_section_t *section = profiles->last; section; section = section->earlier) {
-        if (section->kind != kind) continue;
-        dyna_node_t keys = dyna_node_find(expected, section->name);
-        REQUIRE_MSG(keys.at, "unexpected section %s", section->name.ptr);
-        for (const dyna_property_t *property = section->last; property; property = property->earlier) {
-            const char *value = dyna_profiles_find(profiles, kind, section->name.ptr, property->key.ptr);
-            bool listed = !value;
-            DYNA_EACH_MEMBER (key, keys) listed |= strcasecmp(dyna_node_str(key).ptr, property->key.ptr) == 0;
-            REQUIRE_MSG(listed, "unexpected key %s", property->key.ptr);
-        }
-    }
+/* The cases in which the AWS CLI does otherwise than these vectors say, by the start of their names. */
+static bool differs_in_the_cli(dyna_str_t name) {
+    static const char *const starts[] = {
+        "Profile names support alphanumeric",
+        "Property definitions must contain an equals",
+        "Default profile with profile prefix overrides default profile without prefix when profile prefix is "
+        "first",
+        "Invalid profile names",
+        "Invalid property names",
+        "Sub-property definitions cannot have an empty name",
+        "Credentials profiles with prefix",
+        "profile name with extra whitespace in credentials",
+    };
+    for (size_t i = 0; i < DYNA_COUNT(starts); i++)
+        if (dyna_ascii_skip(&name, starts[i])) return true;
+    return false;
 }
 
 TEST(aws_vectors) {
@@ -38,17 +30,38 @@ TEST(aws_vectors) {
     DYNA_EACH_ELEMENT (one, dyna_node_get(root, "tests")) {
         dyna_node_t input = dyna_node_get(one, "input");
         dyna_node_t expected = dyna_node_get(dyna_node_get(one, "output"), "config");
-        dyna_profiles_t profiles = {0};
-        dyna_code_t code = dyna_profiles_parse(&profiles, arena, "config",
-                                               dyna_node_str(dyna_node_get(input, "configFile")), true);
-        if (code == DYNA_OK)
-            code = dyna_profiles_parse(&profiles, arena, "credentials",
-                                       dyna_node_str(dyna_node_get(input, "credentialsFile")), false);
-        REQUIRE_MSG(code == (expected.at ? DYNA_OK : DYNA_E_CONFIG), "%s",
-                    dyna_node_str(dyna_node_get(one, "name")).ptr);
-        if (code != DYNA_OK) continue;
-        check_sections(&profiles, DYNA_SECTION_PROFILE, dyna_node_get(expected, "profiles"));
-        check_sections(&profiles, DYNA_SECTION_SSO_SESSION, dyna_node_get(expected, "sso_sessions"));
+        dyna_str_t name = dyna_node_str(dyna_node_get(one, "name"));
+        dyna_profiles_t profiles;
+        dyna_code_t code =
+            parse_profile_files(&profiles, arena, dyna_node_str(dyna_node_get(input, "configFile")),
+                                dyna_node_str(dyna_node_get(input, "credentialsFile")));
+        bool agrees = code == (expected.at ? DYNA_OK : DYNA_E_CONFIG);
+        if (agrees && code == DYNA_OK)
+            agrees =
+                sections_equal(&profiles, DYNA_SECTION_PROFILE, dyna_node_get(expected, "profiles")) &&
+                sections_equal(&profiles, DYNA_SECTION_SSO_SESSION, dyna_node_get(expected, "sso_sessions"));
+        REQUIRE_MSG(agrees != differs_in_the_cli(name), "%s", name.ptr);
+    }
+    dyna_arena_free(arena);
+}
+
+TEST(what_the_cli_reads) {
+    static const char *const cases[][4] = {
+        {"[profile 'my work']\nregion = a", "my work", "region", "a"},
+        {"[profile \"it's\"] ; note\nregion: a", "it's", "region", "a"},
+        {"[profile a\\ b]\rregion =\xC2\xA0x\xC2\xA0\r", "a b", "region", "x"},
+        {"[plugins]\n  key = v\n[default]\n  output = json\n  region = a", "default", "region", "a"},
+        {"[profile p]\n[DEFAULT]\nregion = a", "p", "region", "a"},
+        {"[profile default]\nregion = a\n[default]\nregion = b\n[ default ]\nregion = c", "default", "region",
+         "b"},
+        {"[default]\ncredential_process = tool #1", "default", "credential_process", "tool #1"},
+    };
+    dyna_arena_t *arena = dyna_arena_new();
+    for (size_t i = 0; i < DYNA_COUNT(cases); i++) {
+        dyna_profiles_t profiles;
+        REQUIRE_OK(parse_profile_files(&profiles, arena, dyna_s(cases[i][0]), dyna_s(NULL)));
+        REQUIRE_STR(dyna_s(dyna_profiles_get(&profiles, DYNA_SECTION_PROFILE, cases[i][1], cases[i][2])),
+                    cases[i][3]);
     }
     dyna_arena_free(arena);
 }

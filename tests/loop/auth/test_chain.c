@@ -242,3 +242,17 @@ TEST_LOOP(no_secret_key_is_left_in_freed_memory, 4) {
     rig_stop(&rig);
     REQUIRE(released > 0);
 }
+
+TEST_LOOP(a_key_with_stray_quotes_or_spaces_gets_a_message, 3) {
+    static const char *const cases[][3] = {
+        {"\"A\"", PLANTED, "the access key id has a quote"},
+        {"A", PLANTED "'", "the secret access key has a quote"},
+        {"A", PLANTED " rest", "the secret access key holds a space"},
+    };
+    rig_start(&rig, NULL);
+    write_config("[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n", cases[_i][0],
+                 cases[_i][1]);
+    rig_open(&rig);
+    rig_expect_failure(&rig, cases[_i][2]);
+    rig_stop(&rig);
+}

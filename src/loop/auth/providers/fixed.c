@@ -20,6 +20,24 @@ static dyna_code_t copy_part(dyna_arena_t *arena, const char *what, bool require
     return *part ? DYNA_OK : DYNA_E_NO_MEMORY;
 }
 
+static dyna_code_t check_typed_part(const char *what, const char *part) {
+    dyna_str_t text = dyna_ascii_trim(dyna_s(part));
+    if (text.len && (strchr("\"'", text.ptr[0]) || strchr("\"'", text.ptr[text.len - 1])))
+        return dyna_fail(DYNA_E_CREDENTIALS, "the %s has a quote at its start or end: remove the quotes",
+                         what);
+    for (size_t i = 0; i < text.len; i++)
+        if (text.ptr[i] == ' ' || (uint8_t)text.ptr[i] > '~')
+            return dyna_fail(DYNA_E_CREDENTIALS,
+                             "the %s holds a space or a character beyond ASCII, as no key of AWS does", what);
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_access_keys_check_typed(const dyna_access_keys_t *keys) {
+    DYNA_TRY(check_typed_part("access key id", keys->access_key_id));
+    DYNA_TRY(check_typed_part("secret access key", keys->secret_access_key));
+    return check_typed_part("session token", keys->session_token);
+}
+
 dyna_code_t dyna_access_keys_copy(dyna_arena_t *arena, const dyna_access_keys_t *keys,
                                   dyna_access_keys_t *copy) {
     *copy = *keys;

@@ -7,14 +7,22 @@ typedef struct {
     const char *profile;
 } profile_keys_t;
 
-static dyna_access_keys_t keys_of(const dyna_profiles_t *profiles, const char *profile) {
+static dyna_access_keys_t keys_in(const dyna_profiles_t *file, const char *profile) {
+    const char *token = dyna_profiles_get(file, DYNA_SECTION_PROFILE, profile, "aws_security_token");
     return (dyna_access_keys_t){
-        .access_key_id = dyna_profiles_get(profiles, DYNA_SECTION_PROFILE, profile, "aws_access_key_id"),
-        .secret_access_key =
-            dyna_profiles_get(profiles, DYNA_SECTION_PROFILE, profile, "aws_secret_access_key"),
-        .session_token = dyna_profiles_get(profiles, DYNA_SECTION_PROFILE, profile, "aws_session_token"),
-        .account_id = dyna_profiles_get(profiles, DYNA_SECTION_PROFILE, profile, "aws_account_id"),
+        .access_key_id = dyna_profiles_get(file, DYNA_SECTION_PROFILE, profile, "aws_access_key_id"),
+        .secret_access_key = dyna_profiles_get(file, DYNA_SECTION_PROFILE, profile, "aws_secret_access_key"),
+        .session_token =
+            token ? token : dyna_profiles_get(file, DYNA_SECTION_PROFILE, profile, "aws_session_token"),
+        .account_id = dyna_profiles_get(file, DYNA_SECTION_PROFILE, profile, "aws_account_id"),
     };
+}
+
+/* Keys that are whole in the credentials file are not mixed with a token in the config file, as in the CLI.
+ */
+static dyna_access_keys_t keys_of(const dyna_profiles_t *profiles, const char *profile) {
+    dyna_access_keys_t keys = keys_in(&(dyna_profiles_t){.credentials = profiles->credentials}, profile);
+    return keys.access_key_id && keys.secret_access_key ? keys : keys_in(profiles, profile);
 }
 
 /* A daemon that has since dropped its privileges cannot read the files, and keeps what it read at its start.
@@ -30,7 +38,7 @@ static dyna_code_t on_files(dyna_fetch_t *fetch) {
     const char *profile = ((const profile_keys_t *)fetch->provider)->profile;
     fetch->keys = keys_of(fetch->state, profile);
     if (!fetch->keys.access_key_id) fetch->keys = keys_of(&fetch->config->profiles, profile);
-    return DYNA_OK;
+    return dyna_access_keys_check_typed(&fetch->keys);
 }
 
 static dyna_code_t start(dyna_fetch_t *fetch) {
