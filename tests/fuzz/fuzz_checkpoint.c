@@ -11,9 +11,9 @@ static bool rewrite(dyna_str_t text, dyna_buf_t *out) {
     dyna_checkpoint_begin(out, checkpoint.stream_arn, checkpoint.one_shard);
     while (checkpoint.shards.len) {
         dyna_str_t id;
-        dyna_place_t place;
-        if (dyna_checkpoint_take(&checkpoint, &id, &place) != DYNA_OK) return false;
-        dyna_checkpoint_add(out, id, &place);
+        dyna_shard_position_t position;
+        if (dyna_checkpoint_take(&checkpoint, &id, &position) != DYNA_OK) return false;
+        dyna_checkpoint_add(out, id, &position);
     }
     dyna_checkpoint_end(out);
     return true;

@@ -1,3 +1,4 @@
+/* Writes the requests of DynamoDB Streams, and reads its descriptions of streams and shards. */
 #include "codec/streams/bodies.h"
 
 #include "codec/admin/admin.h"
@@ -40,16 +41,16 @@ void dyna_describe_stream_body(dyna_buf_t *body, dyna_str_t arn, dyna_str_t afte
 }
 
 void dyna_shard_iterator_body(dyna_buf_t *body, dyna_str_t arn, dyna_str_t shard_id,
-                              const dyna_place_t *place) {
-    const char *type = place->kind == DYNA_PLACE_AT       ? "AT_SEQUENCE_NUMBER"
-                       : place->kind == DYNA_PLACE_AFTER  ? "AFTER_SEQUENCE_NUMBER"
-                       : place->kind == DYNA_PLACE_LATEST ? "LATEST"
-                                                          : "TRIM_HORIZON";
+                              const dyna_shard_position_t *position) {
+    const char *type = position->kind == DYNA_POSITION_AT       ? "AT_SEQUENCE_NUMBER"
+                       : position->kind == DYNA_POSITION_AFTER  ? "AFTER_SEQUENCE_NUMBER"
+                       : position->kind == DYNA_POSITION_LATEST ? "LATEST"
+                                                                : "TRIM_HORIZON";
     open_body(body);
     write_member(body, "StreamArn", arn);
     write_member(body, "ShardId", shard_id);
     write_member(body, "ShardIteratorType", dyna_s(type));
-    write_member(body, "SequenceNumber", dyna_s(place->sequence));
+    write_member(body, "SequenceNumber", dyna_s(position->sequence));
     dyna_buf_char(body, '}');
 }
 
@@ -80,7 +81,7 @@ dyna_stream_summary_t dyna_stream_summary_read(dyna_node_t object) {
                                    text_in(object, "StreamLabel")};
 }
 
-static unsigned position_of(dyna_str_t name, const char *const *names, unsigned count, unsigned otherwise) {
+static unsigned index_of(dyna_str_t name, const char *const *names, unsigned count, unsigned otherwise) {
     while (count--)
         if (dyna_str_equal(name, dyna_s(names[count]))) return count;
     return otherwise;
@@ -93,10 +94,10 @@ dyna_code_t dyna_stream_page_read(dyna_node_t reply, dyna_str_t previous, dyna_s
     if (dyna_node_kind(description) != DYNA_NODE_OBJECT)
         return dyna_fail(DYNA_E_BAD_REPLY, "the reply has no StreamDescription");
     stream->stream = dyna_stream_summary_read(description);
-    stream->status = position_of(text_in(description, "StreamStatus"), statuses, DYNA_COUNT(statuses),
-                                 DYNA_STREAM_UNKNOWN);
-    stream->view = position_of(text_in(description, "StreamViewType"), dyna_view_names, DYNA_VIEW_UNKNOWN,
-                               DYNA_VIEW_UNKNOWN);
+    stream->status =
+        index_of(text_in(description, "StreamStatus"), statuses, DYNA_COUNT(statuses), DYNA_STREAM_UNKNOWN);
+    stream->view = index_of(text_in(description, "StreamViewType"), dyna_view_names, DYNA_VIEW_UNKNOWN,
+                            DYNA_VIEW_UNKNOWN);
     stream->created_at = dyna_stream_time(dyna_node_get(description, "CreationRequestDateTime"));
     *shards = dyna_node_get(description, "Shards");
     *after = text_in(description, "LastEvaluatedShardId");

@@ -14,7 +14,7 @@ dyna_code_t dyna_list_streams_body(dyna_buf_t *body, dyna_str_t table, dyna_str_
 void dyna_describe_stream_body(dyna_buf_t *body, dyna_str_t arn, dyna_str_t after, dyna_str_t parent);
 
 void dyna_shard_iterator_body(dyna_buf_t *body, dyna_str_t arn, dyna_str_t shard_id,
-                              const dyna_place_t *place);
+                              const dyna_shard_position_t *position);
 void dyna_get_records_body(dyna_buf_t *body, dyna_str_t iterator, uint32_t limit);
 
 /* Refuses a caller's ARN that is none. */

@@ -1,3 +1,5 @@
+/* Decodes stream records into changes. This is the hot path of a stream reader, so it walks the tape itself.
+ */
 #include "codec/streams/changes.h"
 
 #include "codec/record/record.h"
@@ -8,7 +10,7 @@
 #define IS(text, literal)                                                                                    \
     ((text).len == sizeof(literal) - 1 && memcmp((text).ptr, literal, sizeof(literal) - 1) == 0)
 
-/* A record taken apart. */
+/* The members of a record, found but not yet decoded. */
 typedef struct {
     dyna_stream_record_t *change; /* has all but keys and images */
     dyna_change_kind_t kind;      /* as the record has it */
@@ -55,7 +57,7 @@ static dyna_change_kind_t kind_named(dyna_str_t name) {
                                 : 0;
 }
 
-/* moto writes {} for an image that there is not. */
+/* moto writes {} for a missing image. */
 static dyna_node_t image_in(dyna_node_t node) {
     return dyna_node_kind(node) == DYNA_NODE_OBJECT && dyna_node_count(node) ? node : (dyna_node_t){0};
 }

@@ -1,3 +1,4 @@
+/* Writes and reads a stream reader's checkpoint. checkpoint.h has the format. */
 #include "codec/streams/checkpoint.h"
 
 #include "core/ascii.h"
@@ -20,10 +21,10 @@ bool dyna_is_stream_arn(dyna_str_t text) {
     return text.len <= MAX_ARN && dyna_ascii_skip(&text, "arn:") && dyna_ascii_word(text, "-_.:/+");
 }
 
-dyna_place_t dyna_place_of(dyna_place_kind_t kind, dyna_str_t sequence) {
-    dyna_place_t place = {.kind = kind};
-    memcpy(place.sequence, sequence.ptr, sequence.len);
-    return place;
+dyna_shard_position_t dyna_shard_position_of(dyna_shard_position_kind_t kind, dyna_str_t sequence) {
+    dyna_shard_position_t position = {.kind = kind};
+    memcpy(position.sequence, sequence.ptr, sequence.len);
+    return position;
 }
 
 void dyna_checkpoint_begin(dyna_buf_t *out, dyna_str_t stream_arn, bool one_shard) {
@@ -34,14 +35,14 @@ void dyna_checkpoint_begin(dyna_buf_t *out, dyna_str_t stream_arn, bool one_shar
     dyna_buf_char(out, ';');
 }
 
-void dyna_checkpoint_add(dyna_buf_t *out, dyna_str_t shard_id, const dyna_place_t *place) {
+void dyna_checkpoint_add(dyna_buf_t *out, dyna_str_t shard_id, const dyna_shard_position_t *position) {
     dyna_buf_str(out, shard_id);
     dyna_buf_char(out, ',');
-    dyna_buf_char(out, (char)place->kind);
-    if (place->kind == DYNA_PLACE_AT || place->kind == DYNA_PLACE_AFTER)
-        dyna_buf_cstr(out, place->sequence);
-    else if (place->kind != DYNA_PLACE_END)
-        dyna_buf_int(out, place->since_ms > 0 ? place->since_ms : 0);
+    dyna_buf_char(out, (char)position->kind);
+    if (position->kind == DYNA_POSITION_AT || position->kind == DYNA_POSITION_AFTER)
+        dyna_buf_cstr(out, position->sequence);
+    else if (position->kind != DYNA_POSITION_END)
+        dyna_buf_int(out, position->since_ms > 0 ? position->since_ms : 0);
     dyna_buf_char(out, ';');
 }
 
@@ -75,25 +76,26 @@ dyna_code_t dyna_checkpoint_open(dyna_str_t text, dyna_checkpoint_t *checkpoint)
     return dyna_is_stream_arn(checkpoint->stream_arn) ? DYNA_OK : damaged();
 }
 
-dyna_code_t dyna_checkpoint_take(dyna_checkpoint_t *checkpoint, dyna_str_t *shard_id, dyna_place_t *place) {
+dyna_code_t dyna_checkpoint_take(dyna_checkpoint_t *checkpoint, dyna_str_t *shard_id,
+                                 dyna_shard_position_t *position) {
     dyna_str_t entry = dyna_ascii_split(&checkpoint->shards, ';');
     *shard_id = dyna_ascii_split(&entry, ',');
     if (!dyna_is_shard_id(*shard_id) || !entry.len) return damaged();
-    *place = (dyna_place_t){.kind = (dyna_place_kind_t)entry.ptr[0]};
+    *position = (dyna_shard_position_t){.kind = (dyna_shard_position_kind_t)entry.ptr[0]};
     dyna_str_t value = dyna_sn(entry.ptr + 1, entry.len - 1);
     uint64_t since;
-    switch (place->kind) {
-    case DYNA_PLACE_AT:
-    case DYNA_PLACE_AFTER:
+    switch (position->kind) {
+    case DYNA_POSITION_AT:
+    case DYNA_POSITION_AFTER:
         if (!dyna_is_sequence(value)) break;
-        *place = dyna_place_of(place->kind, value);
+        *position = dyna_shard_position_of(position->kind, value);
         return DYNA_OK;
-    case DYNA_PLACE_OLDEST:
-    case DYNA_PLACE_LATEST:
+    case DYNA_POSITION_OLDEST:
+    case DYNA_POSITION_LATEST:
         if (!dyna_ascii_number(value, &since)) break;
-        place->since_ms = (int64_t)since;
+        position->since_ms = (int64_t)since;
         return DYNA_OK;
-    case DYNA_PLACE_END:
+    case DYNA_POSITION_END:
         if (!value.len) return DYNA_OK;
     }
     return damaged();

@@ -1,74 +1,66 @@
-/* The family tree of a stream's shards, and how far each has been read. No I/O: it decides which shards may
- * be read, what a checkpoint holds, and when records may have been lost. */
+/* Which shards of a stream descend from which, and how far each has been read. No I/O: it decides which
+ * shards may be read, what a checkpoint holds, and when records may have been lost. */
 #pragma once
 
 #include "codec/streams/checkpoint.h"
 #include "core/list.h"
-#include "loop/alarm.h"
 
 #include <dynaloop/stream.h>
 
-typedef enum { DYNA_SHARD_WAITING = 0, DYNA_SHARD_ACTIVE, DYNA_SHARD_DONE } dyna_shard_state_t;
-
-/* A run of transient failures. Zeroed is none. */
-typedef struct {
-    unsigned failures;
-    uint64_t began_ms;
-} dyna_outage_t;
+/* A shard only moves down this list, and may skip being active. */
+typedef enum {
+    DYNA_SHARD_WAITING = 0, /* it has not been listed yet, or its parent is not done */
+    DYNA_SHARD_ACTIVE,      /* it is being read, from its position */
+    DYNA_SHARD_DONE         /* it has been read to its end, or lies before the start of the read */
+} dyna_shard_state_t;
 
 typedef struct dyna_shard_node dyna_shard_node_t;
 struct dyna_shard_node {
     char id[DYNA_MAX_SHARD_ID + 1];
     char first_sequence[DYNA_MAX_SEQUENCE + 1]; /* empty until it has been listed */
     dyna_shard_state_t state;
-    dyna_place_t place; /* after what has been delivered */
+    dyna_shard_position_t position; /* after what has been delivered */
     bool closed;
     bool may_be_trimmed;   /* a start at the oldest record, which need not be the shard's first */
     bool presumed_trimmed; /* a parent that the first listing lacked */
+    bool needs_peek;       /* the number of its oldest record has yet to be found by reading one */
+    bool at_latest;        /* a start at the latest record, until its first iterator is lost */
     bool from_checkpoint;
-    uint64_t listing;              /* the last that had it */
+    uint64_t listing;              /* the number of the last listing that had it */
     int64_t noticed_ms, listed_ms; /* when it was first and last heard of */
     dyna_shard_node_t *parent, *next_in_bucket;
     dyna_link_t all, sibling, children;
-
-    /* The rest is the reader's. */
-    struct dyna_stream_reader *reader; /* set while it is being read */
-    dyna_link_t queue;
-    dyna_alarm_t alarm;
-    dyna_buf_t iterator; /* empty: one must be asked for */
-    dyna_outage_t outage;
-    void *span;
-    unsigned expiries;
-    bool holds_up_joining, needs_peek;
-    bool at_tip; /* a start at the latest record, until its first iterator is lost */
+    dyna_link_t queue; /* in `startable`, and afterwards in a list of the reader's */
 };
 
 typedef struct {
     dyna_link_t all;
     dyna_link_t startable; /* by `queue`: shards that have become active, for the reader to take */
     dyna_shard_node_t **buckets;
-    size_t count, bucket_count;
+    size_t count, bucket_count, node_size;
     uint64_t listing; /* counts from 1 */
 } dyna_lineage_t;
 
-void dyna_lineage_init(dyna_lineage_t *lineage);
+/* Each node is the start of `node_size` zeroed bytes, so that the reader can keep its own state beside it. */
+void dyna_lineage_init(dyna_lineage_t *lineage, size_t node_size);
 void dyna_lineage_free(dyna_lineage_t *lineage);
 
-#define DYNA_EACH_SHARD_NODE(branch, lineage)                                                                \
-    for (dyna_shard_node_t * (branch) = dyna_lineage_next(lineage, NULL); branch;                            \
-         (branch) = dyna_lineage_next(lineage, branch))
+#define DYNA_EACH_SHARD_NODE(node, lineage)                                                                  \
+    for (dyna_shard_node_t * (node) = dyna_lineage_next(lineage, NULL); node;                                \
+         (node) = dyna_lineage_next(lineage, node))
 
 static inline dyna_shard_node_t *dyna_lineage_next(const dyna_lineage_t *lineage,
-                                                   const dyna_shard_node_t *branch) {
-    dyna_link_t *next = branch ? branch->all.next : lineage->all.next;
+                                                   const dyna_shard_node_t *node) {
+    dyna_link_t *next = node ? node->all.next : lineage->all.next;
     return next == &lineage->all ? NULL : DYNA_CONTAINER(next, dyna_shard_node_t, all);
 }
 
 /* The shard with that id, made if it is new; NULL with the last error set if memory ran out. */
 dyna_shard_node_t *dyna_lineage_get(dyna_lineage_t *lineage, dyna_str_t id);
 
-/* Makes a waiting shard active at `place`, or done if that is its end. */
-void dyna_lineage_place(dyna_lineage_t *lineage, dyna_shard_node_t *branch, dyna_place_t place);
+/* Makes a waiting shard active at `position`, or done if that is its end. */
+void dyna_lineage_set_position(dyna_lineage_t *lineage, dyna_shard_node_t *node,
+                               dyna_shard_position_t position);
 
 /* Takes one shard of a listing. */
 dyna_code_t dyna_lineage_add(dyna_lineage_t *lineage, const dyna_shard_t *shard, int64_t now_ms);
@@ -78,8 +70,8 @@ void dyna_lineage_begin_at_oldest(dyna_lineage_t *lineage);
 void dyna_lineage_begin_at_latest(dyna_lineage_t *lineage, int64_t since_ms);
 void dyna_lineage_begin_at_checkpoint(dyna_lineage_t *lineage, int64_t now_ms);
 /* The same for one shard. */
-void dyna_lineage_begin_oldest_of(dyna_lineage_t *lineage, dyna_shard_node_t *branch);
-void dyna_lineage_begin_latest_of(dyna_lineage_t *lineage, dyna_shard_node_t *branch, int64_t since_ms);
+void dyna_lineage_begin_oldest_of(dyna_lineage_t *lineage, dyna_shard_node_t *node);
+void dyna_lineage_begin_latest_of(dyna_lineage_t *lineage, dyna_shard_node_t *node, int64_t since_ms);
 
 /* Starts the waiting shards whose parents are done. */
 void dyna_lineage_advance(dyna_lineage_t *lineage, int64_t now_ms);
@@ -89,7 +81,7 @@ dyna_code_t dyna_lineage_end_listing(dyna_lineage_t *lineage, bool stream_is_off
 
 /* The shard's last record has been delivered: its children may start. If it was searched for the oldest
  * record in vain, they are searched next. */
-void dyna_lineage_finish(dyna_lineage_t *lineage, dyna_shard_node_t *branch);
+void dyna_lineage_finish(dyna_lineage_t *lineage, dyna_shard_node_t *node);
 
 /* Whether all shards are done, and whether one that should exist has not been listed yet. */
 bool dyna_lineage_is_drained(const dyna_lineage_t *lineage);

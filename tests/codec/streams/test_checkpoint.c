@@ -9,12 +9,12 @@
     "2203998179"
 
 static const char *const ids[] = {"s-1", "s-2", "s-3", "s-4", "s-5"};
-static const dyna_place_t places[] = {
-    {DYNA_PLACE_AT, "100000000000000000001", 0},
-    {DYNA_PLACE_AFTER, "200000000000000000002", 0},
-    {DYNA_PLACE_OLDEST, "", 1893456000000},
-    {DYNA_PLACE_LATEST, "", 1893456000001},
-    {DYNA_PLACE_END, "", 0},
+static const dyna_shard_position_t places[] = {
+    {DYNA_POSITION_AT, "100000000000000000001", 0},
+    {DYNA_POSITION_AFTER, "200000000000000000002", 0},
+    {DYNA_POSITION_OLDEST, "", 1893456000000},
+    {DYNA_POSITION_LATEST, "", 1893456000001},
+    {DYNA_POSITION_END, "", 0},
 };
 
 TEST_LOOP(the_golden_checkpoint_is_read_and_written, 2) {
@@ -24,12 +24,12 @@ TEST_LOOP(the_golden_checkpoint_is_read_and_written, 2) {
     dyna_checkpoint_begin(&text, checkpoint.stream_arn, checkpoint.one_shard);
     for (size_t i = 0; i < DYNA_COUNT(places); i++) {
         dyna_str_t id;
-        dyna_place_t place;
-        REQUIRE_OK(dyna_checkpoint_take(&checkpoint, &id, &place));
+        dyna_shard_position_t position;
+        REQUIRE_OK(dyna_checkpoint_take(&checkpoint, &id, &position));
         REQUIRE_STR(id, ids[i]);
-        REQUIRE(place.kind == places[i].kind && place.since_ms == places[i].since_ms &&
-                strcmp(place.sequence, places[i].sequence) == 0);
-        dyna_checkpoint_add(&text, id, &place);
+        REQUIRE(position.kind == places[i].kind && position.since_ms == places[i].since_ms &&
+                strcmp(position.sequence, places[i].sequence) == 0);
+        dyna_checkpoint_add(&text, id, &position);
     }
     dyna_checkpoint_end(&text);
     REQUIRE(checkpoint.shards.len == 0);

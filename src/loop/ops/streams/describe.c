@@ -110,8 +110,8 @@ static dyna_code_t start(dyna_client_t *client, const dyna_task_type_t *type, co
     return info ? dyna_task_start(&info->task, encode(info, subject)) : dyna_last_error()->code;
 }
 
-static dyna_future_t *promise(dyna_client_t *client, const dyna_task_type_t *type, const char *subject,
-                              const dyna_call_opts_t *call) {
+static dyna_future_t *start_future(dyna_client_t *client, const dyna_task_type_t *type, const char *subject,
+                                   const dyna_call_opts_t *call) {
     dyna_future_t *future = dyna_future_new(client);
     return dyna_future_started(future, start(client, type, subject, call, dyna_future_sink(future)));
 }
@@ -123,7 +123,7 @@ dyna_code_t dyna_list_streams(dyna_client_t *client, const char *table, const dy
 
 dyna_streams_future_t dyna_list_streams_future(dyna_client_t *client, const char *table,
                                                const dyna_call_opts_t *call) {
-    return (dyna_streams_future_t){promise(client, &list_type, table, call)};
+    return (dyna_streams_future_t){start_future(client, &list_type, table, call)};
 }
 
 dyna_code_t dyna_describe_stream(dyna_client_t *client, const char *stream_arn, const dyna_call_opts_t *call,
@@ -133,5 +133,5 @@ dyna_code_t dyna_describe_stream(dyna_client_t *client, const char *stream_arn, 
 
 dyna_stream_future_t dyna_describe_stream_future(dyna_client_t *client, const char *stream_arn,
                                                  const dyna_call_opts_t *call) {
-    return (dyna_stream_future_t){promise(client, &describe_type, stream_arn, call)};
+    return (dyna_stream_future_t){start_future(client, &describe_type, stream_arn, call)};
 }

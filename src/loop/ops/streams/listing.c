@@ -6,9 +6,16 @@
 
 #include <dynaloop/client.h>
 
-/* In units of the poll interval, but for the first: half of the ten descriptions a second that the service
- * allows. */
-enum { PACE_MS = 200, WATCHFUL_FOR = 60, WATCHFUL_EVERY = 5, EXPECTANT_FOR = 300, CALM_EVERY = 30 };
+/* A reader takes at most half of the ten descriptions a second that the service allows. */
+enum { PACE_MS = 200 };
+
+/* How often shards are listed, in poll intervals. */
+enum {
+    AWAIT_CHILD_FOR = 300, /* for this long after a shard's end, every poll while its child is missing */
+    FREQUENT_FOR = 60,     /* for this long after a shard's end, others may end too, so */
+    FREQUENT_EVERY = 5,    /* listings come this often, */
+    IDLE_EVERY = 30        /* and otherwise this often */
+};
 
 /* A record's time may be rounded down to the minute, and the service accepts a clock that is five minutes
  * off. */
@@ -41,44 +48,45 @@ static void list_after(dyna_stream_reader_t *reader, uint64_t wait_ms) {
     dyna_task_wait(&reader->task, now + wait_ms < earliest ? earliest - now : wait_ms, on_due);
 }
 
-void dyna_listing_shard_ended(dyna_stream_reader_t *reader, const dyna_shard_node_t *branch) {
+void dyna_listing_shard_ended(dyna_stream_reader_t *reader, const dyna_shard_node_t *node) {
     reader->shard_ended_at = dyna_stream_reader_ticks(reader);
     reader->drained = reader->opts.shard_id != NULL;
     if (reader->drained) return;
-    if (reader->listing_is_long && dyna_list_empty(&branch->children))
-        memcpy(reader->lookup, branch->id, sizeof reader->lookup);
+    if (reader->listing_is_long && dyna_list_empty(&node->children))
+        memcpy(reader->lookup, node->id, sizeof reader->lookup);
     if (!reader->listing.flight && !reader->listing_outage.failures) list_after(reader, 0);
 }
 
 static uint64_t listing_interval(const dyna_stream_reader_t *reader) {
     uint64_t poll = reader->opts.poll_ms;
-    uint64_t calm_for = dyna_stream_reader_ticks(reader) - reader->shard_ended_at;
+    uint64_t since_shard_end = dyna_stream_reader_ticks(reader) - reader->shard_ended_at;
     if (reader->lookup[0]) return pace(reader);
-    if ((calm_for < EXPECTANT_FOR * poll || !reader->lineage.count) &&
+    if ((since_shard_end < AWAIT_CHILD_FOR * poll || !reader->lineage.count) &&
         dyna_lineage_expects_more(&reader->lineage))
         return poll;
-    return poll * (calm_for < WATCHFUL_FOR * poll ? WATCHFUL_EVERY : CALM_EVERY);
+    return poll * (since_shard_end < FREQUENT_FOR * poll ? FREQUENT_EVERY : IDLE_EVERY);
 }
 
 static dyna_code_t begin_one_shard(dyna_stream_reader_t *reader) {
     const dyna_stream_opts_t *opts = &reader->opts;
     dyna_lineage_t *lineage = &reader->lineage;
-    dyna_shard_node_t *branch = dyna_lineage_get(lineage, dyna_s(opts->shard_id));
-    if (!branch) return DYNA_E_NO_MEMORY;
-    reader->drained = branch->state == DYNA_SHARD_DONE;
-    if (branch->from_checkpoint) return DYNA_OK;
-    if (!branch->listing)
+    dyna_shard_node_t *node = dyna_lineage_get(lineage, dyna_s(opts->shard_id));
+    if (!node) return DYNA_E_NO_MEMORY;
+    reader->drained = node->state == DYNA_SHARD_DONE;
+    if (node->from_checkpoint) return DYNA_OK;
+    if (!node->listing)
         return dyna_fail(DYNA_E_RESOURCE_NOT_FOUND, "the stream has no shard %s, or it has been trimmed",
-                         branch->id);
+                         node->id);
     if (opts->from == DYNA_FROM_OLDEST)
-        dyna_lineage_begin_oldest_of(lineage, branch);
+        dyna_lineage_begin_oldest_of(lineage, node);
     else if (opts->from == DYNA_FROM_LATEST)
-        dyna_lineage_begin_latest_of(lineage, branch, reader->latest_ms);
+        dyna_lineage_begin_latest_of(lineage, node, reader->latest_ms);
     else
-        dyna_lineage_place(
-            lineage, branch,
-            dyna_place_of(opts->from == DYNA_FROM_AT_SEQUENCE ? DYNA_PLACE_AT : DYNA_PLACE_AFTER,
-                          dyna_s(opts->sequence_number)));
+        dyna_lineage_set_position(lineage, node,
+                                  dyna_shard_position_of(opts->from == DYNA_FROM_AT_SEQUENCE
+                                                             ? DYNA_POSITION_AT
+                                                             : DYNA_POSITION_AFTER,
+                                                         dyna_s(opts->sequence_number)));
     return DYNA_OK;
 }
 

@@ -72,7 +72,7 @@ void dyna_stream_reader_end(dyna_stream_reader_t *reader, const dyna_error_t *er
              write_checkpoint(reader, reader->task.arena, &page->checkpoint) != DYNA_OK && !error)
         error = dyna_fault_copy(&fault, dyna_last_error());
     dyna_code_t code = error ? error->code : DYNA_OK;
-    DYNA_EACH_SHARD_NODE (branch, &reader->lineage) dyna_shard_close(branch, code);
+    DYNA_EACH_SHARD_NODE (node, &reader->lineage) dyna_shard_close(dyna_shard_reader_of(node), code);
     dyna_task_end(&reader->task, error);
 }
 
@@ -93,13 +93,14 @@ static bool deliver(dyna_stream_reader_t *reader, dyna_arena_t *memory, dyna_cha
 }
 
 static bool deliver_next(dyna_stream_reader_t *reader) {
+    assert(reader->joined && !reader->paused);
     dyna_page_slot_t *slot = DYNA_CONTAINER(reader->full_slots.next, dyna_page_slot_t, link);
     dyna_arena_t *memory = slot->memory;
     dyna_page_slot_commit(reader, slot);
     return deliver(reader, memory,
                    (dyna_changes_t){.items = slot->changes.items,
                                     .count = slot->changes.count,
-                                    .shard_id = dyna_s(slot->branch->id)},
+                                    .shard_id = dyna_s(slot->shard->node.id)},
                    slot->mismatch);
 }
 
@@ -117,6 +118,7 @@ static bool join(dyna_stream_reader_t *reader) {
 }
 
 void dyna_stream_reader_go_on(dyna_stream_reader_t *reader, dyna_code_t code) {
+    assert(dyna_on_loop_thread(reader->task.client));
     if (code == DYNA_OK && !reader->begun) return;
     if (code == DYNA_OK && !reader->joined) code = dyna_shards_request(reader);
     if (code == DYNA_OK && !reader->joined && !reader->joining && !join(reader)) return;
@@ -216,16 +218,16 @@ static dyna_code_t take_checkpoint(dyna_stream_reader_t *reader) {
                          checkpoint.one_shard ? "one shard" : "the whole stream");
     while (checkpoint.shards.len) {
         dyna_str_t id;
-        dyna_place_t place;
-        DYNA_TRY(dyna_checkpoint_take(&checkpoint, &id, &place));
+        dyna_shard_position_t position;
+        DYNA_TRY(dyna_checkpoint_take(&checkpoint, &id, &position));
         if (opts->shard_id && !dyna_str_equal(id, dyna_s(opts->shard_id)))
             return dyna_fail(DYNA_E_TOKEN, "the checkpoint belongs to another shard");
-        dyna_shard_node_t *branch = dyna_lineage_get(&reader->lineage, id);
-        if (!branch) return DYNA_E_NO_MEMORY;
-        if (branch->from_checkpoint)
+        dyna_shard_node_t *node = dyna_lineage_get(&reader->lineage, id);
+        if (!node) return DYNA_E_NO_MEMORY;
+        if (node->from_checkpoint)
             return dyna_fail(DYNA_E_TOKEN, "the checkpoint is damaged: it names a shard twice");
-        branch->from_checkpoint = true;
-        dyna_lineage_place(&reader->lineage, branch, place);
+        node->from_checkpoint = true;
+        dyna_lineage_set_position(&reader->lineage, node, position);
     }
     DYNA_TRY(keep(reader, checkpoint.stream_arn, &reader->checkpoint_arn));
     return keep(reader, opts->checkpoint, &opts->checkpoint);
@@ -234,7 +236,7 @@ static dyna_code_t take_checkpoint(dyna_stream_reader_t *reader) {
 /* `table` may be NULL if `arn` is given. */
 static dyna_code_t prepare(dyna_stream_reader_t *reader, const dyna_table_t *table, const char *arn,
                            const dyna_stream_opts_t *opts) {
-    dyna_lineage_init(&reader->lineage);
+    dyna_lineage_init(&reader->lineage, sizeof(dyna_shard_reader_t));
     dyna_list_init(&reader->free_slots);
     dyna_list_init(&reader->full_slots);
     dyna_list_init(&reader->ready);

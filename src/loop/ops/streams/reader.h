@@ -1,18 +1,48 @@
-/* A stream reader. changes.c holds the task and delivers; changes_listing.c finds the stream and its shards;
- * changes_shard.c reads them. Each event ends in dyna_stream_reader_go_on or dyna_stream_reader_end, after
- * which the reader may be gone. */
+/* A stream reader. reader.c holds the task and delivers pages; listing.c finds the stream and its shards;
+ * shard.c reads them. Each event ends in dyna_stream_reader_go_on or dyna_stream_reader_end, after which the
+ * reader may be gone. All of it runs on the loop's thread.
+ *
+ * The states of a reader:
+ *   listing   It finds the stream and lists its shards for the first time.
+ *   joining   It has `begun`, and fixes a position in each of its first shards. Nothing is delivered yet.
+ *   reading   It has `joined`, and requests and delivers pages.
+ *   paused    The user has paused it. Free slots are still filled, and a failure is kept for later.
+ *   ended     It was stopped, has failed, or is `drained`: no record can follow. */
 #pragma once
 
 #include "codec/streams/changes.h"
 #include "codec/streams/lineage.h"
 #include "loop/request/request.h"
 
+/* A run of transient failures. Zeroed is none. */
+typedef struct {
+    unsigned failures;
+    uint64_t began_ms;
+} dyna_outage_t;
+
+/* A shard of the lineage, with what it takes to read it. While it is being read it is in one of these states:
+ * waiting for a slot (in `ready` or `parked`), holding a slot, or waiting for its alarm. */
+typedef struct {
+    dyna_shard_node_t node;
+    struct dyna_stream_reader *reader; /* set while it is being read */
+    dyna_alarm_t alarm;
+    dyna_buf_t iterator; /* empty: one must be asked for */
+    dyna_outage_t outage;
+    void *span;
+    unsigned expiries; /* of iterators, since the last page */
+    bool holds_up_joining;
+} dyna_shard_reader_t;
+
+static inline dyna_shard_reader_t *dyna_shard_reader_of(dyna_shard_node_t *node) {
+    return DYNA_CONTAINER(node, dyna_shard_reader_t, node);
+}
+
 /* The right to have one request under way, and then to hold its page until that is delivered. The number of
  * these bounds a reader's memory. */
 typedef struct {
     dyna_request_t request;
     dyna_link_t link;
-    dyna_shard_node_t *branch;
+    dyna_shard_reader_t *shard;
     dyna_arena_t *memory; /* a reference, while it holds a page */
     dyna_change_list_t changes;
     const char *mismatch; /* the message that ends the read after this page */
@@ -40,7 +70,7 @@ typedef struct dyna_stream_reader {
     dyna_link_t free_slots, full_slots;
     dyna_link_t ready;  /* shards that wait for a slot */
     dyna_link_t parked; /* shards that wait for the others to join */
-    size_t joining;     /* shards that have yet to */
+    size_t joining;     /* the number of shards that have yet to join */
     bool begun, joined, paused, drained;
     bool lost_page;       /* memory ran out between moving past a page and delivering it */
     dyna_fault_t failure; /* ends the read once it is no longer paused */
@@ -60,11 +90,11 @@ void dyna_stream_reader_recovered(dyna_stream_reader_t *reader, dyna_outage_t *o
 uint64_t dyna_stream_reader_ticks(const dyna_stream_reader_t *reader);
 int64_t dyna_stream_reader_now_ms(const dyna_stream_reader_t *reader);
 
-/* changes_listing.c */
+/* listing.c */
 dyna_code_t dyna_listing_start(dyna_stream_reader_t *reader);
-void dyna_listing_shard_ended(dyna_stream_reader_t *reader, const dyna_shard_node_t *branch);
+void dyna_listing_shard_ended(dyna_stream_reader_t *reader, const dyna_shard_node_t *node);
 
-/* changes_shard.c */
+/* shard.c */
 void dyna_page_slot_init(dyna_stream_reader_t *reader, dyna_page_slot_t *slot);
 /* Takes up the shards that have become active, and sends a request for each ready one while slots are free.
  */
@@ -72,4 +102,4 @@ dyna_code_t dyna_shards_request(dyna_stream_reader_t *reader);
 /* Moves the slot's shard past its page, and frees the slot. The caller takes over `memory`. */
 void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot);
 /* Stops reading a shard, if it is being read. */
-void dyna_shard_close(dyna_shard_node_t *branch, dyna_code_t code);
+void dyna_shard_close(dyna_shard_reader_t *shard, dyna_code_t code);

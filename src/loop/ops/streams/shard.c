@@ -14,71 +14,72 @@ enum {
 
 static const char span_name[] = "DynamoDB Streams.ReadShard";
 
-static void open_shard(dyna_stream_reader_t *reader, dyna_shard_node_t *branch) {
-    branch->reader = reader;
-    branch->iterator.pool = reader->task.pool;
+static void open_shard(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
+    assert(!shard->reader && shard->node.state == DYNA_SHARD_ACTIVE);
+    shard->reader = reader;
+    shard->iterator.pool = reader->task.pool;
     dyna_count(reader->task.client, DYNA_COUNTER_SHARDS, 1);
     const dyna_hooks_t *hooks = &dyna_client_options(reader->task.client)->hooks;
     if (!hooks->shard_start) return;
     const dyna_span_attribute_t attributes[] = {
         {.name = "aws.dynamodb.stream_arn", .text = reader->arn.ptr},
-        {.name = "aws.dynamodb.shard_id", .text = branch->id},
-        {.name = "aws.dynamodb.parent_shard_id", .text = branch->parent ? branch->parent->id : NULL},
+        {.name = "aws.dynamodb.shard_id", .text = shard->node.id},
+        {.name = "aws.dynamodb.parent_shard_id", .text = shard->node.parent ? shard->node.parent->id : NULL},
     };
     dyna_span_t span = {.name = span_name,
                         .parent = reader->opts.call.trace,
                         .attributes = attributes,
-                        .attribute_count = DYNA_COUNT(attributes) - !branch->parent};
-    branch->span = hooks->shard_start(&span, hooks->ctx);
+                        .attribute_count = DYNA_COUNT(attributes) - !shard->node.parent};
+    shard->span = hooks->shard_start(&span, hooks->ctx);
 }
 
-void dyna_shard_close(dyna_shard_node_t *branch, dyna_code_t code) {
-    const dyna_stream_reader_t *reader = branch->reader;
+void dyna_shard_close(dyna_shard_reader_t *shard, dyna_code_t code) {
+    const dyna_stream_reader_t *reader = shard->reader;
     if (!reader) return;
-    branch->reader = NULL;
-    dyna_alarm_stop(dyna_client_alarms(reader->task.client), &branch->alarm);
-    dyna_buf_free(&branch->iterator);
+    shard->reader = NULL;
+    dyna_alarm_stop(dyna_client_alarms(reader->task.client), &shard->alarm);
+    dyna_buf_free(&shard->iterator);
     dyna_count(reader->task.client, DYNA_COUNTER_SHARDS, -1);
     const dyna_hooks_t *hooks = &dyna_client_options(reader->task.client)->hooks;
     if (hooks->shard_end)
         hooks->shard_end(&(dyna_span_t){.name = span_name, .parent = reader->opts.call.trace, .code = code},
-                         branch->span, hooks->ctx);
+                         shard->span, hooks->ctx);
 }
 
-static void on_rested(dyna_alarm_t *alarm) {
-    dyna_shard_node_t *branch = DYNA_CONTAINER(alarm, dyna_shard_node_t, alarm);
-    dyna_list_append(&branch->reader->ready, &branch->queue);
-    dyna_stream_reader_go_on(branch->reader, DYNA_OK);
+static void on_wait_over(dyna_alarm_t *alarm) {
+    dyna_shard_reader_t *shard = DYNA_CONTAINER(alarm, dyna_shard_reader_t, alarm);
+    dyna_list_append(&shard->reader->ready, &shard->node.queue);
+    dyna_stream_reader_go_on(shard->reader, DYNA_OK);
 }
 
 /* Frees the slot, and has its shard ask again after `wait_ms`. */
-static void rest(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint64_t wait_ms) {
-    dyna_shard_node_t *branch = slot->branch;
+static void ask_again(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint64_t wait_ms) {
+    dyna_shard_reader_t *shard = slot->shard;
     dyna_list_append(&reader->free_slots, &slot->link);
     if (wait_ms)
-        dyna_alarm_set(dyna_client_alarms(reader->task.client), &branch->alarm, wait_ms, on_rested);
+        dyna_alarm_set(dyna_client_alarms(reader->task.client), &shard->alarm, wait_ms, on_wait_over);
     else
-        dyna_list_append(reader->joined || branch->holds_up_joining ? &reader->ready : &reader->parked,
-                         &branch->queue);
+        dyna_list_append(reader->joined || shard->holds_up_joining ? &reader->ready : &reader->parked,
+                         &shard->node.queue);
 }
 
-static void join(dyna_stream_reader_t *reader, dyna_shard_node_t *branch) {
-    reader->joining -= branch->holds_up_joining;
-    branch->holds_up_joining = branch->needs_peek = branch->may_be_trimmed = false;
+static void join(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
+    reader->joining -= shard->holds_up_joining;
+    shard->holds_up_joining = shard->node.needs_peek = shard->node.may_be_trimmed = false;
 }
 
-static dyna_code_t keep_iterator(dyna_shard_node_t *branch, dyna_str_t iterator) {
-    branch->iterator.len = 0;
-    dyna_buf_str(&branch->iterator, iterator);
-    return dyna_buf_check(&branch->iterator);
+static dyna_code_t keep_iterator(dyna_shard_reader_t *shard, dyna_str_t iterator) {
+    shard->iterator.len = 0;
+    dyna_buf_str(&shard->iterator, iterator);
+    return dyna_buf_check(&shard->iterator);
 }
 
 static dyna_code_t take_iterator(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_node_t reply) {
     dyna_str_t iterator = dyna_node_str(dyna_node_get(reply, "ShardIterator"));
     if (!iterator.len) return dyna_fail(DYNA_E_BAD_REPLY, "the reply has no ShardIterator");
-    DYNA_TRY(keep_iterator(slot->branch, iterator));
-    if (!slot->branch->needs_peek) join(reader, slot->branch);
-    rest(reader, slot, 0);
+    DYNA_TRY(keep_iterator(slot->shard, iterator));
+    if (!slot->shard->node.needs_peek) join(reader, slot->shard);
+    ask_again(reader, slot, 0);
     return DYNA_OK;
 }
 
@@ -89,123 +90,124 @@ static dyna_code_t check_sequence(dyna_str_t sequence) {
 }
 
 static void end_shard(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
-    dyna_shard_node_t *branch = slot->branch;
+    dyna_shard_reader_t *shard = slot->shard;
     dyna_list_append(&reader->free_slots, &slot->link);
-    dyna_shard_close(branch, DYNA_OK);
+    dyna_shard_close(shard, DYNA_OK);
     dyna_log(reader->task.client, DYNA_LOG_DEBUG, "stream.shard_ended", "shard %s has been read to its end",
-             branch->id);
-    dyna_lineage_finish(&reader->lineage, branch);
-    dyna_listing_shard_ended(reader, branch);
+             shard->node.id);
+    dyna_lineage_finish(&reader->lineage, &shard->node);
+    dyna_listing_shard_ended(reader, &shard->node);
 }
 
 /* Pins "the oldest record" to a number before any checkpoint is given out, so that its loss would be seen. It
  * can lie behind empty pages, or in a descendant. */
 static dyna_code_t take_peek(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_node_t records,
                              dyna_str_t next) {
-    dyna_shard_node_t *branch = slot->branch;
+    dyna_shard_reader_t *shard = slot->shard;
     dyna_node_t first =
         dyna_node_count(records) ? dyna_node_enter(records, DYNA_NODE_ARRAY) : (dyna_node_t){0};
     dyna_str_t sequence = dyna_node_str(dyna_node_get(dyna_node_get(first, "dynamodb"), "SequenceNumber"));
     DYNA_TRY(check_sequence(sequence));
     if (sequence.ptr) {
-        branch->place = dyna_place_of(DYNA_PLACE_AT, sequence);
+        shard->node.position = dyna_shard_position_of(DYNA_POSITION_AT, sequence);
     } else if (!next.len) {
         end_shard(reader, slot);
-        join(reader, branch);
+        join(reader, shard);
         return DYNA_OK;
-    } else if (branch->closed && branch->place.kind == DYNA_PLACE_OLDEST) {
-        rest(reader, slot, reader->opts.poll_ms / BUSY_POLLS);
-        return keep_iterator(branch, next);
+    } else if (shard->node.closed && shard->node.position.kind == DYNA_POSITION_OLDEST) {
+        ask_again(reader, slot, reader->opts.poll_ms / BUSY_POLLS);
+        return keep_iterator(shard, next);
     }
-    join(reader, branch);
-    rest(reader, slot, 0);
+    join(reader, shard);
+    ask_again(reader, slot, 0);
     return DYNA_OK;
 }
 
 static dyna_code_t decode(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_node_t records,
                           dyna_arena_t *arena) {
-    const dyna_shard_node_t *branch = slot->branch;
+    const dyna_shard_reader_t *shard = slot->shard;
     dyna_change_reader_t decoder = reader->decoder;
-    decoder.shard_id = dyna_s(branch->id);
-    if (branch->place.kind == DYNA_PLACE_LATEST && !branch->at_tip)
-        decoder.not_before_ms = branch->place.since_ms;
+    decoder.shard_id = dyna_s(shard->node.id);
+    if (shard->node.position.kind == DYNA_POSITION_LATEST && !shard->node.at_latest)
+        decoder.not_before_ms = shard->node.position.since_ms;
     dyna_code_t code = dyna_changes_read(&decoder, records, arena, &slot->changes);
     if (code != DYNA_OK && code != DYNA_E_MAPPING) return code;
     slot->mismatch =
         code == DYNA_OK
             ? NULL
-            : dyna_arena_printf(arena, "shard %s: %s", branch->id, dyna_last_error()->message).ptr;
+            : dyna_arena_printf(arena, "shard %s: %s", shard->node.id, dyna_last_error()->message).ptr;
     if (code != DYNA_OK && !slot->mismatch) return DYNA_E_NO_MEMORY;
     return check_sequence(slot->changes.last_sequence);
 }
 
 static dyna_code_t take_records(dyna_stream_reader_t *reader, dyna_page_slot_t *slot,
                                 const dyna_reply_t *reply) {
-    dyna_shard_node_t *branch = slot->branch;
+    dyna_shard_reader_t *shard = slot->shard;
     dyna_node_t records = dyna_node_get(reply->json, "Records");
     if (dyna_node_kind(records) != DYNA_NODE_ARRAY)
         return dyna_fail(DYNA_E_BAD_REPLY, "the reply has no Records");
-    branch->expiries = 0;
-    dyna_stream_reader_recovered(reader, &branch->outage);
+    shard->expiries = 0;
+    dyna_stream_reader_recovered(reader, &shard->outage);
     dyna_str_t next = dyna_node_str(dyna_node_get(reply->json, "NextShardIterator"));
-    if (branch->needs_peek) return take_peek(reader, slot, records, next);
+    if (shard->node.needs_peek) return take_peek(reader, slot, records, next);
 
     DYNA_TRY(decode(reader, slot, records, reply->arena));
-    DYNA_TRY(keep_iterator(branch, next));
+    DYNA_TRY(keep_iterator(shard, next));
     size_t count = dyna_node_count(records);
     bool behind = count >= reader->opts.page_size || reply->body.len >= LARGE_REPLY;
-    slot->wait_ms = behind                    ? 0
-                    : count || branch->closed ? reader->opts.poll_ms / BUSY_POLLS
-                                              : reader->opts.poll_ms;
+    slot->wait_ms = behind                        ? 0
+                    : count || shard->node.closed ? reader->opts.poll_ms / BUSY_POLLS
+                                                  : reader->opts.poll_ms;
     slot->ends_shard = !next.len && !slot->mismatch;
     if (slot->changes.records || slot->ends_shard || slot->mismatch) {
         slot->memory = dyna_arena_ref(reply->arena);
         dyna_list_append(&reader->full_slots, &slot->link);
     } else {
-        rest(reader, slot, slot->wait_ms);
+        ask_again(reader, slot, slot->wait_ms);
     }
     return DYNA_OK;
 }
 
 void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
     dyna_client_t *client = reader->task.client;
-    dyna_shard_node_t *branch = slot->branch;
+    dyna_shard_reader_t *shard = slot->shard;
     dyna_unlink(&slot->link);
     slot->memory = NULL;
     dyna_count(client, DYNA_COUNTER_STREAM_RECORDS, (int64_t)slot->changes.records);
     dyna_count(client, DYNA_COUNTER_SKIPPED_ITEMS, (int64_t)slot->changes.mismatches);
-    if (slot->changes.records) branch->place = dyna_place_of(DYNA_PLACE_AFTER, slot->changes.last_sequence);
+    if (slot->changes.records)
+        shard->node.position = dyna_shard_position_of(DYNA_POSITION_AFTER, slot->changes.last_sequence);
     if (slot->ends_shard)
         end_shard(reader, slot);
     else
-        rest(reader, slot, slot->wait_ms);
+        ask_again(reader, slot, slot->wait_ms);
 }
 
 /* Whether the shard can go on after `fault`, and if so after what wait. If not, the fault says why. */
-static bool can_go_on(dyna_stream_reader_t *reader, dyna_shard_node_t *branch, dyna_fault_t *fault,
+static bool can_go_on(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, dyna_fault_t *fault,
                       uint64_t *wait_ms) {
     const dyna_error_t *error = &fault->error;
     if (strcmp(error->service_code, "ExpiredIteratorException") == 0) {
-        branch->iterator.len = 0;
-        branch->at_tip = false;
-        return ++branch->expiries <= MAX_EXPIRIES;
+        shard->iterator.len = 0;
+        shard->node.at_latest = false;
+        return ++shard->expiries <= MAX_EXPIRIES;
     }
     /* A server may refuse the starting number of a shard that has no record yet. */
-    bool still_empty = error->code == DYNA_E_VALIDATION && !branch->iterator.len &&
-                       branch->place.kind == DYNA_PLACE_AT &&
-                       strcmp(branch->place.sequence, branch->first_sequence) == 0;
-    if (still_empty || (error->code == DYNA_E_STREAM_GAP && branch->may_be_trimmed)) {
-        branch->iterator.len = 0;
-        branch->may_be_trimmed = false;
-        branch->place =
-            (dyna_place_t){.kind = DYNA_PLACE_OLDEST, .since_ms = dyna_stream_reader_now_ms(reader)};
+    bool still_empty = error->code == DYNA_E_VALIDATION && !shard->iterator.len &&
+                       shard->node.position.kind == DYNA_POSITION_AT &&
+                       strcmp(shard->node.position.sequence, shard->node.first_sequence) == 0;
+    if (still_empty || (error->code == DYNA_E_STREAM_GAP && shard->node.may_be_trimmed)) {
+        shard->iterator.len = 0;
+        shard->node.may_be_trimmed = false;
+        shard->node.position = (dyna_shard_position_t){.kind = DYNA_POSITION_OLDEST,
+                                                       .since_ms = dyna_stream_reader_now_ms(reader)};
         return true;
     }
     if (error->code != DYNA_E_STREAM_GAP && error->code != DYNA_E_RESOURCE_NOT_FOUND)
-        return dyna_stream_reader_rides_out(reader, &branch->outage, error, wait_ms);
+        return dyna_stream_reader_rides_out(reader, &shard->outage, error, wait_ms);
     dyna_fault_reword(fault, DYNA_E_STREAM_GAP,
                       "records may have been lost: shard %s was trimmed past the reader's position (%s)",
-                      branch->id, error->service_code);
+                      shard->node.id, error->service_code);
     return false;
 }
 
@@ -214,11 +216,11 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_page_slot_t *slot = DYNA_CONTAINER(request, dyna_page_slot_t, request);
     uint64_t wait_ms = 0;
     if (!reply->fault) {
-        dyna_stream_reader_go_on(reader, slot->branch->iterator.len
+        dyna_stream_reader_go_on(reader, slot->shard->iterator.len
                                              ? take_records(reader, slot, reply)
                                              : take_iterator(reader, slot, reply->json));
-    } else if (can_go_on(reader, slot->branch, reply->fault, &wait_ms)) {
-        rest(reader, slot, wait_ms);
+    } else if (can_go_on(reader, slot->shard, reply->fault, &wait_ms)) {
+        ask_again(reader, slot, wait_ms);
         dyna_stream_reader_go_on(reader, DYNA_OK);
     } else {
         dyna_stream_reader_end(reader, &reply->fault->error);
@@ -232,34 +234,34 @@ void dyna_page_slot_init(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
     dyna_list_append(&reader->free_slots, &slot->link);
 }
 
-/* Where a new iterator must point so that nothing after the shard's place is missed. */
-static dyna_code_t place_to_ask_for(const dyna_stream_reader_t *reader, const dyna_shard_node_t *branch,
-                                    dyna_place_t *place) {
-    *place = branch->place;
-    bool lost_tip = place->kind == DYNA_PLACE_LATEST && !branch->at_tip;
-    bool too_late = place->kind == DYNA_PLACE_OLDEST &&
-                    dyna_stream_reader_now_ms(reader) - place->since_ms > SURELY_KEPT_MS;
-    if (too_late || (lost_tip && !branch->first_sequence[0]))
+/* Where a new iterator must point so that nothing after the shard's position is missed. */
+static dyna_code_t position_to_ask_for(const dyna_stream_reader_t *reader, const dyna_shard_reader_t *shard,
+                                       dyna_shard_position_t *position) {
+    *position = shard->node.position;
+    bool lost_latest = position->kind == DYNA_POSITION_LATEST && !shard->node.at_latest;
+    bool too_late = position->kind == DYNA_POSITION_OLDEST &&
+                    dyna_stream_reader_now_ms(reader) - position->since_ms > SURELY_KEPT_MS;
+    if (too_late || (lost_latest && !shard->node.first_sequence[0]))
         return dyna_fail(DYNA_E_STREAM_GAP,
                          "records may have been lost: shard %s was trimmed past the reader's position",
-                         branch->id);
+                         shard->node.id);
     /* A new LATEST would skip what was written meanwhile, so the shard is read again and old records are
      * passed over. */
-    if (lost_tip) *place = dyna_place_of(DYNA_PLACE_AT, dyna_s(branch->first_sequence));
+    if (lost_latest) *position = dyna_shard_position_of(DYNA_POSITION_AT, dyna_s(shard->node.first_sequence));
     return DYNA_OK;
 }
 
-static dyna_code_t request(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_shard_node_t *branch) {
+static dyna_code_t request(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_shard_reader_t *shard) {
     dyna_request_t *request = &slot->request;
-    slot->branch = branch;
-    request->operation = dyna_s(branch->iterator.len ? "GetRecords" : "GetShardIterator");
-    if (branch->iterator.len) {
-        dyna_get_records_body(&request->body, dyna_buf_view(&branch->iterator),
-                              branch->needs_peek ? 1 : reader->opts.page_size);
+    slot->shard = shard;
+    request->operation = dyna_s(shard->iterator.len ? "GetRecords" : "GetShardIterator");
+    if (shard->iterator.len) {
+        dyna_get_records_body(&request->body, dyna_buf_view(&shard->iterator),
+                              shard->node.needs_peek ? 1 : reader->opts.page_size);
     } else {
-        dyna_place_t place;
-        DYNA_TRY(place_to_ask_for(reader, branch, &place));
-        dyna_shard_iterator_body(&request->body, reader->arn, dyna_s(branch->id), &place);
+        dyna_shard_position_t position;
+        DYNA_TRY(position_to_ask_for(reader, shard, &position));
+        dyna_shard_iterator_body(&request->body, reader->arn, dyna_s(shard->node.id), &position);
     }
     return dyna_request_send(request);
 }
@@ -272,18 +274,19 @@ static dyna_link_t *take_first(dyna_link_t *list) {
 
 dyna_code_t dyna_shards_request(dyna_stream_reader_t *reader) {
     while (!dyna_list_empty(&reader->lineage.startable)) {
-        dyna_shard_node_t *branch =
-            DYNA_CONTAINER(take_first(&reader->lineage.startable), dyna_shard_node_t, queue);
-        open_shard(reader, branch);
-        branch->holds_up_joining = !reader->joined;
-        reader->joining += branch->holds_up_joining;
-        dyna_list_append(&reader->ready, &branch->queue);
+        dyna_shard_reader_t *shard =
+            DYNA_CONTAINER(take_first(&reader->lineage.startable), dyna_shard_reader_t, node.queue);
+        open_shard(reader, shard);
+        shard->holds_up_joining = !reader->joined;
+        reader->joining += shard->holds_up_joining;
+        dyna_list_append(&reader->ready, &shard->node.queue);
     }
     while (reader->joined && !dyna_list_empty(&reader->parked))
         dyna_list_append(&reader->ready, take_first(&reader->parked));
     while (!dyna_list_empty(&reader->ready) && !dyna_list_empty(&reader->free_slots)) {
         dyna_page_slot_t *slot = DYNA_CONTAINER(take_first(&reader->free_slots), dyna_page_slot_t, link);
-        DYNA_TRY(request(reader, slot, DYNA_CONTAINER(take_first(&reader->ready), dyna_shard_node_t, queue)));
+        DYNA_TRY(request(reader, slot,
+                         DYNA_CONTAINER(take_first(&reader->ready), dyna_shard_reader_t, node.queue)));
     }
     return DYNA_OK;
 }
