@@ -47,6 +47,12 @@ enum { DYNA_MAX_CURSORS = 16384 };
     dyna_capacity_mode_t capacity;                                                                           \
     dyna_call_opts_t call
 
+/* Each request of a scan, which can take all the capacity that a table has. */
+#define DYNA_SCAN_REQUEST_OPTS                                                                               \
+    uint32_t                                                                                                 \
+        max_capacity; /* read units a second, over all segments; 0: no limit. Implies DYNA_CAPACITY_TOTAL */ \
+    DYNA_REQUEST_OPTS
+
 /* ---- The options of each verb ---- */
 
 #define DYNA_QUERY_OPTS(sk_type, condition_type, paths_type, path_type, consistent)                          \
@@ -95,7 +101,7 @@ enum { DYNA_MAX_CURSORS = 16384 };
     DYNA_PAGING_OPTS(path_type);                                                                             \
     DYNA_TAKE_OPTS;                                                                                          \
     DYNA_CURSOR_OPTS;                                                                                        \
-    DYNA_REQUEST_OPTS
+    DYNA_SCAN_REQUEST_OPTS
 
 #define DYNA_PARALLEL_SCAN_OPTS(sk_type, condition_type, paths_type, path_type, consistent)                  \
     DYNA_MATCH_OPTS(condition_type, consistent);                                                             \
@@ -103,14 +109,14 @@ enum { DYNA_MAX_CURSORS = 16384 };
     uint32_t concurrency; /* segments read at once, each holding one page; default: all, up to 64 */         \
     DYNA_SHAPE_OPTS(paths_type);                                                                             \
     DYNA_PAGING_OPTS(path_type);                                                                             \
-    DYNA_REQUEST_OPTS
+    DYNA_SCAN_REQUEST_OPTS
 
 #define DYNA_SCAN_COUNT_OPTS(sk_type, condition_type, paths_type, path_type, consistent)                     \
     DYNA_MATCH_OPTS(condition_type, consistent);                                                             \
     uint32_t segments;    /* counted in parallel; default 1 */                                               \
     uint32_t concurrency; /* default: all segments, up to 64 */                                              \
     uint64_t take;        /* stops counting here; 0: no cap */                                               \
-    DYNA_REQUEST_OPTS
+    DYNA_SCAN_REQUEST_OPTS
 
 /* ---- Counts ---- */
 

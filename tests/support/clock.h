@@ -26,6 +26,10 @@ __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct
 /* Stops the clock. Call it before making a loop. */
 static inline void test_clock_freeze(void) { test_clock_ms = uv_hrtime() / 1000000 + 1; }
 
+/* Goes back to the system's clock, once the loop is closed. A test that lets over half an hour pass must end
+ * with this, because libcheck cannot record such a duration. */
+static inline void test_clock_thaw(void) { test_clock_ms = 0; }
+
 /* Moves the clock without running a loop, as when a process is suspended. */
 static inline void test_clock_advance(uint64_t ms) { test_clock_ms += ms; }
 

@@ -53,13 +53,18 @@ dyna_str_t dyna_table_sort_key(const dyna_table_t *table) {
     return table->entity->keys.sort_count ? table->entity->keys.sort[0]->attribute : dyna_s(NULL);
 }
 
-static dyna_code_t write_key_member(dyna_buf_t *body, const char *name, const dyna_value_t *value) {
+static dyna_code_t write_key_member(dyna_buf_t *body, const char *name, const dyna_value_t *value,
+                                    size_t most) {
     bool text = value->kind == DYNA_VALUE_S;
     bool bytes = value->kind == DYNA_VALUE_B;
     if (!text && !bytes && value->kind != DYNA_VALUE_N)
         return dyna_fail(DYNA_E_KEY_FORMAT, "the key attribute %s needs a string, a number or bytes", name);
-    if ((text && !value->as.text.len) || (bytes && !value->as.bytes.len))
-        return dyna_fail(DYNA_E_KEY_FORMAT, "the key attribute %s is empty", name);
+    size_t len = text ? value->as.text.len : bytes ? value->as.bytes.len : 1;
+    if (!len) return dyna_fail(DYNA_E_KEY_FORMAT, "the key attribute %s is empty", name);
+    if (len > most)
+        return dyna_fail(DYNA_E_KEY_FORMAT,
+                         "the key attribute %s has %zu bytes, and DynamoDB takes at most %zu", name, len,
+                         most);
     DYNA_TRY(dyna_json_member(body, dyna_s(name)));
     return dyna_value_write(body, value);
 }
@@ -70,8 +75,8 @@ dyna_code_t dyna_command_key(dyna_buf_t *body, const dyna_table_t *table, const 
     if (!table->sort_key && values->sort.kind != DYNA_VALUE_UNSET)
         return dyna_fail(DYNA_E_KEY_FORMAT, "the key has a sort key, which table %s lacks", table->name.ptr);
     dyna_buf_char(body, '{');
-    DYNA_TRY(write_key_member(body, table->partition_key, &values->partition));
-    if (table->sort_key) DYNA_TRY(write_key_member(body, table->sort_key, &values->sort));
+    DYNA_TRY(write_key_member(body, table->partition_key, &values->partition, DYNA_MAX_PARTITION_KEY));
+    if (table->sort_key) DYNA_TRY(write_key_member(body, table->sort_key, &values->sort, DYNA_MAX_SORT_KEY));
     dyna_buf_char(body, '}');
     return DYNA_OK;
 }

@@ -54,18 +54,21 @@ static void copy_scan(dyna_read_options_t *to, const dyna_scan_opts_t *from) {
     COPY_CURSOR(to, from);
     to->segment = from->segment;
     to->segments = from->segments;
+    to->max_capacity = from->max_capacity;
 }
 
 static void copy_parallel_scan(dyna_read_options_t *to, const dyna_parallel_scan_opts_t *from) {
     COPY_COMMON(to, from);
     COPY_PAGING(to, from);
     to->segments = from->segments;
+    to->max_capacity = from->max_capacity;
     to->concurrency = from->concurrency;
 }
 
 static void copy_scan_count(dyna_read_options_t *to, const dyna_scan_count_opts_t *from) {
     COPY_COMMON(to, from);
     to->segments = from->segments;
+    to->max_capacity = from->max_capacity;
     to->concurrency = from->concurrency;
     to->take = from->take;
 }
@@ -96,6 +99,7 @@ void dyna_read_options(const dyna_read_t *read, dyna_read_options_t *options) {
 
     if (read->verb == DYNA_READ_QUERY_FIRST) options->take = 1;
     if (read->verb == DYNA_READ_PARALLEL_SCAN && !options->segments) options->segments = DEFAULT_SEGMENTS;
+    if (options->max_capacity && !options->capacity) options->capacity = DYNA_CAPACITY_TOTAL;
     if (!options->concurrency)
         options->concurrency = dyna_read_is_scan(read->verb) ? SEGMENTS_AT_ONCE : PARTITIONS_AT_ONCE;
 }

@@ -14,7 +14,7 @@ typedef struct {
     const dyna_path_t *select; /* if it is given */
     dyna_str_t token;
     uint64_t take;
-    uint32_t page_size, concurrency, segment, segments;
+    uint32_t page_size, concurrency, segment, segments, max_capacity;
     dyna_capacity_mode_t capacity;
     bool consistent, include_expired, descending, skip_unfit, one_page, prefetch;
 } dyna_read_options_t;

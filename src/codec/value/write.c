@@ -98,6 +98,8 @@ dyna_code_t dyna_write_value(dyna_buf_t *buf, const dyna_value_t *value, unsigne
 
 dyna_code_t dyna_write_name(dyna_buf_t *buf, dyna_distinct_t *names, dyna_str_t name) {
     if (!name.len) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a name is empty, which DynamoDB refuses");
+    if (name.len > UINT16_MAX)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a name has 64 KB or more, which DynamoDB refuses");
     dyna_json_comma(buf);
     size_t start = buf->len;
     DYNA_TRY(dyna_json_string(buf, name));

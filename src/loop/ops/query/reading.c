@@ -2,11 +2,16 @@
 #include "loop/ops/query/reading.h"
 
 #include "codec/query/position.h"
+#include "loop/client.h"
 #include "loop/ops/query/page_token.h"
+#include "loop/request/reply.h"
 #include "loop/telemetry.h"
 
 /* After this many shortfalls the Limit of a request cannot grow any further. */
 enum { MAX_SHORTFALLS = 16 };
+
+/* What a consistent read of a full page, which is 1 MB, costs. */
+enum { MAX_PAGE_UNITS = 256 };
 
 static const dyna_reading_type_t *type_of(const dyna_reading_t *reading) {
     return DYNA_CONTAINER(reading->task.type, dyna_reading_type_t, task);
@@ -62,6 +67,7 @@ static void fail_with(dyna_reading_t *reading, const dyna_error_t *error, dyna_p
         return;
     }
     for (size_t i = 0; i < reading->fetcher_count; i++) dyna_request_drop(&reading->fetchers[i].request);
+    dyna_alarm_stop(dyna_client_alarms(reading->task.client), &reading->limiter_alarm);
     reading->failed = true;
     reading->faulty = faulty;
     reading->fault = dyna_arena_take(reading->task.arena, sizeof *reading->fault);
@@ -100,6 +106,8 @@ void dyna_reading_finish(dyna_reading_t *reading, dyna_page_buffer_t *buffer) {
 void dyna_reading_dispose(dyna_task_t *task) {
     dyna_reading_t *reading = (dyna_reading_t *)task;
     for (size_t i = 0; i < reading->fetcher_count; i++) dyna_request_free(&reading->fetchers[i].request);
+    if (dyna_alarm_is_set(&reading->limiter_alarm))
+        dyna_alarm_stop(dyna_client_alarms(task->client), &reading->limiter_alarm);
     dyna_page_buffer_drop(&reading->faulty);
     dyna_read_plan_free(&reading->plan);
 }
@@ -150,6 +158,43 @@ bool dyna_reading_resume(dyna_reading_t *reading) {
 
 /* ---- Fetchers ---- */
 
+static dyna_code_t send_request(dyna_reading_t *reading, dyna_fetcher_t *fetcher) {
+    uint32_t limit = dyna_read_limit(&reading->plan, reading->remaining, reading->shortfalls);
+    if (reading->limiter.units_per_second) {
+        uint32_t most = dyna_capacity_limiter_max_size(&reading->limiter, MAX_PAGE_UNITS);
+        if (!limit || limit > most) limit = most;
+        fetcher->reserved =
+            dyna_capacity_limiter_reserve(&reading->limiter, uv_now(reading->task.client->loop), limit);
+    }
+    DYNA_TRY(dyna_read_request(&fetcher->request.body, &reading->plan, fetcher->cursor, limit));
+    return dyna_request_send(&fetcher->request);
+}
+
+static uint64_t limiter_wait(const dyna_reading_t *reading) {
+    return dyna_capacity_limiter_wait(&reading->limiter, uv_now(reading->task.client->loop));
+}
+
+static void on_limiter(dyna_alarm_t *alarm);
+
+static void wait_for_limiter(dyna_reading_t *reading) {
+    if (dyna_list_empty(&reading->waiting)) return;
+    dyna_alarm_set(dyna_client_alarms(reading->task.client), &reading->limiter_alarm, limiter_wait(reading),
+                   on_limiter);
+}
+
+static void on_limiter(dyna_alarm_t *alarm) {
+    dyna_reading_t *reading = DYNA_CONTAINER(alarm, dyna_reading_t, limiter_alarm);
+    if (dyna_task_abort_pending(&reading->task)) return;
+    while (!dyna_list_empty(&reading->waiting) && !limiter_wait(reading)) {
+        dyna_fetcher_t *fetcher = DYNA_CONTAINER(reading->waiting.next, dyna_fetcher_t, waiting);
+        dyna_unlink(&fetcher->waiting);
+        if (send_request(reading, fetcher) == DYNA_OK) continue;
+        dyna_reading_fail(reading, NULL);
+        return;
+    }
+    wait_for_limiter(reading);
+}
+
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_reading_t *reading = (dyna_reading_t *)request->task;
     if (reply->fault) {
@@ -168,17 +213,23 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
         reading->shortfalls++;
     if (page->unfit_count)
         dyna_count(reading->task.client, DYNA_COUNTER_SKIPPED_ITEMS, (int64_t)page->unfit_count);
-    type_of(reading)->on_buffer(reading, DYNA_CONTAINER(request, dyna_fetcher_t, request), buffer,
-                                reply->json);
+    dyna_fetcher_t *fetcher = DYNA_CONTAINER(request, dyna_fetcher_t, request);
+    if (reading->limiter.units_per_second) {
+        dyna_capacity_limiter_settle(&reading->limiter, fetcher->reserved, dyna_reply_capacity(reply->json),
+                                     page->scanned);
+        wait_for_limiter(reading);
+    }
+    type_of(reading)->on_buffer(reading, fetcher, buffer, reply->json);
 }
 
 dyna_code_t dyna_reading_fetch(dyna_fetcher_t *fetcher, dyna_cursor_t *cursor) {
-    const dyna_reading_t *reading = (dyna_reading_t *)fetcher->request.task;
+    dyna_reading_t *reading = (dyna_reading_t *)fetcher->request.task;
     assert(dyna_on_loop_thread(reading->task.client) && !cursor->done);
-    uint32_t limit = dyna_read_limit(&reading->plan, reading->remaining, reading->shortfalls);
     fetcher->cursor = cursor;
-    DYNA_TRY(dyna_read_request(&fetcher->request.body, &reading->plan, cursor, limit));
-    return dyna_request_send(&fetcher->request);
+    if (dyna_list_empty(&reading->waiting) && !limiter_wait(reading)) return send_request(reading, fetcher);
+    dyna_list_append(&reading->waiting, &fetcher->waiting);
+    wait_for_limiter(reading);
+    return DYNA_OK;
 }
 
 bool dyna_reading_fetch_or_fail(dyna_fetcher_t *fetcher, dyna_cursor_t *cursor) {
@@ -211,6 +262,8 @@ dyna_code_t dyna_reading_init(dyna_reading_t *reading, const dyna_read_t *read,
     reading->capped = options->take > 0;
     reading->one_page = options->one_page;
     reading->prefetch = options->prefetch;
+    reading->limiter.units_per_second = options->max_capacity;
+    dyna_list_init(&reading->waiting);
     DYNA_TRY(dyna_read_plan_make(plan, read, options, dyna_client_now_ms(task->client), task->arena));
     DYNA_TRY(dyna_position_start(plan, options, dyna_token_keys_of(task->client), task->arena));
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "codec/query/page_buffer.h"
+#include "core/aws/capacity_limiter.h"
 #include "loop/request/request.h"
 
 /* Skipped items do not count toward `take`, so a single page ends early at this many, to bound its memory. */
@@ -18,6 +19,8 @@ typedef struct dyna_reading dyna_reading_t;
 typedef struct {
     dyna_request_t request;
     dyna_cursor_t *cursor;
+    dyna_link_t waiting; /* in the reading's list, until `max_capacity` lets it send */
+    double reserved;     /* capacity units */
 } dyna_fetcher_t;
 
 typedef struct {
@@ -40,6 +43,10 @@ struct dyna_reading {
     uint64_t remaining;  /* items still wanted, if `capped` */
     unsigned shortfalls; /* replies that held fewer items than the service examined */
     bool capped, one_page, prefetch;
+
+    dyna_capacity_limiter_t limiter;
+    dyna_link_t waiting; /* the fetchers that the limiter holds back, in order */
+    dyna_alarm_t limiter_alarm;
 
     bool paused;
     bool position_lost; /* the cursors have moved past items that were not delivered */
