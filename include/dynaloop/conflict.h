@@ -69,7 +69,7 @@ typedef struct {
     DYNA_RERUN_OPTS;
     bool create;          /* a missing item starts from its key and its defaults; else DYNA_E_NOT_FOUND */
     bool include_expired; /* an item whose time to live has passed is not absent */
-    bool exactly_once;    /* as for a put */
+    bool exactly_once, repeatable; /* as for a put */
     dyna_capacity_mode_t capacity;
 } dyna_modify_opts_t;
 

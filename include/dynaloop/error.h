@@ -62,7 +62,7 @@ typedef struct {
     const char *table;
     int http_status;    /* 0 without a reply */
     unsigned attempts;  /* of the request that failed */
-    bool transient;     /* the same call may succeed later */
+    bool transient;     /* repeating the call is safe, and may succeed; never with `maybe_applied` */
     bool maybe_applied; /* an attempt of a write went unanswered, or was answered with success */
 } dyna_error_t;
 

@@ -8,7 +8,8 @@ DYNA_BEGIN_DECLS
 typedef struct {
     dyna_call_opts_t call;
     /* Without this, an operation that may write is not sent again after an attempt went unanswered, and ends
-     * with DYNA_E_OUTCOME_UNKNOWN. Set it on a write that is harmless to repeat or has a client token. */
+     * with DYNA_E_OUTCOME_UNKNOWN. Set it on a write that is harmless to repeat. A transaction with a
+     * ClientRequestToken needs no option: it is resent while that token holds, and never after. */
     bool repeatable;
 } dyna_raw_opts_t;
 

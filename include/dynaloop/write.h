@@ -1,8 +1,8 @@
 /* Put, update and delete. The generator emits typed twins, such as order_put. The rules of call.h apply.
  *
  * A write that a guard stops ends with DYNA_E_NOT_FOUND, DYNA_E_WRONG_ENTITY, DYNA_E_VERSION_CONFLICT,
- * DYNA_E_EXPIRED or DYNA_E_CONDITION_FAILED. After an attempt that went unanswered it is sent again only if
- * that is harmless, and otherwise ends with DYNA_E_OUTCOME_UNKNOWN. */
+ * DYNA_E_EXPIRED or DYNA_E_CONDITION_FAILED. After an attempt that went unanswered it ends with
+ * DYNA_E_OUTCOME_UNKNOWN, unless `exactly_once` or `repeatable` lets it be sent again. */
 #pragma once
 
 #include <dynaloop/get.h>
@@ -39,6 +39,9 @@ static inline dyna_version_t dyna_version(int64_t number) {
     /* Sends the write as a transaction with a token, so that it is safe to resend. Costs double, and is     \
      * refused with a `returns` that the service would have to answer. */                                    \
     bool exactly_once;                                                                                       \
+    /* Resends it after an unanswered attempt if it stores the same thing again or checks a version. The first \
+     * attempt may then land late and undo a later write: for data where the last writer may win. */ \
+    bool repeatable; \
     bool metrics; /* asks for the size of the partition */                                                   \
     dyna_returns_t returns;                                                                                  \
     dyna_capacity_mode_t capacity;                                                                           \

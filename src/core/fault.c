@@ -64,3 +64,16 @@ const dyna_error_t *dyna_fault_copy(dyna_fault_t *fault, const dyna_error_t *err
     fault->error = *error;
     return point_into(fault);
 }
+
+void dyna_fault_maybe_applied(dyna_fault_t *fault) {
+    static const char advice[] =
+        "; the write may have been applied, so read what is stored before you repeat it";
+    fault->error.maybe_applied = true;
+    fault->error.transient = false;
+    /* These two errors say more exactly what was done. */
+    if (fault->error.code == DYNA_E_BATCH_INCOMPLETE || fault->error.code == DYNA_E_TABLE_NOT_ACTIVE ||
+        strstr(fault->message, "may have been applied"))
+        return;
+    dyna_fault_text(fault->message, sizeof fault->message - strlen(advice), dyna_s(fault->message));
+    dyna_fault_reword(fault, fault->error.code, "%s%s", fault->message, advice);
+}

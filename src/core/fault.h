@@ -31,6 +31,10 @@ const dyna_error_t *dyna_fault_reword(dyna_fault_t *fault, dyna_code_t code, con
 
 const dyna_error_t *dyna_fault_copy(dyna_fault_t *fault, const dyna_error_t *error);
 
+/* Marks the fault of a write that may have taken effect. Repeating such a call could apply it twice, so the
+ * fault is no longer transient, and its message says what to do instead. */
+void dyna_fault_maybe_applied(dyna_fault_t *fault);
+
 /* Fills one of a fault's arrays, cutting at a character boundary. */
 void dyna_fault_text(char *array, size_t size, dyna_str_t text);
 #define DYNA_FAULT_TEXT(array, text) dyna_fault_text(array, sizeof(array), text)

@@ -1,4 +1,5 @@
 /* What a client offers the calls that run on it: clocks, waits and destinations. */
+#include "core/clock.h"
 #include "loop/client.h"
 #include "loop/telemetry.h"
 
@@ -29,6 +30,10 @@ int64_t dyna_client_now_ms(const dyna_client_t *client) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+uint64_t dyna_client_uptime_ms(const dyna_client_t *client) {
+    return client->opts.clock ? (uint64_t)dyna_client_now_ms(client) : dyna_uptime_ms();
 }
 
 int64_t dyna_client_signing_time(const dyna_client_t *client) {

@@ -61,7 +61,7 @@ static const dyna_error_t *keep_error(dyna_task_t *task, const dyna_error_t *err
     dyna_fault_t *fault = dyna_arena_take(task->arena, sizeof *fault);
     if (!fault) return &no_memory[maybe_applied];
     dyna_fault_copy(fault, error);
-    fault->error.maybe_applied = maybe_applied;
+    if (maybe_applied) dyna_fault_maybe_applied(fault);
     return &fault->error;
 }
 

@@ -118,6 +118,8 @@ uint64_t dyna_client_throttle_wait(dyna_client_t *client, unsigned retry);
 /* Milliseconds since 1970 on the client's clock, which decides what has expired; for NULL, the system's. Any
  * thread. */
 int64_t dyna_client_now_ms(const dyna_client_t *client);
+/* dyna_uptime_ms, unless a test has given the client a clock. Only differences mean anything. Any thread. */
+uint64_t dyna_client_uptime_ms(const dyna_client_t *client);
 /* Whether the server is known to send the item that fails a condition, as AWS and the fake do. Pass
  * `just_sent` if it has just done so, and the client remembers that. */
 bool dyna_client_gets_failed_item(dyna_client_t *client, bool just_sent);

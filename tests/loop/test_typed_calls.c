@@ -14,6 +14,7 @@ static order_table_t orders;
 static size_t started, ended, items_seen;
 
 static dyna_code_t open_client(dyna_client_opts_t opts) {
+    opts.repeatable_writes = true;
     REQUIRE(uv_loop_init(&loop) == 0);
     opts = canned_options(server, opts);
     dyna_code_t code = dyna_client_new(&client, &loop, &opts);

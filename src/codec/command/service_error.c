@@ -1,6 +1,7 @@
 /* Classifies an error reply, and removes the user's data from the service's message. */
 #include "codec/command/service_error.h"
 
+#include "codec/command/transaction.h"
 #include "core/ascii.h"
 #include "core/buf.h"
 #include "core/list.h"
@@ -29,7 +30,7 @@ static const known_error_t known[] = {
     {"RequestThrottledException", DYNA_E_THROTTLED, DYNA_REMEDY_SLOW_DOWN, slow_down},
     {"TooManyRequestsException", DYNA_E_THROTTLED, DYNA_REMEDY_SLOW_DOWN, slow_down},
     {"LimitExceededException", DYNA_E_THROTTLED, DYNA_REMEDY_SLOW_DOWN, NULL},
-    {"TransactionInProgressException", DYNA_E_THROTTLED, DYNA_REMEDY_SLOW_DOWN,
+    {"TransactionInProgressException", DYNA_E_THROTTLED, DYNA_REMEDY_AWAIT_TRANSACTION,
      "an earlier attempt still runs"},
     {"ReplicatedWriteConflictException", DYNA_E_SERVICE, DYNA_REMEDY_RETRY, NULL},
     {"RequestTimeoutException", DYNA_E_TIMEOUT, DYNA_REMEDY_RETRY, NULL},
@@ -96,10 +97,21 @@ static const char *throttling_reason(dyna_node_t json) {
     return NULL;
 }
 
+static bool cancelled_by_throttling_alone(dyna_node_t json) {
+    bool throttled = false;
+    DYNA_EACH_ELEMENT (reason, dyna_node_get(json, "CancellationReasons")) {
+        dyna_code_t code = dyna_cancellation_code(reason);
+        if (code != DYNA_OK && code != DYNA_E_THROTTLED) return false;
+        throttled |= code == DYNA_E_THROTTLED;
+    }
+    return throttled;
+}
+
 dyna_remedy_t dyna_service_error(dyna_fault_t *fault, const dyna_http_reply_t *reply, dyna_node_t json,
                                  bool *explain) {
     dyna_str_t name = error_name(reply, json);
     known_error_t kind = classify(name, reply->status);
+    if (kind.code == DYNA_E_TRANSACTION_CANCELLED && cancelled_by_throttling_alone(json)) kind.remedy = DYNA_REMEDY_SLOW_DOWN;
     const char *meaning = kind.code == DYNA_E_THROTTLED ? throttling_reason(json) : NULL;
     if (!meaning) meaning = kind.meaning;
     dyna_fault_set(fault, kind.code, "%.*s (HTTP %d)%s%s", name.len < 64 ? (int)name.len : 64, name.ptr,

@@ -11,6 +11,7 @@ typedef enum {
     DYNA_REMEDY_NONE = 0,
     DYNA_REMEDY_RETRY,
     DYNA_REMEDY_SLOW_DOWN,
+    DYNA_REMEDY_AWAIT_TRANSACTION, /* an earlier request with the same token is still being applied */
     DYNA_REMEDY_CHECK_CLOCK,
     DYNA_REMEDY_NEW_CREDENTIALS
 } dyna_remedy_t;

@@ -3,11 +3,18 @@
 
 #include "codec/command/transaction.h"
 
+#include <dynaloop/client.h>
 #include <time.h>
 
 int64_t dyna_command_time(const dyna_write_t *write) {
     if (!dyna_write_sees_expiry(write)) return 0;
     return write->table->client ? dyna_client_now_ms(write->table->client) : (int64_t)time(NULL) * 1000;
+}
+
+dyna_effect_t dyna_command_effect(const dyna_client_t *client, const dyna_write_opts_t *opts, const dyna_write_plan_t *plan) {
+    if (opts->exactly_once) return DYNA_EFFECT_TOKEN_WRITE;
+    bool wanted = opts->repeatable || dyna_client_options(client)->repeatable_writes;
+    return wanted && plan->repeatable ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_ONCE_ONLY_WRITE;
 }
 
 const dyna_error_t *dyna_command_reword(dyna_fault_t *fault, dyna_code_t code, const char *why) {

@@ -1,6 +1,6 @@
 /* dyna_send_raw, which sends one request whose body the caller wrote. */
 #include "core/ascii.h"
-#include "loop/request/request.h"
+#include "loop/request/reply.h"
 
 #include <dynaloop/raw.h>
 
@@ -29,8 +29,21 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_task_end(task, lost && !error ? dyna_last_error() : error);
 }
 
+/* Finds out whether the request is a transaction with a token. That takes the loop's parser. */
+static dyna_code_t find_token(dyna_request_t *request) {
+    static const char *const transactions[] = {"TransactWriteItems", "ExecuteTransaction", NULL};
+    if (!has_prefix(request->operation.ptr, transactions)) return DYNA_OK;
+    dyna_arena_t *scratch = dyna_arena_from(request->task->pool, 0);
+    if (!scratch) return DYNA_E_NO_MEMORY;
+    if (dyna_node_str(dyna_node_get(dyna_request_json(request, scratch), "ClientRequestToken")).len)
+        request->effect = DYNA_EFFECT_TOKEN_WRITE;
+    dyna_arena_free(scratch);
+    return DYNA_OK;
+}
+
 static void start(dyna_task_t *task) {
-    if (dyna_request_send(&((raw_t *)task)->request) != DYNA_OK) dyna_task_end(task, dyna_last_error());
+    dyna_request_t *request = &((raw_t *)task)->request;
+    if (find_token(request) != DYNA_OK || dyna_request_send(request) != DYNA_OK) dyna_task_end(task, dyna_last_error());
 }
 
 static void dispose(dyna_task_t *task) { dyna_request_free(&((raw_t *)task)->request); }

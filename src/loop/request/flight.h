@@ -40,10 +40,15 @@ struct dyna_flight {
     const dyna_destination_t *destination;
     dyna_payload_hash_t hash;
     uint64_t started_ms;
+    /* For a write with a token, by dyna_client_uptime_ms: when its first attempt that may have arrived was
+     * written, and when its latest was. */
+    uint64_t first_written_ms, last_written_ms;
     unsigned attempt_count, retries;
     uint32_t last_cost; /* the quota that its latest retry took, which a success gives back */
     dyna_code_t last_failure;
     bool unanswered;            /* an attempt of this write may have been applied */
+    bool in_progress; /* the service has said that an earlier attempt of this transaction still runs */
+    bool awaited_recovery; /* it has waited until the service would finish that attempt */
     bool renewed_credentials;   /* the service has rejected its credentials once */
     bool outlasted_credentials; /* they have expired once while it was queued */
     void *span;

@@ -8,14 +8,17 @@
 
 #include <dynaloop/transport.h>
 
-/* What happens if the service receives a request twice. */
+/* Whether a request is sent again after an attempt that went unanswered, and so may have been applied or may
+ * yet be. One that provably was not applied is always sent again. After an unanswered attempt of any write, a
+ * failed condition, cancelled transaction or conflict becomes DYNA_E_OUTCOME_UNKNOWN. */
 typedef enum {
     DYNA_EFFECT_READ = 0,
-    /* Harmless, so resent after an unanswered attempt. A failed condition, cancelled transaction or conflict
-     * after such an attempt becomes DYNA_E_OUTCOME_UNKNOWN. */
-    DYNA_EFFECT_REPEATABLE_WRITE,
-    /* Resent only if provably not applied; an unanswered attempt gives DYNA_E_OUTCOME_UNKNOWN. */
-    DYNA_EFFECT_ONCE_ONLY_WRITE
+    /* It is not, and ends with DYNA_E_OUTCOME_UNKNOWN. This is the default for writes. */
+    DYNA_EFFECT_ONCE_ONLY_WRITE,
+    /* It is, while the service is sure to remember the ClientRequestToken in its body. */
+    DYNA_EFFECT_TOKEN_WRITE,
+    /* It is, because the caller accepts that either attempt may undo what another wrote between them. */
+    DYNA_EFFECT_REPEATABLE_WRITE
 } dyna_effect_t;
 
 /* It is borrowed during `on_reply`, and so are its JSON nodes. Their strings, and all else in `arena`, live
@@ -40,6 +43,9 @@ struct dyna_request {
     dyna_effect_t effect;
     bool streams;        /* goes to DynamoDB Streams */
     bool may_be_empty;   /* a success without a body reads as {} */
+    /* The state machine retries by itself. Only a corrected clock or renewed credentials lead to another attempt
+     * here. Any other failure keeps its code and `transient`, and has `maybe_applied` if it went unanswered. */
+    bool caller_retries;
     dyna_arena_t *arena; /* where the reply's strings go, such as the task's; NULL: a new one each reply */
     /* Called once for each send, never from inside it. It may send again, free the request or end the task.
      */

@@ -6,7 +6,14 @@
 
 #include <stdlib.h>
 
-enum { TOLERATED_SKEW_MS = 4 * 60 * 1000 };
+enum {
+    TOLERATED_SKEW_MS = 4 * 60 * 1000,
+    /* The service remembers a token for ten minutes. The other half is left for the resend to get there. */
+    TOKEN_RESEND_MS = 5 * 60 * 1000,
+    /* A request this long after the first makes the service finish a transaction that is stuck. The excess over
+     * its five seconds covers the rounding of clocks. */
+    RECOVERY_MS = 5010,
+};
 
 /* Corrects the client's clock by the reply's date if they are far apart, and tells whether signing again will
  * help. It also helps with a clock that is right, if the process was frozen between signing and sending. */
@@ -36,6 +43,33 @@ static bool renew_credentials(const dyna_attempt_t *attempt) {
     return dyna_auth_reject(flight->client->auth, attempt->identity_serial) && first_time;
 }
 
+static bool token_may_expire(const dyna_flight_t *flight, uint64_t now_ms) {
+    return flight->request->effect == DYNA_EFFECT_TOKEN_WRITE && flight->unanswered &&
+           now_ms - flight->first_written_ms >= TOKEN_RESEND_MS;
+}
+
+dyna_code_t dyna_flight_check_token(dyna_flight_t *flight) {
+    uint64_t now_ms = dyna_client_uptime_ms(flight->client);
+    if (token_may_expire(flight, now_ms))
+        return dyna_fail(DYNA_E_OUTCOME_UNKNOWN, "its token is too old to send it again");
+    if (!flight->unanswered) flight->first_written_ms = now_ms;
+    flight->last_written_ms = now_ms;
+    return DYNA_OK;
+}
+
+/* A transaction that was in progress gets one attempt beyond its limits, unless one has gone out late enough. */
+static bool await_recovery(dyna_flight_t *flight, uint64_t *wait_ms) {
+    if (!flight->in_progress || flight->awaited_recovery ||
+        flight->last_written_ms - flight->first_written_ms >= RECOVERY_MS)
+        return false;
+    flight->awaited_recovery = true;
+    uv_update_time(flight->client->loop);
+    uint64_t elapsed = dyna_client_uptime_ms(flight->client) - flight->first_written_ms;
+    *wait_ms = elapsed < RECOVERY_MS ? RECOVERY_MS - elapsed : 0;
+    flight->retries++;
+    return true;
+}
+
 bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_remedy_t remedy,
                        const dyna_http_reply_t *http, uint64_t *wait_ms) {
     dyna_flight_t *flight = attempt->flight;
@@ -44,8 +78,9 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
     bool corrected =
         (remedy == DYNA_REMEDY_CHECK_CLOCK && http && correct_clock(attempt, fault, http->date)) ||
         (remedy == DYNA_REMEDY_NEW_CREDENTIALS && renew_credentials(attempt));
-    bool throttled = remedy == DYNA_REMEDY_SLOW_DOWN;
-    if (!corrected && !throttled && remedy != DYNA_REMEDY_RETRY) return false;
+    bool throttled = remedy == DYNA_REMEDY_SLOW_DOWN || remedy == DYNA_REMEDY_AWAIT_TRANSACTION;
+    if (!corrected && (request->caller_retries || (!throttled && remedy != DYNA_REMEDY_RETRY))) return false;
+    flight->in_progress |= remedy == DYNA_REMEDY_AWAIT_TRANSACTION && request->effect == DYNA_EFFECT_TOKEN_WRITE;
     if (flight->unanswered && request->effect == DYNA_EFFECT_ONCE_ONLY_WRITE) return false;
 
     uint32_t allowed =
@@ -53,6 +88,7 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
     uint32_t cost = corrected ? 0 : throttled ? DYNA_THROTTLED_RETRY_COST : DYNA_RETRY_COST;
     bool used_up = flight->retries + 1 >= allowed;
     if (used_up || !dyna_quota_spend(&client->quota, cost)) {
+        if (await_recovery(flight, wait_ms)) return true;
         dyna_log(client, DYNA_LOG_WARNING, used_up ? "retry.exhausted" : "retry.quota_empty",
                  "%.*s gives up at attempt %u with %s", (int)request->operation.len, request->operation.ptr,
                  flight->attempt_count, dyna_code_name(fault->error.code));
@@ -90,11 +126,13 @@ void dyna_flight_finish_fault(const dyna_flight_t *flight, dyna_fault_t *fault) 
         dyna_fault_reword(fault, fault->error.code, "%s (at %s)", fault->message,
                           flight->destination->origin.authority);
     fault->error.maybe_applied = flight->unanswered;
-    if (!flight->unanswered) return;
-    if (flight->request->effect == DYNA_EFFECT_REPEATABLE_WRITE && !may_be_self_inflicted(fault->error.code))
-        return;
-    fault->error.cause = fault->error.code;
-    fault->error.transient = false;
-    dyna_fault_reword(fault, DYNA_E_OUTCOME_UNKNOWN,
-                      "%s; an attempt went unanswered, so the write may have been applied", fault->message);
+    if (!flight->unanswered || flight->request->caller_retries) return;
+    dyna_code_t code = fault->error.code;
+    if (code == DYNA_E_OUTCOME_UNKNOWN) {
+        fault->error.cause = flight->last_failure;
+    } else if (flight->request->effect == DYNA_EFFECT_ONCE_ONLY_WRITE || may_be_self_inflicted(code)) {
+        fault->error.cause = code;
+        fault->error.code = DYNA_E_OUTCOME_UNKNOWN;
+    }
+    dyna_fault_maybe_applied(fault);
 }

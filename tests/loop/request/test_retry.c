@@ -58,7 +58,8 @@ TEST_LOOP(a_repeatable_write_gives_up_after_four_attempts, MISHAPS) {
     open_with_mishap(_i, 4);
     const dyna_error_t *error = raw_call(&rig, "PutItem", NULL, &repeatable)->error;
     REQUIRE_ERROR(error, mishaps[_i].code, "PutItem");
-    REQUIRE(error->attempts == 4 && error->transient && error->maybe_applied == mishaps[_i].ambiguous);
+    REQUIRE(error->attempts == 4 && error->maybe_applied == mishaps[_i].ambiguous);
+    REQUIRE(error->transient == !error->maybe_applied);
     REQUIRE_OK(dyna_stub_verify(rig.stub));
     raw_rig_close(&rig);
 }
@@ -99,7 +100,8 @@ TEST_LOOP(maybe_applied_survives_whatever_ends_the_call, 4) {
     if (_i == 1) dyna_client_close(rig.client, NULL, NULL), rig.client = NULL;
     uv_run(&rig.loop, UV_RUN_DEFAULT);
     REQUIRE_ERROR(call->error, codes[_i], "PutItem");
-    REQUIRE(call->error->maybe_applied);
+    REQUIRE(call->error->maybe_applied && !call->error->transient);
+    REQUIRE_CONTAINS(dyna_s(call->error->message), "read what is stored before you repeat it");
     raw_rig_close(&rig);
 }
 

@@ -97,7 +97,8 @@ static dyna_code_t send_put(modify_t *modify, void *item, const found_t *found) 
     const dyna_entity_t *entity = modify->table.entity;
     dyna_put_opts_t opts = {.include_expired = modify->opts.include_expired,
                             .exactly_once = modify->opts.exactly_once,
-                            .capacity = modify->opts.capacity,
+                            .repeatable = modify->opts.repeatable,
+.capacity = modify->opts.capacity,
                             .if_exists = found->item != NULL,
                             .if_not_exists = !found->item && !found->version};
     if (!found->item && found->version) {
@@ -115,6 +116,7 @@ static dyna_code_t send_put(modify_t *modify, void *item, const found_t *found) 
     modify->write.body.len = 0;
     DYNA_TRY(dyna_write_body(&modify->write.body, &put, found->now_ms, modify->run, &modify->plan,
                              &modify->write.operation));
+    modify->write.effect = dyna_command_effect(modify->task.client, put.opts, &modify->plan);
     return dyna_request_send(&modify->write);
 }
 
@@ -214,7 +216,6 @@ static dyna_code_t encode(modify_t *modify, const dyna_table_t *table, const voi
     if (!modify->change.fn) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the change function is NULL");
     dyna_request_init(&modify->read, task, dyna_s("GetItem"), on_read);
     dyna_request_init(&modify->write, task, dyna_s("PutItem"), on_written);
-    modify->write.effect = DYNA_EFFECT_REPEATABLE_WRITE;
 
     dyna_get_opts_t opts = {.consistent = true, .capacity = modify->opts.capacity};
     DYNA_TRY(dyna_get_body(&modify->read.body, table, key, &opts, task->arena, &(dyna_get_plan_t){0}));

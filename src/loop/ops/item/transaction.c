@@ -295,7 +295,7 @@ static dyna_code_t encode(send_t *send, const dyna_tx_opts_t *opts) {
     dyna_request_init(request, &send->task, dyna_s(tx->writes ? "TransactWriteItems" : "TransactGetItems"),
                       on_reply);
     request->arena = send->task.arena;
-    request->effect = tx->writes ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_READ;
+    request->effect = tx->writes ? DYNA_EFFECT_TOKEN_WRITE : DYNA_EFFECT_READ;
     /* An ARN picks the account's host. Otherwise a transaction is about no one table. */
     if (strncmp(tx->first->table.ptr, "arn:", 4) == 0) request->table = tx->first->table;
     request->body = tx->body;

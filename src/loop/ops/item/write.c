@@ -130,7 +130,7 @@ static dyna_code_t encode(write_t *write, const dyna_write_t *given) {
     request->arena = write->task.arena;
     DYNA_TRY(dyna_write_body(&request->body, given, dyna_command_time(given), write->task.arena, &write->plan,
                              &request->operation));
-    request->effect = write->plan.repeatable ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_ONCE_ONLY_WRITE;
+    request->effect = dyna_command_effect(write->task.client, given->opts, &write->plan);
     write->puts = given->kind == DYNA_WRITE_PUT;
     write->returns = given->opts->returns;
     write->exactly_once = given->opts->exactly_once;

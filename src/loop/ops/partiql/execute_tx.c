@@ -77,7 +77,7 @@ static dyna_code_t start(dyna_client_t *client, const dyna_statement_t *statemen
     dyna_code_t code =
         dyna_statements_tx_body(&tx->request.body, statements, count, opts, tx->task.arena, &tx->list);
     tx->request.arena = tx->task.arena;
-    tx->request.effect = dyna_statement_effect(tx->list.reads, true);
+    tx->request.effect = tx->list.reads ? DYNA_EFFECT_READ : DYNA_EFFECT_TOKEN_WRITE;
     return dyna_task_start(&tx->task, code);
 }
 

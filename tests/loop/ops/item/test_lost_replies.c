@@ -17,8 +17,8 @@ static const dyna_fake_fault_kind_t losses[] = {DYNA_FAKE_LOST_REPLY, DYNA_FAKE_
                                                 DYNA_FAKE_CORRUPT_REPLY};
 enum { LOSSES = sizeof losses / sizeof losses[0] };
 
-static void open_ledger(void) {
-    test_rig_open(&rig, NULL);
+static void open_ledger_with(bool repeatable_writes) {
+    test_rig_open(&rig, &(dyna_client_opts_t){.repeatable_writes = repeatable_writes});
     test_rig_create_table(&rig, NULL);
     accounts = lg_account_table(rig.client, rig.table);
     counters = lg_counter_table(rig.client, rig.table);
@@ -27,6 +27,8 @@ static void open_ledger(void) {
     SUCCEEDS(lg_counter_put_future(
         counters, &(lg_counter_t){.id = dyna_s("c"), .log = {.items = log, .count = 3}}, NULL));
 }
+
+static void open_ledger(void) { open_ledger_with(false); }
 
 static void close_ledger(void) {
     test_drop_results();
@@ -45,8 +47,8 @@ static void require_unknown(const dyna_error_t *error, unsigned attempts) {
     REQUIRE(error->maybe_applied && !error->transient && error->attempts == attempts);
 }
 
-TEST_LOOP(what_is_harmless_to_repeat_is_resent, LOSSES) {
-    open_ledger();
+TEST_LOOP(with_repeatable_writes_what_stores_the_same_again_is_resent, LOSSES) {
+    open_ledger_with(true);
     dyna_str_t tag = dyna_s("t");
     INJECT(.kind = losses[_i]);
     SUCCEEDS(COUNT(.actions = LG_COUNTER_DO(lg_counter_set_hits(5), lg_counter_add_tags(&tag, 1),
@@ -61,8 +63,8 @@ TEST_LOOP(what_is_harmless_to_repeat_is_resent, LOSSES) {
     close_ledger();
 }
 
-TEST_LOOP(what_would_apply_twice_is_not_resent, LOSSES) {
-    open_ledger();
+TEST_LOOP(what_would_apply_twice_is_never_resent, LOSSES) {
+    open_ledger_with(true);
     dyna_str_t entry = dyna_s("4");
     const lg_counter_action_t actions[] = {
         lg_counter_add_hits(1),
@@ -99,7 +101,8 @@ TEST(what_provably_was_not_applied_is_resent) {
     /* The version makes a second application impossible. */
     INJECT(.kind = DYNA_FAKE_LOST_REQUEST);
     lg_account_update_opts_t add = {.actions = LG_ACCOUNT_DO(lg_account_add_balance(1)),
-                                    .if_version = dyna_version(1)};
+                                    .if_version = dyna_version(1),
+                                    .repeatable = true};
     SUCCEEDS(lg_account_update_future(accounts, ACCOUNT, &add));
     REQUIRE(counter()->hits == 1 && account()->balance == 1 && dyna_fake_strikes(rig.fake, 0) == 3);
     close_ledger();
@@ -112,8 +115,60 @@ static bool deposit(lg_account_t *changed, dyna_arena_t *arena, void *runs) {
     return true;
 }
 
-TEST_LOOP(failing_against_its_own_attempt_is_no_conflict, LOSSES) {
+TEST_LOOP(by_default_no_write_without_a_token_is_resent, LOSSES) {
     open_ledger();
+    const lg_counter_t stored = {.id = dyna_s("c")};
+    int runs = 0;
+    INJECT(.kind = losses[_i], .operation = "PutItem", .times = DYNA_FAKE_ALWAYS);
+    INJECT(.kind = losses[_i], .operation = "UpdateItem", .times = DYNA_FAKE_ALWAYS);
+    INJECT(.kind = losses[_i], .operation = "DeleteItem", .times = DYNA_FAKE_ALWAYS);
+    INJECT(.kind = losses[_i], .operation = "DeleteTable", .times = DYNA_FAKE_ALWAYS);
+    require_unknown(ERROR_OF(lg_counter_put_future(counters, &stored, NULL)), 1);
+    require_unknown(ERROR_OF(COUNT(.actions = LG_COUNTER_DO(lg_counter_set_hits(5)))), 1);
+    require_unknown(ERROR_OF(lg_counter_delete_future(counters, COUNTER, NULL)), 1);
+    require_unknown(ERROR_OF(lg_account_delete_future(
+                        accounts, ACCOUNT, &(lg_account_delete_opts_t){.if_version = dyna_version(1)})),
+                    1);
+    require_unknown(ERROR_OF(lg_account_modify_future(
+                        accounts, ACCOUNT, &(lg_account_modify_opts_t){.create = true}, deposit, &runs)),
+                    1);
+    REQUIRE(runs == 1 && account()->balance == 1);
+    require_unknown(ERROR_OF(dyna_delete_table_future(rig.client, rig.table,
+                                                      &(dyna_delete_table_opts_t){.if_exists = true})),
+                    1);
+    close_ledger();
+}
+
+TEST(one_write_can_be_made_repeatable) {
+    open_ledger();
+    int runs = 0;
+    INJECT(.kind = DYNA_FAKE_LOST_REPLY);
+    SUCCEEDS(lg_counter_delete_future(counters, COUNTER, &(lg_counter_delete_opts_t){.repeatable = true}));
+    INJECT(.kind = DYNA_FAKE_LOST_REQUEST, .operation = "PutItem");
+    SUCCEEDS(lg_account_modify_future(accounts, ACCOUNT, &(lg_account_modify_opts_t){.repeatable = true},
+                                      deposit, &runs));
+    REQUIRE(runs == 1 && account()->balance == 1 && dyna_fake_strikes(rig.fake, 0) == 2);
+    close_ledger();
+}
+
+static void freeze_for_eleven_minutes(dyna_fake_t *fake, const dyna_recorded_t *request, void *ctx) {
+    (void)request, (void)ctx;
+    dyna_fake_advance(fake, UINT64_C(11) * 60 * 1000);
+}
+
+TEST(an_add_is_not_resent_once_its_token_has_expired) {
+    open_ledger();
+    INJECT(.kind = DYNA_FAKE_LOST_REPLY);
+    dyna_fake_on_request(rig.fake, freeze_for_eleven_minutes, NULL);
+    const dyna_error_t *error =
+        ERROR_OF(COUNT(.actions = LG_COUNTER_DO(lg_counter_add_hits(1)), .exactly_once = true));
+    REQUIRE_ERROR(error, DYNA_E_OUTCOME_UNKNOWN, "token is too old");
+    REQUIRE(error->cause == DYNA_E_NETWORK && error->maybe_applied && counter()->hits == 1);
+    close_ledger();
+}
+
+TEST_LOOP(failing_against_its_own_attempt_is_no_conflict, LOSSES) {
+    open_ledger_with(true);
     const lg_account_t *read = account();
     INJECT(.kind = losses[_i]);
     const lg_account_result_t *result = RESULT(lg_account, lg_account_put_future(accounts, read, NULL));
@@ -188,11 +243,11 @@ TEST(an_own_token_needs_a_fixed_time_where_items_expire) {
 }
 
 TEST(maybe_applied_outlasts_later_failures) {
-    open_ledger();
+    open_ledger_with(true);
     INJECT(.kind = DYNA_FAKE_LOST_REPLY);
     INJECT(.kind = DYNA_FAKE_THROTTLE, .times = DYNA_FAKE_ALWAYS);
     const dyna_error_t *error = ERROR_OF(COUNT(.actions = LG_COUNTER_DO(lg_counter_set_hits(1))));
-    REQUIRE(error->code == DYNA_E_THROTTLED && error->maybe_applied);
+    REQUIRE(error->code == DYNA_E_THROTTLED && error->maybe_applied && !error->transient);
     REQUIRE(!ERROR_OF(COUNT(.actions = LG_COUNTER_DO(lg_counter_set_hits(1))))->maybe_applied);
     close_ledger();
 }

@@ -369,7 +369,9 @@ static void play(void *ctx) {
     uv_run(&world.loop, UV_RUN_DEFAULT);
     REQUIRE(world.endings == (code == DYNA_OK));
     if (code == DYNA_OK) code = world.code;
-    REQUIRE_MSG(code == scenario->code || (test_allocation_failed() && code == DYNA_E_NO_MEMORY), "%s",
+    /* Without memory for its reply, a write has gone unanswered. */
+    bool for_memory = code == DYNA_E_NO_MEMORY || code == DYNA_E_OUTCOME_UNKNOWN;
+    REQUIRE_MSG(code == scenario->code || (test_allocation_failed() && for_memory), "%s",
                 dyna_code_name(code));
     close_world(&world);
     dyna_stub_free(stub);
