@@ -30,6 +30,7 @@ static dyna_code_t open_client(tour_t *tour, const char *endpoint) {
     if (!endpoint) return dyna_test_client(&tour->client, NULL, tour->loop, NULL);
     /* Region and credentials come from the environment. Plain HTTP means an emulator, which takes any. */
     dyna_client_opts_t opts = {.endpoint = endpoint};
+    opts.plain_tokens = true; /* the tour's page tokens never leave this process */
     if (strncmp(endpoint, "http://", 7) == 0) {
         opts.region = "us-east-1";
         opts.access_key_id = opts.secret_access_key = "local";

@@ -65,7 +65,7 @@ typedef struct dyna_client_opts {
     uint32_t throttle_base_ms;   /* the same after throttling; default 1,000 */
     uint32_t retry_quota;        /* tokens; a retry costs 14, or 5 if throttled; default 500 */
     uint32_t hedge_after_ms;     /* a read unanswered for this long is sent a second time; default: never */
-    bool repeatable_writes; /* as if every put, update, delete and modify had `.repeatable` (write.h) */
+    bool repeatable_writes;      /* as if every put, update, delete and modify had `.repeatable` (write.h) */
     dyna_retry_mode_t retry_mode;
     dyna_switch_t correct_clock_skew; /* on unless AWS_DISABLE_CLOCK_SKEW_CORRECTION */
     bool skip_crc32;                  /* for an emulator that sends a wrong checksum */
@@ -73,7 +73,9 @@ typedef struct dyna_client_opts {
     /* Page tokens are encrypted with the first key and opened with any. Each has at least 32 bytes. */
     const dyna_bytes_t *token_keys;
     size_t token_key_count;
-    bool plain_tokens; /* makes page tokens without keys, which whoever holds one can read and forge */
+    /* Without keys: makes page tokens all the same, which their holders can read and forge. With keys: still
+     * opens such tokens. */
+    bool plain_tokens;
 
     /* Maps a declared table name to the deployed one whenever a table is opened by its declaration, on the
      * opening thread. NULL or "" keeps the name; any other answer must stay valid as long as the table. */

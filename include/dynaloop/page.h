@@ -38,7 +38,8 @@ typedef dyna_flow_t (*dyna_page_cb)(const dyna_page_t *page, void *ctx);
 
 /* The text for a `.token` option that continues after the last item delivered up to and with `page`, which
  * is a page of any read. It is unset if nothing can follow, safe in a URL, and lives as long as the page.
- * Nothing is computed until this is called.
+ * Nothing is computed until this is called. It is DYNA_E_MISUSE unless the client has `token_keys` or
+ * `plain_tokens`.
  *
  * The last page has a token also after an error, a stop or a cancel, except with `.one_page`, where the token
  * that was given still holds. A read of over 256 partitions or segments has one on its last page only. Where

@@ -143,3 +143,6 @@ void dyna_pool_close(dyna_pool_t *pool) {
     dyna_lock(&pool->lock);
     unlock_and_release(pool);
 }
+
+void dyna_pool_lock(dyna_pool_t *pool) { dyna_lock(&pool->lock); }
+void dyna_pool_unlock(dyna_pool_t *pool) { dyna_unlock(&pool->lock); }

@@ -23,3 +23,7 @@ void dyna_pool_give(dyna_pool_t *pool, void *block, size_t capacity);
 
 /* Frees the blocks that no one has needed since the previous trim. */
 void dyna_pool_trim(dyna_pool_t *pool);
+
+/* Holds off all other threads, across a fork. */
+void dyna_pool_lock(dyna_pool_t *pool);
+void dyna_pool_unlock(dyna_pool_t *pool);

@@ -148,11 +148,25 @@ void dyna_client_shut_down(dyna_client_t *client, bool finished) {
     }
 }
 
+/* A child has no copy of the client's thread, which may have been halfway through any change. So nothing can
+ * be freed safely, and the child only wipes the secrets that never change. */
+static void close_without_thread(dyna_client_t *client, dyna_close_callback_t callback) {
+    wipe_options(&client->opts);
+    if (callback.done) callback.done(callback.ctx);
+}
+
 /* The first caller waits for the client's own thread and frees the client, unless it is inside a callback. */
 static void stop(dyna_client_t *client, dyna_client_state_t state, uint32_t timeout_ms,
                  dyna_close_callback_t callback) {
     if (!client) return;
     dyna_dispatch_t *dispatch = &client->dispatch;
+    if (dyna_dispatch_inherited(dispatch)) {
+        if (dispatch->threaded) {
+            close_without_thread(client, callback);
+            return;
+        }
+        state = DYNA_CLIENT_CLOSING;
+    }
     dyna_dispatch_lock(dispatch);
     bool first = dispatch->state == DYNA_CLIENT_OPEN;
     bool join = first && dispatch->threaded && !dyna_in_callback();

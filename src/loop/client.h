@@ -41,6 +41,7 @@ struct dyna_client {
     size_t largest_reply; /* that `reply_parser` has grown for */
     dyna_buf_t head;      /* the HTTP head of the request that was signed last */
     dyna_destination_t *destinations;
+    struct dyna_denied_table *denied_tables; /* see ops/failed_item.h */
     dyna_alarms_t alarms;
     dyna_quota_t quota;
     dyna_limiter_t limiter;

@@ -6,8 +6,16 @@
 #include <time.h>
 
 dyna_alarms_t *dyna_client_alarms(dyna_client_t *client) { return &client->alarms; }
-dyna_pool_t *dyna_client_pool(const dyna_client_t *client) { return client->pool; }
 const dyna_client_opts_t *dyna_client_options(const dyna_client_t *client) { return &client->opts; }
+
+dyna_code_t dyna_client_check_process(const dyna_client_t *client) {
+    if (!dyna_dispatch_inherited(&client->dispatch)) return DYNA_OK;
+    return dyna_fail(DYNA_E_MISUSE, "the client was made before this process was forked: make a new one");
+}
+
+dyna_pool_t *dyna_client_pool(const dyna_client_t *client) {
+    return dyna_dispatch_inherited(&client->dispatch) ? NULL : client->pool;
+}
 
 uint64_t dyna_client_jitter(dyna_client_t *client, uint32_t base_ms, uint32_t cap_ms, unsigned retry) {
     assert(dyna_on_loop_thread(client));
@@ -21,8 +29,8 @@ uint64_t dyna_client_throttle_wait(dyna_client_t *client, unsigned retry) {
 bool dyna_client_gets_failed_item(dyna_client_t *client, bool just_sent) {
     assert(dyna_on_loop_thread(client));
     client->sends_failed_item |= just_sent;
-    return client->sends_failed_item || client->opts.transport ||
-           !client->config.endpoints[DYNA_SERVICE_DYNAMODB];
+    return client->sends_failed_item ||
+           (!client->opts.transport && !client->config.endpoints[DYNA_SERVICE_DYNAMODB]);
 }
 
 int64_t dyna_client_now_ms(const dyna_client_t *client) {

@@ -4,6 +4,7 @@
 #include "loop/client.h"
 #include "loop/future.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 enum { FIRST_SLOTS = 64 };
@@ -14,13 +15,15 @@ struct dyna_task_slot {
 };
 
 /* A dyna_op_t names its client by a number that is looked up in this list, so it may outlive the client. */
-static uv_once_t registry_once = UV_ONCE_INIT;
-static uv_mutex_t registry_lock;
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static dyna_link_t registry = {&registry, &registry};
 static uint64_t last_id;
 
 static _Thread_local unsigned callback_depth;
 static _Thread_local const dyna_dispatch_t *thread_owner;
+
+void dyna_dispatch_lock_registry(void) { pthread_mutex_lock(&registry_lock); }
+void dyna_dispatch_unlock_registry(void) { pthread_mutex_unlock(&registry_lock); }
 
 void dyna_callback_enter(void) { callback_depth++; }
 
@@ -98,11 +101,12 @@ static void run_round(dyna_dispatch_t *dispatch) {
 
 static void on_idle(uv_idle_t *idle) { run_round(DYNA_CONTAINER(idle, dyna_dispatch_t, idle)); }
 static void on_async(uv_async_t *async) { run_round(DYNA_CONTAINER(async, dyna_dispatch_t, async)); }
-static void init_registry(void) { uv_mutex_init(&registry_lock); }
 
 dyna_code_t dyna_dispatch_init(dyna_dispatch_t *dispatch, uv_loop_t *loop, bool threaded,
                                uint32_t max_tasks) {
-    *dispatch = (dyna_dispatch_t){.threaded = threaded, .max_tasks = max_tasks};
+    DYNA_TRY(dyna_fork_init());
+    *dispatch =
+        (dyna_dispatch_t){.threaded = threaded, .fork_depth = dyna_fork_depth, .max_tasks = max_tasks};
     if (threaded) {
         if (uv_mutex_init(&dispatch->lock) != 0) return dyna_fail_no_memory();
         int status = uv_async_init(loop, &dispatch->async, on_async);
@@ -113,18 +117,17 @@ dyna_code_t dyna_dispatch_init(dyna_dispatch_t *dispatch, uv_loop_t *loop, bool 
     }
     uv_idle_init(loop, &dispatch->idle);
     dyna_list_init(&dispatch->ready);
-    uv_once(&registry_once, init_registry);
-    uv_mutex_lock(&registry_lock);
+    dyna_dispatch_lock_registry();
     dispatch->id = ++last_id;
     dyna_list_append(&registry, &dispatch->registered);
-    uv_mutex_unlock(&registry_lock);
+    dyna_dispatch_unlock_registry();
     return DYNA_OK;
 }
 
 void dyna_dispatch_stop(dyna_dispatch_t *dispatch) {
-    uv_mutex_lock(&registry_lock);
+    dyna_dispatch_lock_registry();
     dyna_unlink(&dispatch->registered);
-    uv_mutex_unlock(&registry_lock);
+    dyna_dispatch_unlock_registry();
     while (dispatch->senders) sched_yield();
 }
 
@@ -236,25 +239,25 @@ static dyna_dispatch_t *find_dispatch(dyna_op_t op) {
 
 dyna_code_t dyna_with_client(dyna_op_t op, dyna_code_t (*use)(const dyna_client_t *client, void *ctx),
                              void *ctx) {
-    uv_mutex_lock(&registry_lock);
+    dyna_dispatch_lock_registry();
     dyna_dispatch_t *dispatch = find_dispatch(op);
     dyna_code_t code = dispatch ? use(DYNA_CONTAINER(dispatch, dyna_client_t, dispatch), ctx)
                                 : dyna_fail(DYNA_E_CLOSED, "the client was closed");
-    uv_mutex_unlock(&registry_lock);
+    dyna_dispatch_unlock_registry();
     return code;
 }
 
 static void signal_op(dyna_op_t op, unsigned signal) {
     if (!op.client) return;
-    uv_mutex_lock(&registry_lock);
+    dyna_dispatch_lock_registry();
     dyna_dispatch_t *dispatch = find_dispatch(op);
-    if (dispatch) {
+    if (dispatch && !(dispatch->threaded && dyna_dispatch_inherited(dispatch))) {
         dyna_dispatch_lock(dispatch);
         dyna_task_t *task = find_task(dispatch, op);
         if (task) signal_task(dispatch, task, signal);
         dyna_dispatch_unlock(dispatch);
     }
-    uv_mutex_unlock(&registry_lock);
+    dyna_dispatch_unlock_registry();
 }
 
 void dyna_cancel(dyna_op_t op) { signal_op(op, DYNA_SIGNAL_CANCEL); }

@@ -1,6 +1,7 @@
 /* Brings starts, cancels and resumes, from any thread and any callback, to the top of the client's loop. */
 #pragma once
 
+#include "loop/fork.h"
 #include "loop/task.h"
 
 /* A signal is something that a task has been asked to do. Signals collect in `task->signals` until the next
@@ -25,6 +26,7 @@ typedef struct {
     uint64_t id;            /* names the client in a dyna_op_t */
     dyna_link_t registered; /* in the list of all clients */
     bool threaded;          /* the client has a loop and a thread of its own */
+    unsigned fork_depth;    /* of the process that made it */
     uv_idle_t idle;
     uv_async_t async;    /* if `threaded` */
     atomic_uint senders; /* threads inside uv_async_send, which the handle must outlast */
@@ -44,6 +46,15 @@ dyna_code_t dyna_dispatch_init(dyna_dispatch_t *dispatch, uv_loop_t *loop, bool 
 /* After this no dyna_op_t finds the client. The owner then closes the handles, and after that frees it. */
 void dyna_dispatch_stop(dyna_dispatch_t *dispatch);
 void dyna_dispatch_free(dyna_dispatch_t *dispatch);
+
+/* Whether the client is that of a process from which this one was forked. */
+static inline bool dyna_dispatch_inherited(const dyna_dispatch_t *dispatch) {
+    return dispatch->fork_depth != dyna_fork_depth;
+}
+
+/* Holds the list of all clients still, across a fork. */
+void dyna_dispatch_lock_registry(void);
+void dyna_dispatch_unlock_registry(void);
 
 static inline void dyna_dispatch_lock(dyna_dispatch_t *dispatch) {
     if (dispatch->threaded) uv_mutex_lock(&dispatch->lock);

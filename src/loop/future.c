@@ -16,8 +16,9 @@ struct dyna_future {
     dyna_client_t *client; /* only while the call runs */
     dyna_op_t op;
     bool threaded, paged;
-    const void *taken; /* the page that the user holds */
-    bool refused;      /* the last page given was DYNA_E_MISUSE */
+    unsigned fork_depth; /* of the process that made it */
+    const void *taken;   /* the page that the user holds */
+    bool refused;        /* the last page given was DYNA_E_MISUSE */
 
     atomic_uint references; /* its owner, and the loop's thread while that wakes a waiter */
     uv_mutex_t lock;        /* if `threaded`; guards all below */
@@ -68,20 +69,27 @@ static const void *next_of_placeholder(const dyna_future_t *future) {
 /* Set while this thread runs a loop for an await. Any code that runs meanwhile is inside a callback. */
 static _Thread_local bool awaiting;
 
+/* In a forked child, nothing will complete a future that waits for a thread of the parent, or release its
+ * lock. */
+static bool lost_its_thread(const dyna_future_t *future) {
+    return future->threaded && future->fork_depth != dyna_fork_depth;
+}
+
 static void lock(dyna_future_t *future) {
-    if (future->threaded) uv_mutex_lock(&future->lock);
+    if (future->threaded && !lost_its_thread(future)) uv_mutex_lock(&future->lock);
 }
 
 static void unlock(dyna_future_t *future) {
-    if (future->threaded) uv_mutex_unlock(&future->lock);
+    if (future->threaded && !lost_its_thread(future)) uv_mutex_unlock(&future->lock);
 }
 
 dyna_future_t *dyna_future_new(dyna_client_t *client) {
     size_t capacity = 0;
-    dyna_pool_t *pool = client ? client->pool : NULL;
+    dyna_pool_t *pool = client ? dyna_client_pool(client) : NULL;
     dyna_future_t *future = dyna_pool_take(pool, sizeof *future, &capacity);
     if (!future) return new_placeholder();
-    *future = (dyna_future_t){.pool = pool, .capacity = capacity, .client = client, .references = 1};
+    *future = (dyna_future_t){
+        .pool = pool, .capacity = capacity, .client = client, .fork_depth = dyna_fork_depth, .references = 1};
     if (!client || !client->dispatch.threaded) return future;
     future->threaded = true;
     if (uv_mutex_init(&future->lock) == 0) {
@@ -229,6 +237,7 @@ static bool run_loop(dyna_future_t *future, uint64_t deadline_ns) {
 
 static dyna_code_t wait_until(dyna_future_t *future, uint64_t deadline_ns) {
     if (dyna_future_ready(future)) return DYNA_OK;
+    if (future->fork_depth != dyna_fork_depth) return dyna_client_check_process(future->client);
     bool nested = dyna_in_callback() || (!future->threaded && (future->client->polling || awaiting));
     if (!nested && (future->threaded ? wait_for_thread : run_loop)(future, deadline_ns)) return DYNA_OK;
     if (!nested && deadline_ns) return dyna_fail(DYNA_E_TIMEOUT, "the future is not ready yet");
@@ -285,7 +294,7 @@ void dyna_future_cancel(dyna_future_t *future) {
 }
 
 void dyna_future_free(dyna_future_t *future) {
-    if (!future || is_placeholder(future)) return;
+    if (!future || is_placeholder(future) || lost_its_thread(future)) return;
     dyna_op_t read = future->paged ? future->op : (dyna_op_t){0};
     lock(future);
     bool running = future->abandoned = !future->outcome;

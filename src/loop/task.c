@@ -16,6 +16,7 @@ void *dyna_task_new(dyna_client_t *client, const dyna_task_type_t *type, const d
         dyna_fail(DYNA_E_INVALID_ARGUMENT, "the client is NULL");
         return NULL;
     }
+    if (dyna_client_check_process(client) != DYNA_OK) return NULL;
     size_t size = (type->size + DYNA_ARENA_ALIGN - 1) / DYNA_ARENA_ALIGN * DYNA_ARENA_ALIGN;
     dyna_arena_t *arena = dyna_arena_from(client->pool, size + type->result_size + SPARE_BYTES);
     if (!arena) return NULL;

@@ -123,7 +123,9 @@ uint64_t dyna_client_uptime_ms(const dyna_client_t *client);
 /* Whether the server is known to send the item that fails a condition, as AWS and the fake do. Pass
  * `just_sent` if it has just done so, and the client remembers that. */
 bool dyna_client_gets_failed_item(dyna_client_t *client, bool just_sent);
-/* Any thread. */
+/* DYNA_E_MISUSE in a process that was forked from the one that made the client. Any thread. */
+dyna_code_t dyna_client_check_process(const dyna_client_t *client);
+/* NULL, which stands for the allocator, in such a process. Any thread. */
 dyna_pool_t *dyna_client_pool(const dyna_client_t *client);
 /* The client's copy of its options, with defaults filled in. Any thread. */
 const struct dyna_client_opts *dyna_client_options(const dyna_client_t *client);

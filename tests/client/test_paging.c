@@ -124,8 +124,9 @@ TEST(a_token_fits_no_other_read) {
 TEST(token_keys_rotate) {
     const dyna_bytes_t keys[] = {dyna_bytes("a new key of thirty-two bytes...", 32),
                                  dyna_bytes("an old key of thirty-two bytes..", 32)};
-    const dyna_client_opts_t clients[] = {
-        {.token_keys = keys, .token_key_count = 2}, {.token_keys = keys, .token_key_count = 1}, {0}};
+    const dyna_client_opts_t clients[] = {{.token_keys = keys, .token_key_count = 2},
+                                          {.token_keys = keys, .token_key_count = 1},
+                                          {.plain_tokens = true}};
     const char *const refusals[] = {NULL, "no longer in use", "this client has none"};
     shop_t shop;
     open_shop(&shop, &(dyna_client_opts_t){.token_keys = keys + 1, .token_key_count = 1});

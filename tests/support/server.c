@@ -34,6 +34,7 @@ void test_rig_open(test_rig_t *rig, const dyna_client_opts_t *opts) {
     dyna_client_opts_t own = opts ? *opts : (dyna_client_opts_t){0};
     own.endpoint = getenv("DYNALOOP_TEST_ENDPOINT");
     REQUIRE_MSG(own.endpoint, "DYNALOOP_TEST_ENDPOINT is not set");
+    own.plain_tokens |= !own.token_key_count;
     own.region = "us-east-1";
     own.access_key_id = own.secret_access_key = "dummy";
     REQUIRE_OK(dyna_client_new(&rig->client, &rig->loop, &own));

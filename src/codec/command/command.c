@@ -92,6 +92,20 @@ dyna_code_t dyna_command_reports(dyna_buf_t *body, dyna_capacity_mode_t capacity
     return DYNA_OK;
 }
 
+/* No data of the user's can match: a string's quotes are escaped, and an attribute's name is followed by a
+ * brace. */
+bool dyna_command_omit_failed_item(dyna_buf_t *body) {
+    static const char member[] = ",\"ReturnValuesOnConditionCheckFailure\":\"ALL_OLD\"";
+    const size_t len = sizeof member - 1;
+    bool found = false;
+    for (size_t at = 0; at + len <= body->len; at++) {
+        if (body->data[at] != ',' || memcmp(body->data + at, member, len) != 0) continue;
+        memset(body->data + at, ' ', len);
+        found = true;
+    }
+    return found;
+}
+
 dyna_code_t dyna_command_item(const dyna_entity_t *entity, dyna_node_t item, bool partial,
                               dyna_arena_t *arena, const void **out) {
     *out = NULL;

@@ -46,6 +46,10 @@ dyna_code_t dyna_command_key(dyna_buf_t *body, const dyna_table_t *table, const 
 /* Writes ,"ReturnConsumedCapacity":... and ,"ReturnItemCollectionMetrics":... where asked for. */
 dyna_code_t dyna_command_reports(dyna_buf_t *body, dyna_capacity_mode_t capacity, bool metrics);
 
+/* Overwrites each ReturnValuesOnConditionCheckFailure in a finished body with spaces, so that nothing in it
+ * moves. Returns whether there was any. */
+bool dyna_command_omit_failed_item(dyna_buf_t *body);
+
 /* Reads `item` into a new struct of the entity in `arena`. `*out` is NULL after a failure. */
 dyna_code_t dyna_command_item(const dyna_entity_t *entity, dyna_node_t item, bool partial,
                               dyna_arena_t *arena, const void **out);

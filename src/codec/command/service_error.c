@@ -111,7 +111,8 @@ dyna_remedy_t dyna_service_error(dyna_fault_t *fault, const dyna_http_reply_t *r
                                  bool *explain) {
     dyna_str_t name = error_name(reply, json);
     known_error_t kind = classify(name, reply->status);
-    if (kind.code == DYNA_E_TRANSACTION_CANCELLED && cancelled_by_throttling_alone(json)) kind.remedy = DYNA_REMEDY_SLOW_DOWN;
+    if (kind.code == DYNA_E_TRANSACTION_CANCELLED && cancelled_by_throttling_alone(json))
+        kind.remedy = DYNA_REMEDY_SLOW_DOWN;
     const char *meaning = kind.code == DYNA_E_THROTTLED ? throttling_reason(json) : NULL;
     if (!meaning) meaning = kind.meaning;
     dyna_fault_set(fault, kind.code, "%.*s (HTTP %d)%s%s", name.len < 64 ? (int)name.len : 64, name.ptr,

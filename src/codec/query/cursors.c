@@ -2,6 +2,7 @@
 #include "codec/command/command.h"
 #include "codec/query/planner.h"
 #include "codec/query/stored_terms.h"
+#include "codec/value/members.h"
 
 #include <stdlib.h>
 
@@ -142,4 +143,27 @@ dyna_code_t dyna_cursor_move(dyna_cursor_t *cursor, dyna_str_t at) {
     cursor->hint = dyna_s(NULL);
     cursor->done = !at.len;
     return DYNA_OK;
+}
+
+/* The order of a key's attributes may differ from reply to reply, and does not change this hash. */
+static uint64_t hash_key(dyna_str_t packed) {
+    dyna_open_key_t key;
+    if (!dyna_packed_key_open(packed, &key)) return dyna_text_hash(packed);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < key.count; i++) {
+        const dyna_value_t *value = &key.attributes[i].value;
+        dyna_str_t content = value->kind == DYNA_VALUE_B
+                                 ? dyna_sn((const char *)value->as.bytes.ptr, value->as.bytes.len)
+                                 : value->as.text;
+        sum += dyna_seeded_hash(dyna_text_hash(key.attributes[i].name), content);
+    }
+    return sum;
+}
+
+dyna_code_t dyna_cursor_check_progress(dyna_cursor_t *cursor, dyna_str_t after) {
+    if (!cursor->at.len || !after.len ||
+        !dyna_cycle_found(&cursor->cycle, hash_key(dyna_sn(cursor->at.data, cursor->at.len)),
+                          hash_key(after)))
+        return DYNA_OK;
+    return dyna_fail(DYNA_E_BAD_REPLY, "the reply's LastEvaluatedKey does not advance");
 }

@@ -6,12 +6,14 @@
 
 #include "codec/query/options.h"
 #include "codec/query/packed_key.h"
+#include "core/cycle.h"
 
 typedef struct {
     dyna_str_t part; /* its own JSON: the partition's values, or the segment */
     dyna_buf_t at;   /* a packed key: everything up to it has been delivered. Empty at the start */
     dyna_str_t hint; /* in a fan-out, packed: the sort key that came next when a token was made */
     bool done;
+    dyna_cycle_t cycle;
 } dyna_cursor_t;
 
 /* What the service cannot filter out, because it is a key of the query or is not projected. */
@@ -68,3 +70,7 @@ static inline dyna_str_t dyna_cursor_at(const dyna_cursor_t *cursor) {
 /* Moves a cursor to the packed key `at`, or if that is empty, to its end. On failure it stays where it was.
  */
 dyna_code_t dyna_cursor_move(dyna_cursor_t *cursor, dyna_str_t at);
+
+/* DYNA_E_BAD_REPLY if the reply to a request from the cursor leads back to where the cursor is or has been.
+ * `after` is the packed key from which the read would go on. */
+dyna_code_t dyna_cursor_check_progress(dyna_cursor_t *cursor, dyna_str_t after);

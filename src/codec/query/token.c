@@ -145,6 +145,7 @@ dyna_code_t dyna_token_open(dyna_token_keys_t keys, dyna_str_t binding, dyna_str
     if (!dyna_base64_decode(sealed, &size, token, DYNA_BASE64_URL) || size == 0)
         return dyna_fail(DYNA_E_TOKEN, "the page token is damaged: it is cut off, or holds a character other "
                                        "than letters, digits, - and _");
+    if (sealed[0] == VERSION_KEYLESS && keys.opens_plain) keys.count = 0;
     DYNA_TRY(check_version(sealed[0], keys));
     if (size <= HEAD_SIZE || (size - HEAD_SIZE) % PAD_BLOCK != 0) return fail_mismatch(keys);
     size -= HEAD_SIZE;

@@ -14,6 +14,7 @@
 typedef struct {
     const dyna_bytes_t *keys;
     size_t count;
+    bool opens_plain; /* a token that was made without a key opens although there are keys */
 } dyna_token_keys_t;
 
 /* Seals `position` for the read that `binding` describes. The text goes to `arena`. */

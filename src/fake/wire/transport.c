@@ -1,5 +1,6 @@
 /* A client's transport that hands its requests to the fake or the stub, without a socket. */
 #include "fake/wire/request_queue.h"
+#include "loop/client.h"
 
 #include <dynaloop/transport.h>
 
@@ -146,7 +147,15 @@ dyna_code_t dyna_test_service_client(dyna_client_t **client, dyna_test_service_t
     if (!opts.access_key_id && !opts.credentials) opts.access_key_id = opts.secret_access_key = "dummy";
     if (!opts.retry_base_ms) opts.retry_base_ms = 1;
     if (!opts.throttle_base_ms) opts.throttle_base_ms = 1;
+    static const char secret[] = "the token key of every test client";
+    dyna_bytes_t key = dyna_bytes(secret, sizeof secret - 1);
+    if (!opts.token_key_count && !opts.plain_tokens) {
+        opts.token_keys = &key;
+        opts.token_key_count = 1;
+        opts.plain_tokens = true; /* tests may hold tokens that were made without a key */
+    }
     dyna_code_t code = dyna_client_new(client, loop, &opts);
+    if (code == DYNA_OK) (*client)->sends_failed_item = true;
     if (!opened) dyna_free(direct);
     return code;
 }

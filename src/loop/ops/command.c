@@ -6,12 +6,23 @@
 #include <dynaloop/client.h>
 #include <time.h>
 
+dyna_code_t dyna_command_key_names(const dyna_table_t *table, dyna_arena_t *arena, dyna_str_t names[2]) {
+    names[0] = dyna_table_partition_key(table);
+    names[1] = dyna_table_sort_key(table);
+    for (size_t i = 0; !table->entity && i < 2 && names[i].ptr; i++) {
+        names[i] = dyna_arena_str(arena, names[i]);
+        if (!names[i].ptr) return DYNA_E_NO_MEMORY;
+    }
+    return DYNA_OK;
+}
+
 int64_t dyna_command_time(const dyna_write_t *write) {
     if (!dyna_write_sees_expiry(write)) return 0;
     return write->table->client ? dyna_client_now_ms(write->table->client) : (int64_t)time(NULL) * 1000;
 }
 
-dyna_effect_t dyna_command_effect(const dyna_client_t *client, const dyna_write_opts_t *opts, const dyna_write_plan_t *plan) {
+dyna_effect_t dyna_command_effect(const dyna_client_t *client, const dyna_write_opts_t *opts,
+                                  const dyna_write_plan_t *plan) {
     if (opts->exactly_once) return DYNA_EFFECT_TOKEN_WRITE;
     bool wanted = opts->repeatable || dyna_client_options(client)->repeatable_writes;
     return wanted && plan->repeatable ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_ONCE_ONLY_WRITE;

@@ -43,7 +43,8 @@ static dyna_code_t find_token(dyna_request_t *request) {
 
 static void start(dyna_task_t *task) {
     dyna_request_t *request = &((raw_t *)task)->request;
-    if (find_token(request) != DYNA_OK || dyna_request_send(request) != DYNA_OK) dyna_task_end(task, dyna_last_error());
+    if (find_token(request) != DYNA_OK || dyna_request_send(request) != DYNA_OK)
+        dyna_task_end(task, dyna_last_error());
 }
 
 static void dispose(dyna_task_t *task) { dyna_request_free(&((raw_t *)task)->request); }

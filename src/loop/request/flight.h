@@ -46,8 +46,8 @@ struct dyna_flight {
     unsigned attempt_count, retries;
     uint32_t last_cost; /* the quota that its latest retry took, which a success gives back */
     dyna_code_t last_failure;
-    bool unanswered;            /* an attempt of this write may have been applied */
-    bool in_progress; /* the service has said that an earlier attempt of this transaction still runs */
+    bool unanswered;       /* an attempt of this write may have been applied */
+    bool in_progress;      /* the service has said that an earlier attempt of this transaction still runs */
     bool awaited_recovery; /* it has waited until the service would finish that attempt */
     bool renewed_credentials;   /* the service has rejected its credentials once */
     bool outlasted_credentials; /* they have expired once while it was queued */

@@ -169,7 +169,9 @@ static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *h
         fault.error.http_status = http->status;
         DYNA_FAULT_TEXT(fault.request_id, http->request_id);
         /* Only a rejection that arrived whole proves that nothing was applied. */
-        if (http->status / 100 != 4 || fault.error.code == DYNA_E_BAD_REPLY || remedy == DYNA_REMEDY_AWAIT_TRANSACTION) note_unanswered(flight);
+        if (http->status / 100 != 4 || fault.error.code == DYNA_E_BAD_REPLY ||
+            remedy == DYNA_REMEDY_AWAIT_TRANSACTION)
+            note_unanswered(flight);
         if (remedy == DYNA_REMEDY_SLOW_DOWN) dyna_counter_add(&client->counters[DYNA_COUNTER_THROTTLES], 1);
     }
     end_attempt(attempt, reply.fault ? &fault.error : NULL, http->request_id);
@@ -256,6 +258,7 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     dyna_client_t *client = flight->client;
     if (attempt->queued && dyna_task_abort_pending(flight->request->task))
         return dyna_fail(dropped.code, "%s", dropped.message);
+    DYNA_TRY(dyna_client_check_process(client)); /* a child must not send what its parent sends too */
     if (flight->request->effect == DYNA_EFFECT_TOKEN_WRITE) DYNA_TRY(dyna_flight_check_token(flight));
     attempt->signed_at_ms = dyna_client_signing_time(client);
     const dyna_identity_t *identity = dyna_auth_current(client->auth, attempt->signed_at_ms);

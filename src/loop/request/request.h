@@ -41,10 +41,11 @@ struct dyna_request {
     dyna_str_t table;     /* name or ARN, for errors, telemetry and account hosts; may be unset */
     dyna_buf_t body;
     dyna_effect_t effect;
-    bool streams;        /* goes to DynamoDB Streams */
-    bool may_be_empty;   /* a success without a body reads as {} */
-    /* The state machine retries by itself. Only a corrected clock or renewed credentials lead to another attempt
-     * here. Any other failure keeps its code and `transient`, and has `maybe_applied` if it went unanswered. */
+    bool streams;      /* goes to DynamoDB Streams */
+    bool may_be_empty; /* a success without a body reads as {} */
+    /* The state machine retries by itself. Only a corrected clock or renewed credentials lead to another
+     * attempt here. Any other failure keeps its code and `transient`, and has `maybe_applied` if it went
+     * unanswered. */
     bool caller_retries;
     dyna_arena_t *arena; /* where the reply's strings go, such as the task's; NULL: a new one each reply */
     /* Called once for each send, never from inside it. It may send again, free the request or end the task.

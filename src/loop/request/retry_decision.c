@@ -10,8 +10,8 @@ enum {
     TOLERATED_SKEW_MS = 4 * 60 * 1000,
     /* The service remembers a token for ten minutes. The other half is left for the resend to get there. */
     TOKEN_RESEND_MS = 5 * 60 * 1000,
-    /* A request this long after the first makes the service finish a transaction that is stuck. The excess over
-     * its five seconds covers the rounding of clocks. */
+    /* A request this long after the first makes the service finish a transaction that is stuck. The excess
+     * over its five seconds covers the rounding of clocks. */
     RECOVERY_MS = 5010,
 };
 
@@ -57,7 +57,8 @@ dyna_code_t dyna_flight_check_token(dyna_flight_t *flight) {
     return DYNA_OK;
 }
 
-/* A transaction that was in progress gets one attempt beyond its limits, unless one has gone out late enough. */
+/* A transaction that was in progress gets one attempt beyond its limits, unless one has gone out late enough.
+ */
 static bool await_recovery(dyna_flight_t *flight, uint64_t *wait_ms) {
     if (!flight->in_progress || flight->awaited_recovery ||
         flight->last_written_ms - flight->first_written_ms >= RECOVERY_MS)
@@ -80,7 +81,8 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
         (remedy == DYNA_REMEDY_NEW_CREDENTIALS && renew_credentials(attempt));
     bool throttled = remedy == DYNA_REMEDY_SLOW_DOWN || remedy == DYNA_REMEDY_AWAIT_TRANSACTION;
     if (!corrected && (request->caller_retries || (!throttled && remedy != DYNA_REMEDY_RETRY))) return false;
-    flight->in_progress |= remedy == DYNA_REMEDY_AWAIT_TRANSACTION && request->effect == DYNA_EFFECT_TOKEN_WRITE;
+    flight->in_progress |=
+        remedy == DYNA_REMEDY_AWAIT_TRANSACTION && request->effect == DYNA_EFFECT_TOKEN_WRITE;
     if (flight->unanswered && request->effect == DYNA_EFFECT_ONCE_ONLY_WRITE) return false;
 
     uint32_t allowed =

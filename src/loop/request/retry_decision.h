@@ -9,8 +9,8 @@
 bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_remedy_t remedy,
                        const dyna_http_reply_t *http, uint64_t *wait_ms);
 
-/* Called just before each attempt of a write with a token is written. Fails if an earlier attempt may have been
- * applied so long ago that the service could forget the token before this one arrives. */
+/* Called just before each attempt of a write with a token is written. Fails if an earlier attempt may have
+ * been applied so long ago that the service could forget the token before this one arrives. */
 dyna_code_t dyna_flight_check_token(dyna_flight_t *flight);
 
 /* Adds the request's operation, table and number of attempts to `fault`. */

@@ -7,8 +7,8 @@
 
 static const dyna_bytes_t secrets[] = {{32, (const uint8_t *)"0123456789abcdef0123456789abcdef"},
                                        {33, (const uint8_t *)"another key, of thirty-three byte"}};
-static const dyna_token_keys_t no_keys = {0}, one_key = {secrets, 1}, other_key = {secrets + 1, 1},
-                               both_keys = {secrets, 2};
+static const dyna_token_keys_t no_keys = {0}, one_key = {secrets, 1, false},
+                               other_key = {secrets + 1, 1, false}, both_keys = {secrets, 2, false};
 static const dyna_str_t binding = DYNA_LITERAL("a binding");
 
 static dyna_str_t seal(dyna_token_keys_t keys, dyna_str_t position, dyna_arena_t *arena) {

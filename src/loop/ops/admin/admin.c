@@ -70,10 +70,13 @@ static dyna_code_t encode(admin_t *admin, const arguments_t *arguments) {
                       verb >= DESCRIBE_TTL ? on_ttl : on_description);
     request->arena = admin->task.arena;
     admin->if_exists = arguments->if_exists;
-    /* The service refuses a change that has been made already, which would hide that it succeeded. With `if_exists`
- * it does not, but a first attempt that lands late could still delete a table that was created since. */
+    /* The service refuses a change that has been made already, which would hide that it succeeded. With
+     * `if_exists` it does not, but a first attempt that lands late could still delete a table that was
+     * created since. */
     if (verb != DESCRIBE && verb != DESCRIBE_TTL)
-        request->effect = admin->if_exists && dyna_client_options(admin->task.client)->repeatable_writes ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_ONCE_ONLY_WRITE;
+        request->effect = admin->if_exists && dyna_client_options(admin->task.client)->repeatable_writes
+                              ? DYNA_EFFECT_REPEATABLE_WRITE
+                              : DYNA_EFFECT_ONCE_ONLY_WRITE;
     DYNA_TRY(write_body(&request->body, arguments));
     return dyna_command_name(request, &(dyna_table_t){.name = dyna_s(arguments->name)});
 }

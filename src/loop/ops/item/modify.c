@@ -6,6 +6,7 @@
 #include "codec/record/key.h"
 #include "loop/dispatch.h"
 #include "loop/ops/command.h"
+#include "loop/ops/failed_item.h"
 #include "loop/ops/item/rerun.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     void *blank;       /* what `.create` starts from */
     dyna_arena_t *run; /* the memory of the current run */
     dyna_write_plan_t plan;
+    dyna_failed_item_t failed_item;
 } modify_t;
 
 static void begin_run(dyna_task_t *task) {
@@ -59,6 +61,7 @@ static dyna_code_t read_success(modify_t *modify, dyna_node_t json) {
 
 static void on_written(dyna_request_t *request, const dyna_reply_t *reply) {
     modify_t *modify = (modify_t *)request->task;
+    if (dyna_failed_item_resend(&modify->failed_item, request, reply)) return;
     if (!reply->fault) {
         dyna_command_end(request, reply, read_success(modify, reply->json));
         return;
@@ -98,7 +101,7 @@ static dyna_code_t send_put(modify_t *modify, void *item, const found_t *found) 
     dyna_put_opts_t opts = {.include_expired = modify->opts.include_expired,
                             .exactly_once = modify->opts.exactly_once,
                             .repeatable = modify->opts.repeatable,
-.capacity = modify->opts.capacity,
+                            .capacity = modify->opts.capacity,
                             .if_exists = found->item != NULL,
                             .if_not_exists = !found->item && !found->version};
     if (!found->item && found->version) {
@@ -117,6 +120,7 @@ static dyna_code_t send_put(modify_t *modify, void *item, const found_t *found) 
     DYNA_TRY(dyna_write_body(&modify->write.body, &put, found->now_ms, modify->run, &modify->plan,
                              &modify->write.operation));
     modify->write.effect = dyna_command_effect(modify->task.client, put.opts, &modify->plan);
+    dyna_failed_item_prepare(&modify->failed_item, &modify->write);
     return dyna_request_send(&modify->write);
 }
 

@@ -1,7 +1,11 @@
-/* Transactions: a builder that encodes each step as it comes, and a task of one request. */
+/* Transactions: a builder that encodes each step as it comes, and the task that sends them. Its states:
+ *   sending   The transaction is under way. Its reply ends the task, but for one case:
+ *   reading   A step's condition failed, and the server did not send the item that would tell why. Gets do,
+ * one step after another. */
 #include "codec/command/transaction.h"
 #include "codec/command/get.h"
 #include "loop/ops/command.h"
+#include "loop/ops/failed_item.h"
 
 typedef struct step {
     struct step *next;
@@ -9,6 +13,9 @@ typedef struct step {
     dyna_str_t table;
     dyna_write_plan_t write;
     dyna_get_plan_t get;
+    dyna_str_t key_names[2];      /* of a put that has a condition */
+    dyna_guard_failure_t failure; /* after a cancellation */
+    bool needs_item;              /* its condition failed, and its item has yet to be read */
 } step_t;
 
 struct dyna_tx {
@@ -28,6 +35,15 @@ typedef struct {
     dyna_task_t task;
     dyna_request_t request;
     dyna_tx_t *tx;
+    dyna_failed_item_t failed_item;
+    bool own_token; /* the caller's, under which each request must be the same */
+
+    /* After a cancellation. */
+    dyna_fault_t *cancellation;
+    dyna_step_result_t *results;
+    dyna_request_t read;
+    step_t *step;    /* the next to look at, or the one that is being read */
+    size_t position; /* of that step */
 } send_t;
 
 DYNA_DEFINE_SINK(tx_sink, dyna_tx_result_t)
@@ -96,14 +112,18 @@ static dyna_code_t add_write(dyna_tx_t *tx, const dyna_write_t *write) {
     const dyna_write_opts_t *opts = write->opts;
     step_t *step;
     if (opts->returns) return refuse("a transaction returns no items, so a step takes no .returns");
-    if (opts->exactly_once || opts->capacity || opts->metrics || has_call_options(&opts->call))
-        return refuse(
-            ".exactly_once, .capacity, .metrics and .call are not for a step, but for its transaction");
+    if (opts->exactly_once || opts->repeatable || opts->capacity || opts->metrics ||
+        has_call_options(&opts->call))
+        return refuse(".exactly_once, .repeatable, .capacity, .metrics and .call are not for a step, but for "
+                      "its transaction");
     DYNA_TRY(begin_step(tx, write->table, dyna_write_step_name(write->kind), true, &step));
     int64_t now_ms = tx->as_of.set ? dyna_timestamp_to_unix_ms(tx->as_of) : dyna_command_time(write);
     DYNA_TRY(dyna_write_step(&tx->body, write, now_ms, tx->arena, &step->write));
     tx->holds_clock |= !tx->as_of.set && step->write.guards.checks_expiry && step->write.guards.written;
-    return DYNA_OK;
+    bool puts = strcmp(step->verb, "Put") == 0;
+    return puts && step->write.guards.written
+               ? dyna_command_key_names(write->table, tx->arena, step->key_names)
+               : DYNA_OK;
 }
 
 dyna_step_t dyna_tx_add_write(dyna_tx_t *tx, dyna_write_kind_t kind, const dyna_table_t *table,
@@ -219,17 +239,30 @@ static dyna_reason_t reason_of(dyna_code_t code) {
     }
 }
 
-static dyna_code_t read_reason(const step_t *step, dyna_node_t reason, dyna_arena_t *arena,
-                               dyna_step_result_t *result, dyna_guard_failure_t *failure) {
-    dyna_code_t code = dyna_cancellation_code(reason);
-    dyna_node_t stored = dyna_node_get(reason, "Item");
-    bool guarded = code == DYNA_E_CONDITION_FAILED && step->write.guards.written;
-    *failure = guarded ? dyna_guards_explain(&step->write.guards, stored)
-                       : (dyna_guard_failure_t){code, dyna_cancellation_text(code)};
-    result->reason = reason_of(failure->code);
-    result->service_code = dyna_node_str(dyna_node_get(reason, "Code"));
-    result->service_message = dyna_node_str(dyna_node_get(reason, "Message"));
-    return guarded ? dyna_guards_current(&step->write.guards, stored, arena, &result->item) : DYNA_OK;
+static dyna_code_t explain_step(send_t *send, step_t *step, dyna_node_t stored, dyna_step_result_t *result) {
+    step->failure = dyna_guards_explain(&step->write.guards, stored);
+    return dyna_guards_current(&step->write.guards, stored, send->task.arena, &result->item);
+}
+
+static dyna_code_t read_reasons(send_t *send, dyna_node_t json) {
+    dyna_step_result_t *result = send->results = new_step_results(send);
+    if (!result) return DYNA_E_NO_MEMORY;
+    step_t *step = send->tx->first;
+    DYNA_EACH_ELEMENT (reason, dyna_node_get(json, "CancellationReasons")) {
+        if (!step) break;
+        dyna_code_t code = dyna_cancellation_code(reason);
+        dyna_node_t stored = dyna_node_get(reason, "Item");
+        step->failure = (dyna_guard_failure_t){code, dyna_cancellation_text(code)};
+        result->service_code = dyna_node_str(dyna_node_get(reason, "Code"));
+        result->service_message = dyna_node_str(dyna_node_get(reason, "Message"));
+        if (code == DYNA_E_CONDITION_FAILED && step->write.guards.written) {
+            step->needs_item = !dyna_failed_item_known(send->failed_item, send->task.client, stored);
+            if (!step->needs_item) DYNA_TRY(explain_step(send, step, stored, result));
+        }
+        step = step->next;
+        result++;
+    }
+    return DYNA_OK;
 }
 
 /* Which step's failure becomes the error's cause. A conflict wins, because the other steps may have failed
@@ -239,50 +272,98 @@ static int precedence(dyna_code_t code) {
     return code == DYNA_E_TRANSACTION_CONFLICT ? 2 : code != DYNA_OK;
 }
 
-static dyna_code_t read_cancellation(send_t *send, dyna_node_t json, dyna_fault_t *fault) {
-    dyna_step_result_t *results = new_step_results(send);
-    if (!results) return DYNA_E_NO_MEMORY;
-    const step_t *step = send->tx->first;
+static void end_cancelled(send_t *send) {
+    dyna_fault_t *fault = send->cancellation;
     unsigned number = 0;
     bool transient = true;
     fault->error.cause = DYNA_OK;
     dyna_command_reword(fault, DYNA_E_TRANSACTION_CANCELLED, "the transaction was cancelled");
-    DYNA_EACH_ELEMENT (reason, dyna_node_get(json, "CancellationReasons")) {
-        if (!step) break;
-        dyna_guard_failure_t failure;
-        DYNA_TRY(read_reason(step, reason, send->task.arena, &results[number++], &failure));
-        if (failure.code != DYNA_OK) {
-            dyna_fault_reword(fault, fault->error.code, "%s; step %u (%s on %s): %s", fault->message, number,
-                              step->verb, step->table.ptr, failure.why);
-            transient &= failure.code == DYNA_E_TRANSACTION_CONFLICT || failure.code == DYNA_E_THROTTLED;
-        }
-        if (precedence(failure.code) > precedence(fault->error.cause)) fault->error.cause = failure.code;
-        step = step->next;
+    for (const step_t *step = send->tx->first; step; step = step->next) {
+        dyna_code_t code = step->failure.code;
+        send->results[number++].reason = reason_of(code);
+        if (code == DYNA_OK) continue;
+        dyna_fault_reword(fault, fault->error.code, "%s; step %u (%s on %s): %s", fault->message, number,
+                          step->verb, step->table.ptr, step->failure.why);
+        transient &= code == DYNA_E_TRANSACTION_CONFLICT || code == DYNA_E_THROTTLED;
+        if (precedence(code) > precedence(fault->error.cause)) fault->error.cause = code;
     }
     fault->error.transient = transient && fault->error.cause != DYNA_OK;
-    set_steps(send, results);
-    return DYNA_OK;
+    set_steps(send, send->results);
+    dyna_task_end(&send->task, &fault->error);
+}
+
+static void end_without_memory(send_t *send, dyna_fault_t *fault) {
+    dyna_task_end(&send->task,
+                  dyna_command_reword(fault, DYNA_E_NO_MEMORY, "out of memory for why it was cancelled"));
+}
+
+static dyna_code_t send_read(send_t *send, const step_t *step) {
+    dyna_str_t subject = dyna_sn(send->request.body.data + step->write.subject_at, step->write.subject_len);
+    send->read.table = step->table;
+    send->read.body.len = 0;
+    DYNA_TRY(dyna_get_subject_body(&send->read.body, step->table, subject,
+                                   step->key_names[0].ptr ? step->key_names : NULL, send->task.arena));
+    return dyna_request_send(&send->read);
+}
+
+/* Reads the next item that is needed, or ends the task. A step whose item cannot be read stays a failed
+ * condition. */
+static void read_next_item(send_t *send) {
+    for (; send->step; send->step = send->step->next, send->position++) {
+        if (!send->step->needs_item) continue;
+        send->step->needs_item = false;
+        if (send_read(send, send->step) == DYNA_OK) return;
+    }
+    end_cancelled(send);
+}
+
+static void on_item_read(dyna_request_t *request, const dyna_reply_t *reply) {
+    send_t *send = (send_t *)request->task;
+    assert(send->cancellation && send->step);
+    if (reply->fault || explain_step(send, send->step, dyna_node_get(reply->json, "Item"),
+                                     &send->results[send->position]) == DYNA_OK)
+        read_next_item(send);
+    else
+        end_without_memory(send, send->cancellation);
+}
+
+static void on_cancelled(send_t *send, const dyna_reply_t *reply) {
+    send->cancellation = dyna_arena_take(send->task.arena, sizeof *send->cancellation);
+    if (!send->cancellation || read_reasons(send, reply->json) != DYNA_OK) {
+        end_without_memory(send, reply->fault);
+        return;
+    }
+    dyna_fault_copy(send->cancellation, &reply->fault->error);
+    dyna_request_init(&send->read, &send->task, dyna_s("GetItem"), on_item_read);
+    send->read.arena = send->task.arena;
+    send->step = send->tx->first;
+    read_next_item(send);
 }
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     send_t *send = (send_t *)request->task;
-    if (!reply->fault) {
+    if (dyna_failed_item_resend(&send->failed_item, request, reply)) return;
+    if (!reply->fault)
         dyna_command_end(request, reply, read_success(send, reply->json));
-        return;
-    }
-    bool cancelled = reply->fault->error.code == DYNA_E_TRANSACTION_CANCELLED;
-    if (cancelled && read_cancellation(send, reply->json, reply->fault) != DYNA_OK)
-        dyna_command_reword(reply->fault, DYNA_E_NO_MEMORY, "out of memory for why it was cancelled");
-    dyna_task_end(&send->task, &reply->fault->error);
+    else if (reply->fault->error.code == DYNA_E_TRANSACTION_CANCELLED)
+        on_cancelled(send, reply);
+    else
+        dyna_task_end(&send->task, &reply->fault->error);
 }
 
 /* ---- Sending ---- */
 
-static void start(dyna_task_t *task) { dyna_command_send(&((send_t *)task)->request); }
+static void start(dyna_task_t *task) {
+    send_t *send = (send_t *)task;
+    if (!send->own_token) dyna_failed_item_prepare(&send->failed_item, &send->request);
+    dyna_command_send(&send->request);
+}
 
 static void dispose(dyna_task_t *task) {
-    dyna_request_free(&((send_t *)task)->request);
-    dyna_tx_free(((send_t *)task)->tx);
+    send_t *send = (send_t *)task;
+    dyna_request_free(&send->request);
+    dyna_request_free(&send->read);
+    dyna_tx_free(send->tx);
 }
 
 static const dyna_task_type_t send_type = {
@@ -298,6 +379,7 @@ static dyna_code_t encode(send_t *send, const dyna_tx_opts_t *opts) {
     request->effect = tx->writes ? DYNA_EFFECT_TOKEN_WRITE : DYNA_EFFECT_READ;
     /* An ARN picks the account's host. Otherwise a transaction is about no one table. */
     if (strncmp(tx->first->table.ptr, "arn:", 4) == 0) request->table = tx->first->table;
+    send->own_token = opts->token != NULL;
     request->body = tx->body;
     tx->body = (dyna_buf_t){0};
     return dyna_tx_close(&request->body, tx->writes, opts);

@@ -3,11 +3,13 @@
  *   reading   The condition failed, and the server did not send the item that would tell why. A get does. */
 #include "codec/command/get.h"
 #include "loop/ops/command.h"
+#include "loop/ops/failed_item.h"
 
 typedef struct {
     dyna_task_t task;
     dyna_request_t request;
     dyna_write_plan_t plan;
+    dyna_failed_item_t failed_item;
     dyna_returns_t returns;
     bool puts, exactly_once, wants_reports;
     dyna_str_t key_names[2]; /* of a put that has a condition */
@@ -94,12 +96,13 @@ static dyna_code_t read_stored_item(write_t *write, const dyna_fault_t *fault) {
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     write_t *write = (write_t *)request->task;
+    if (dyna_failed_item_resend(&write->failed_item, request, reply)) return;
     dyna_node_t stored;
     if (!reply->fault)
         dyna_command_end(request, reply, read_success(write, reply->json));
     else if (dyna_command_failure(reply, &stored) != DYNA_E_CONDITION_FAILED || !write->plan.guards.written)
         dyna_task_end(&write->task, &reply->fault->error);
-    else if (dyna_client_gets_failed_item(write->task.client, stored.at != NULL))
+    else if (dyna_failed_item_known(write->failed_item, write->task.client, stored))
         end_with_reason(write, reply->fault, stored);
     else if (read_stored_item(write, reply->fault) != DYNA_OK)
         end_without_reason(write, reply->fault);
@@ -107,22 +110,16 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
 
 /* ---- Starting ---- */
 
-static void start(dyna_task_t *task) { dyna_command_send(&((write_t *)task)->request); }
+static void start(dyna_task_t *task) {
+    write_t *write = (write_t *)task;
+    if (write->plan.guards.written) dyna_failed_item_prepare(&write->failed_item, &write->request);
+    dyna_command_send(&write->request);
+}
 
 static void dispose(dyna_task_t *task) { dyna_request_free(&((write_t *)task)->request); }
 
 static const dyna_task_type_t write_type = {
     .size = sizeof(write_t), .result_size = sizeof(dyna_item_result_t), .start = start, .dispose = dispose};
-
-static dyna_code_t keep_key_names(write_t *write, const dyna_table_t *table) {
-    write->key_names[0] = dyna_table_partition_key(table);
-    write->key_names[1] = dyna_table_sort_key(table);
-    for (size_t i = 0; !table->entity && i < DYNA_COUNT(write->key_names) && write->key_names[i].ptr; i++) {
-        write->key_names[i] = dyna_arena_str(write->task.arena, write->key_names[i]);
-        if (!write->key_names[i].ptr) return DYNA_E_NO_MEMORY;
-    }
-    return DYNA_OK;
-}
 
 static dyna_code_t encode(write_t *write, const dyna_write_t *given) {
     dyna_request_t *request = &write->request;
@@ -135,7 +132,8 @@ static dyna_code_t encode(write_t *write, const dyna_write_t *given) {
     write->returns = given->opts->returns;
     write->exactly_once = given->opts->exactly_once;
     write->wants_reports = given->opts->capacity || given->opts->metrics;
-    if (write->puts && write->plan.guards.written) DYNA_TRY(keep_key_names(write, given->table));
+    if (write->puts && write->plan.guards.written)
+        DYNA_TRY(dyna_command_key_names(given->table, write->task.arena, write->key_names));
     return dyna_command_name(request, given->table);
 }
 

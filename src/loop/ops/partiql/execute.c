@@ -5,6 +5,7 @@
 #include "loop/ops/partiql/execute.h"
 #include "codec/command/command.h"
 #include "codec/query/page_buffer.h"
+#include "codec/value/members.h"
 #include "loop/ops/query/page_token.h"
 
 enum { MAX_NEXT_TOKEN = 32768 };
@@ -13,6 +14,7 @@ typedef struct {
     dyna_read_plan_t plan; /* how items are decoded, and the binding */
     size_t head_len;       /* the length of the part of the body that all its requests share */
     dyna_buf_t next;       /* the service's token for what follows the pages delivered */
+    dyna_cycle_t cycle;
     bool reads;
 } statement_t;
 
@@ -93,6 +95,10 @@ static dyna_code_t read_page(execute_t *execute, dyna_page_buffer_t *buffer, dyn
     if (!next.len && buffer->after.len)
         return dyna_fail(DYNA_E_BAD_REPLY, "the reply ends early without a NextToken: leave out .page_size");
     if (!next.len) return DYNA_OK;
+    if (dyna_cycle_found(&statement->cycle,
+                         dyna_text_hash(dyna_sn(statement->next.data, statement->next.len)),
+                         dyna_text_hash(next)))
+        return dyna_fail(DYNA_E_BAD_REPLY, "the reply's NextToken does not advance");
     statement->next.len = 0;
     dyna_buf_str(&statement->next, next);
     DYNA_TRY(dyna_buf_check(&statement->next));

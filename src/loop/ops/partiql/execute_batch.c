@@ -4,6 +4,7 @@
  *        ^        '--some were throttled--> waiting --.
  *        '--------------------------------------------' */
 #include "codec/command/command.h"
+#include "loop/ops/failed_item.h"
 #include "loop/ops/partiql/execute.h"
 
 enum { MAX_STATEMENTS = 25, MAX_STALLS = 8 };
@@ -22,6 +23,7 @@ typedef struct {
     progress_t progress;
     dyna_statement_result_t *results;
     unsigned stalls; /* requests in a row of which all was throttled */
+    dyna_failed_item_t failed_item;
     bool sending;
     bool repeated; /* the current statements were in an attempt that went unanswered */
 } batch_t;
@@ -71,6 +73,15 @@ static void finish(batch_t *batch) {
     end_incomplete(batch, &fault.error);
 }
 
+static dyna_code_t write_current(batch_t *batch) {
+    DYNA_TRY(write_request(&batch->progress, &batch->request.body));
+    if (batch->failed_item == DYNA_FAILED_ITEM_ON_TRIAL)
+        dyna_command_omit_failed_item(&batch->request.body);
+    else
+        dyna_failed_item_prepare(&batch->failed_item, &batch->request);
+    return DYNA_OK;
+}
+
 static void send_current(dyna_task_t *task) {
     batch_t *batch = (batch_t *)task;
     assert(!batch->sending);
@@ -82,17 +93,18 @@ static void send_current(dyna_task_t *task) {
         finish(batch);
         return;
     }
-    batch->sending = write_request(&batch->progress, &batch->request.body) == DYNA_OK &&
-                     dyna_request_send(&batch->request) == DYNA_OK;
+    batch->sending = write_current(batch) == DYNA_OK && dyna_request_send(&batch->request) == DYNA_OK;
     if (!batch->sending) end_incomplete(batch, dyna_last_error());
 }
 
-/* Records each answer, and keeps the throttled statements for the next request. */
+/* Records each answer. The throttled statements are kept for the next request, and so are those that may have
+ * been denied only for asking for their failed item. */
 static dyna_code_t read_answers(batch_t *batch, dyna_node_t reply) {
     progress_t *progress = &batch->progress;
     dyna_statements_result_t *result = batch->task.result;
     dyna_node_t answers = dyna_node_get(reply, "Responses");
-    size_t i = 0, throttled = 0;
+    size_t i = 0, kept = 0;
+    bool on_trial = batch->failed_item == DYNA_FAILED_ITEM_ON_TRIAL, denied = false;
     mark_unanswered(batch);
     DYNA_TRY(dyna_statements_answered(answers, progress->current_count));
     DYNA_EACH_ELEMENT (answer, answers) {
@@ -101,14 +113,21 @@ static dyna_code_t read_answers(batch_t *batch, dyna_node_t reply) {
         DYNA_TRY(dyna_statement_result_read(&own, dyna_node_get(answer, "Error"),
                                             dyna_node_get(answer, "Item"),
                                             progress->list.items[position].whole_items, batch->task.arena));
-        if (own.code == DYNA_E_THROTTLED) progress->current[throttled++] = position;
+        bool tries_again = own.code == DYNA_E_THROTTLED;
+        if (own.code == DYNA_E_ACCESS_DENIED) {
+            denied = true;
+            dyna_failed_item_try_without(&batch->failed_item, &batch->request);
+            tries_again = !on_trial && batch->failed_item == DYNA_FAILED_ITEM_ON_TRIAL;
+        }
+        if (tries_again) progress->current[kept++] = position;
         /* A refusal says nothing of the unanswered attempt, which may be its very cause. */
         if (own.code != DYNA_OK && !progress->list.reads && (own.code == DYNA_E_SERVER || batch->repeated))
             own.code = DYNA_E_OUTCOME_UNKNOWN;
         batch->results[position] = own;
     }
-    batch->stalls = throttled == progress->current_count ? batch->stalls + 1 : 0;
-    progress->current_count = throttled;
+    if (on_trial) dyna_failed_item_end_trial(&batch->failed_item, &batch->request, denied);
+    batch->stalls = kept == progress->current_count ? batch->stalls + 1 : 0;
+    progress->current_count = kept;
     return dyna_capacity_add(&result->capacity, reply, batch->task.arena);
 }
 
@@ -118,8 +137,13 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     batch->sending = false;
     batch->repeated |= reply->repeated;
     if (reply->fault) {
-        if (reply->fault->error.maybe_applied) mark_unanswered(batch);
-        end_incomplete(batch, &reply->fault->error);
+        const dyna_error_t *error = &reply->fault->error;
+        if (dyna_failed_item_denied(error) && dyna_failed_item_try_without(&batch->failed_item, request)) {
+            send_current(&batch->task);
+            return;
+        }
+        if (error->maybe_applied) mark_unanswered(batch);
+        end_incomplete(batch, error);
     } else if (read_answers(batch, reply->json) != DYNA_OK) {
         end_incomplete(batch, dyna_last_error());
     } else if (batch->stalls >= MAX_STALLS) {

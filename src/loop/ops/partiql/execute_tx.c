@@ -1,12 +1,15 @@
 /* A transaction of PartiQL statements: one request. */
 #include "codec/command/command.h"
 #include "codec/command/transaction.h"
+#include "loop/ops/failed_item.h"
 #include "loop/ops/partiql/execute.h"
 
 typedef struct {
     dyna_task_t task;
     dyna_request_t request;
     dyna_statement_list_t list;
+    dyna_failed_item_t failed_item;
+    bool own_token; /* the caller's, under which each request must be the same */
 } transaction_t;
 
 /* `answers` are the Responses of a success, or the CancellationReasons; a write that succeeded has none. */
@@ -49,6 +52,7 @@ static void explain(const dyna_statements_result_t *result, dyna_fault_t *fault)
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     transaction_t *tx = (transaction_t *)request->task;
     dyna_statements_result_t *result = tx->task.result;
+    if (dyna_failed_item_resend(&tx->failed_item, request, reply)) return;
     if (!reply->fault) {
         dyna_code_t code = read_answers(tx, dyna_node_get(reply->json, "Responses"), false);
         if (code == DYNA_OK) code = dyna_capacity_add(&result->capacity, reply->json, tx->task.arena);
@@ -61,7 +65,12 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_task_end(&tx->task, &reply->fault->error);
 }
 
-static void send_request(dyna_task_t *task) { dyna_command_send(&((transaction_t *)task)->request); }
+static void send_request(dyna_task_t *task) {
+    transaction_t *tx = (transaction_t *)task;
+    if (!tx->own_token) dyna_failed_item_prepare(&tx->failed_item, &tx->request);
+    dyna_command_send(&tx->request);
+}
+
 static void dispose(dyna_task_t *task) { dyna_request_free(&((transaction_t *)task)->request); }
 
 static const dyna_task_type_t transaction_type = {.size = sizeof(transaction_t),
@@ -76,6 +85,7 @@ static dyna_code_t start(dyna_client_t *client, const dyna_statement_t *statemen
     dyna_request_init(&tx->request, &tx->task, dyna_s("ExecuteTransaction"), on_reply);
     dyna_code_t code =
         dyna_statements_tx_body(&tx->request.body, statements, count, opts, tx->task.arena, &tx->list);
+    tx->own_token = opts && opts->token;
     tx->request.arena = tx->task.arena;
     tx->request.effect = tx->list.reads ? DYNA_EFFECT_READ : DYNA_EFFECT_TOKEN_WRITE;
     return dyna_task_start(&tx->task, code);

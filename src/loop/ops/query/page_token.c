@@ -11,12 +11,13 @@ _Static_assert(sizeof(dyna_page_t) <= DYNA_MAX_RESULT_SIZE, "a future can stand 
 dyna_token_keys_t dyna_token_keys_of(const dyna_client_t *client) {
     if (!client) return (dyna_token_keys_t){0};
     const dyna_client_opts_t *opts = dyna_client_options(client);
-    return (dyna_token_keys_t){opts->token_keys, opts->token_key_count};
+    return (dyna_token_keys_t){opts->token_keys, opts->token_key_count, opts->plain_tokens};
 }
 
 dyna_code_t dyna_page_set_position(dyna_page_t *page, const dyna_client_t *client, dyna_position_t position,
                                    dyna_arena_t *arena) {
     position.keyed = dyna_token_keys_of(client).count > 0;
+    position.plain = dyna_token_keys_of(client).opens_plain;
     position.binding = dyna_arena_str(arena, position.binding);
     page->position = position.binding.ptr ? dyna_arena_copy(arena, &position, sizeof position) : NULL;
     return page->position ? DYNA_OK : DYNA_E_NO_MEMORY;
@@ -52,6 +53,10 @@ dyna_code_t dyna_page_token(const void *page, dyna_str_t *token) {
     DYNA_TRY(check_position(page));
     const dyna_position_t *position = sealing.page->position;
     if (!position) return DYNA_OK;
+    if (!position->keyed && !position->plain)
+        return dyna_fail(DYNA_E_MISUSE,
+                         "a page token needs the client option token_keys; or plain_tokens, if those "
+                         "who hold a token may read and forge it");
     /* A page can outlive its client, whose keys are wiped with it. */
     return position->keyed ? dyna_with_client(sealing.page->op, seal, &sealing) : seal(NULL, &sealing);
 }

@@ -12,6 +12,7 @@ enum { DYNA_MAX_CURSORS_MIDWAY = 256 };
 struct dyna_position {
     dyna_str_t binding, text;
     bool keyed;       /* the client has token keys */
+    bool plain;       /* it may make tokens without any */
     bool has_cursors; /* `text` is that of codec/query/position.h */
 };
 

@@ -130,7 +130,7 @@ TEST(a_malformed_reply_is_an_error_and_never_the_end) {
 
 TEST_LOOP(a_paused_read_fetches_nothing_but_its_one_prefetch, 2) {
     raw_rig_t rig;
-    raw_rig_open(&rig, NULL);
+    raw_rig_open(&rig, &(dyna_client_opts_t){.plain_tokens = true});
     stubbed_reply(&rig, (dyna_stub_reply_t){.body = "{'Items':[" ITEM("a", "1") "]," AFTER("a", "1") "}",
                                             .times = 1 + (uint32_t)_i});
     dyna_page_future_t future = dyna_scan_future(items(&rig), &(dyna_scan_opts_t){.prefetch = _i});
