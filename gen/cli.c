@@ -1,6 +1,5 @@
 /* The command line, and the files that it names. */
 #include "generate.h"
-#include "tree.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -95,19 +94,8 @@ static bool enough_memory(const dyna_buf_t *buf) {
     return !buf->failed;
 }
 
-/* Stops soon after the limit, which the parser then reports. */
 static bool read_source(const command_t *command, gen_source_t *source, dyna_buf_t *text) {
-    FILE *file = fopen(source->path, "rb");
-    if (!file) return complain(command, "read", source->path);
-    char chunk[16384];
-    for (size_t len = 1; len && text->len <= GEN_MAX_FILE_BYTES && !text->failed;) {
-        len = fread(chunk, 1, sizeof chunk, file);
-        dyna_buf_add(text, chunk, len);
-    }
-    bool read = (!ferror(file) && enough_memory(text)) || complain(command, "read", source->path);
-    (void)fclose(file);
-    source->text = dyna_buf_view(text);
-    return read;
+    return gen_read_source(source, text) || complain(command, "read", source->path);
 }
 
 /* Creates the folders on the way to a file. What fails here shows when the file is opened. */

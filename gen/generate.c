@@ -1,3 +1,4 @@
+/* Takes a schema through the steps of the generator: reading, checking, emitting, and the report. */
 #include "generate.h"
 
 #include "compat.h"
@@ -11,7 +12,7 @@ typedef struct {
     size_t errors;
 } work_t;
 
-static const gen_schema_t *read_source(gen_run_t *run, const gen_source_t *source) {
+const gen_schema_t *gen_read_schema_source(gen_run_t *run, const gen_source_t *source) {
     const char *slash = strrchr(source->path, '/');
     const gen_node_t *root = gen_parse_yaml(run, source->text);
     return root ? gen_read_schema(run, root, slash ? slash + 1 : source->path) : NULL;
@@ -24,7 +25,7 @@ static void allow_everywhere(gen_run_t *run, gen_rule_t rule) {
 
 /* Reports its errors only, and leaves the run without findings. */
 static const gen_schema_t *read_previous(gen_run_t *run, work_t *work) {
-    const gen_schema_t *schema = read_source(run, &work->job->previous);
+    const gen_schema_t *schema = gen_read_schema_source(run, &work->job->previous);
     for (int rule = 0; rule < GEN_RULE_COUNT; rule++)
         if (gen_rule_severity((gen_rule_t)rule) != GEN_ERROR) allow_everywhere(run, (gen_rule_t)rule);
     work->errors = gen_print_findings(run, work->job->previous.path, false, &work->result->report);
@@ -37,7 +38,7 @@ static void generate(gen_run_t *run, void *ctx) {
     const gen_job_t *job = work->job;
     gen_result_t *result = work->result;
     const gen_schema_t *previous = job->previous.path ? read_previous(run, work) : NULL;
-    const gen_schema_t *schema = read_source(run, &job->schema);
+    const gen_schema_t *schema = gen_read_schema_source(run, &job->schema);
     if (!run->error_count) {
         dyna_buf_cstr(&result->stem, schema->stem);
         gen_emit(run, schema, &result->header, &result->source, &work->scratch);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/buf.h"
-#include "rules.h"
+#include "run.h"
 
 #include <stdio.h>
 
@@ -10,6 +10,12 @@ typedef struct {
     const char *path; /* names the outputs, and starts each finding */
     dyna_str_t text;
 } gen_source_t;
+
+/* Reads the file at `source->path` into `text`, which `source->text` then views. False with errno set. */
+bool gen_read_source(gen_source_t *source, dyna_buf_t *text);
+
+/* The checked model of a source, or NULL if that is no YAML. The run holds what is wrong with it. */
+const gen_schema_t *gen_read_schema_source(gen_run_t *run, const gen_source_t *source);
 
 typedef struct {
     gen_source_t schema;

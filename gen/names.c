@@ -1,3 +1,4 @@
+/* Spells the schema's names and texts as C identifiers, attribute names, and C and JSON strings. */
 #include "names.h"
 
 #include "core/ascii.h"
@@ -78,4 +79,20 @@ const char *gen_json_string(gen_run_t *run, const char *text) {
     }
     gen_add(run, &json, "\"");
     return json.data;
+}
+
+void gen_escape_for_c(dyna_buf_t *out, dyna_str_t text) {
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned char c = (unsigned char)text.ptr[i];
+        if (c < ' ' || c > '~') {
+            const char octal[] = {'\\', (char)('0' + (c >> 6)), (char)('0' + (c >> 3 & 7)),
+                                  (char)('0' + (c & 7))};
+            dyna_buf_add(out, octal, sizeof octal);
+            continue;
+        }
+        /* Two question marks could start a trigraph. */
+        if (c == '"' || c == '\\' || (c == '?' && out->len && out->data[out->len - 1] == '?'))
+            dyna_buf_char(out, '\\');
+        dyna_buf_char(out, (char)c);
+    }
 }

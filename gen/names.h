@@ -20,6 +20,9 @@ char *gen_c_spelling(gen_run_t *run, const char *name);
 /* The text as a JSON string, in its quotes. */
 const char *gen_json_string(gen_run_t *run, const char *text);
 
+/* Appends `text` as it must stand between the quotes of a C string literal: at most four bytes for one. */
+void gen_escape_for_c(dyna_buf_t *out, dyna_str_t text);
+
 /* Letters, digits and underscores, not starting with a digit. */
 bool gen_is_identifier(const char *text);
 bool gen_is_identifier_char(char c);

@@ -1,4 +1,4 @@
-/* An entity's batches, its part in a batch over several tables, and its writes to a bulk writer. */
+/* Emits an entity's batches, its part in a batch over several tables, and its writes to a bulk writer. */
 #include "emit.h"
 
 typedef struct {
@@ -65,6 +65,8 @@ static void emit_get(gen_out_t *out) {
         "typedef void (*${entity}_batch_cb)(const ${entity}_batch_result_t *result, void *ctx);\n"
         "DYNA_DEFINE_SINK(${entity}_batch_sink, ${entity}_batch_result_t)\n"
         "DYNA_DEFINE_FUTURE(${entity}_batch, ${entity}_batch_result_t)\n");
+    gen_assert_twins(out, "${entity}_batch_get_opts_t", "dyna_batch_get_opts_t");
+    gen_assert_twins(out, "${entity}_batch_result_t", "dyna_batch_result_t");
     gen_let(out, "options", "${entity}_batch_get_opts_t");
     gen_let(out, "result", "${entity}_batch");
     emit_verb(out, &get);

@@ -1,4 +1,5 @@
-/* The changes of an entity or a collection: from its table's stream, and from a Lambda event. */
+/* Emits the reads of the changes of an entity or a collection: from its table's stream, and from a Lambda
+ * event. */
 #include "emit.h"
 
 static void emit_changes(gen_out_t *out) {
@@ -11,6 +12,8 @@ static void emit_changes(gen_out_t *out) {
              "typedef dyna_flow_t (*${owner}_changes_cb)(const ${owner}_changes_t *page, void *ctx);\n"
              "DYNA_DEFINE_PAGE_SINK(${owner}_changes_sink, ${owner}_changes_t)\n"
              "DYNA_DEFINE_PAGE_FUTURE(${owner}_changes, ${owner}_changes_t)\n");
+    gen_assert_twins(out, "${owner}_change_t", "dyna_stream_record_t");
+    gen_assert_twins(out, "${owner}_changes_t", "dyna_changes_t");
     gen_inline(out,
                "Reads the changes of ${name} items from the table's stream, whose view must be "
                "NEW_AND_OLD_IMAGES, and skips all others.",

@@ -1,4 +1,4 @@
-/* An entity's commands on one item: get, put, update, delete, their steps in a transaction, and modify. */
+/* Emits an entity's get, put, update and delete, their steps in a transaction, and modify. */
 #include "emit.h"
 
 /* A write, and the parameter that it acts on. */
@@ -39,6 +39,12 @@ static void emit_types(gen_out_t *out) {
                     "    DYNA_DELETE_OPTS(${entity}_condition_t);\n} ${entity}_delete_opts_t;\n"
                     "typedef struct DYNA_MAY_ALIAS {\n"
                     "    DYNA_CHECK_OPTS(${entity}_condition_t);\n} ${entity}_check_opts_t;\n");
+    gen_assert_twins(out, "${entity}_result_t", "dyna_item_result_t");
+    gen_assert_twins(out, "${entity}_get_opts_t", "dyna_get_opts_t");
+    gen_assert_twins(out, "${entity}_put_opts_t", "dyna_put_opts_t");
+    gen_assert_twins(out, "${entity}_update_opts_t", "dyna_update_opts_t");
+    gen_assert_twins(out, "${entity}_delete_opts_t", "dyna_delete_opts_t");
+    gen_assert_twins(out, "${entity}_check_opts_t", "dyna_check_opts_t");
 }
 
 /* The callback, future and render forms of ${verb}, over the library's functions that begin with ${core}. */

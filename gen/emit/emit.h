@@ -7,12 +7,12 @@
  *                    "    return dyna_get(table.base, &${entity}_entity, ctx);\n");
  *     }
  *
- * Holes. `${x}` in a template is the value of hole x, `${x:upper}` the same in upper case, and `${x:json}`
- * as a JSON string. Inside a string literal or a comment of the template the value is escaped to stay there,
- * so the user's text is safe as "${attribute}" and in documentation. Holes that an emitter sets end when it
- * returns.
+ * A hole is a named placeholder: `${x}` in a template is the value of hole x, `${x:upper}` the same in upper
+ * case, and `${x:json}` as a JSON string. Inside a string literal or a comment of the template the value is
+ * escaped to stay there, so the user's text is safe as "${attribute}" and in documentation. Holes that an
+ * emitter sets end when it returns.
  *
- * Names. Every function, variable, typedef, enumerator and macro that the output defines is found by
+ * Every function, variable, typedef, enumerator and macro that the output defines is found by
  * scanning it, and checked against the others and the reserved names; a clash is reported at the subject that
  * was bound last. Only what a library macro defines needs gen_declare.
  *
@@ -33,6 +33,13 @@ void gen_inline(gen_out_t *out, const char *doc, const char *signature, const ch
 
 /* A blank line and a wrapped comment in the header. */
 void gen_comment(gen_out_t *out, const char *doc);
+
+/* Defines `const <type> <name><brackets>` in the source, as gen/tables/ built it. `name` is a template. */
+void gen_define_table(gen_out_t *out, const char *type, const char *name, const char *brackets);
+
+/* Has the compiler check that a generated type has the layout of the untyped twin through which the library
+ * reads it. Both are templates. */
+void gen_assert_twins(gen_out_t *out, const char *typed, const char *untyped);
 
 /* Registers the space-separated identifiers that a library macro in the output defines. Those of the
  * DYNA_DEFINE_*SINK and DYNA_DEFINE_*FUTURE macros are found without it. */

@@ -1,16 +1,11 @@
 /* Emits an enum, its table, and the functions between its values and their names. */
-#include "name_table.h"
+#include "emit.h"
 
 #include <inttypes.h>
 
 static void bind_member(gen_out_t *out, const gen_member_t *member) {
     gen_subject(out, member->pos, gen_format(out, "member %s", member->name));
     gen_set(out, "member", "%s", member->c_name);
-    gen_set(out, "member_name", "%s", member->name);
-    if (member->number == INT64_MIN)
-        gen_let(out, "number", "INT64_MIN");
-    else
-        gen_set(out, "number", "%" PRId64, member->number);
 }
 
 static void emit_flags(gen_out_t *out, const gen_enum_t *enumeration) {
@@ -51,19 +46,5 @@ void gen_emit_enum(gen_out_t *out, const gen_enum_t *enumeration) {
     (enumeration->flags ? emit_flags : emit_enumerators)(out, enumeration);
     gen_header(out, "extern const dyna_enum_t ${enum}_enum;\n");
     if (!enumeration->flags) emit_name_functions(out);
-
-    gen_source(out, "\nstatic const dyna_enum_member_t ${enum}_members[] = {\n");
-    for (size_t i = 0; i < enumeration->member_count; i++) {
-        bind_member(out, &enumeration->members[i]);
-        gen_source(out, "    {DYNA_LITERAL(\"${member_name}\"), ${number}},\n");
-    }
-    gen_bind_enum(out, enumeration);
-    gen_set(out, "count", "%zu", enumeration->member_count);
-    gen_let(out, "lenient", enumeration->lenient ? ", .lenient = true" : "");
-    gen_source(out, "};\n");
-    const char *names = enumeration->flags ? "" : gen_member_table(out, enumeration);
-    gen_source(out, "const dyna_enum_t ${enum}_enum = {\n"
-                    "    .name = \"${name}\", .members = ${enum}_members, .count = ${count}${lenient},\n");
-    gen_source(out, names);
-    gen_source(out, "};\n");
+    gen_define_table(out, "dyna_enum_t", "${enum}_enum", "");
 }

@@ -1,4 +1,4 @@
-/* The typed paths, holes, conditions and actions of a record, and what combines them. */
+/* Emits the typed paths, holes, conditions and actions of a record, and what combines them. */
 #include "emit.h"
 
 /* A distinct struct round dyna_${kind}_t, and the function that makes one. */
@@ -7,6 +7,7 @@ static void emit_wrapper(gen_out_t *out, const char *kind, const char *maker, co
     gen_set(out, "maker", "%s", maker);
     gen_comment(out, doc);
     gen_header(out, "typedef struct {\n    dyna_${kind}_t base;\n} ${record}_${kind}_t;\n");
+    gen_assert_twins(out, "${record}_${kind}_t", "dyna_${kind}_t");
     gen_inline(out, "An untyped ${kind}, as one of ${name}.",
                "${record}_${kind}_t ${record}_${maker}(dyna_${kind}_t ${kind})",
                "    ${record}_${kind}_t typed = {${kind}};\n    return typed;\n");
@@ -15,6 +16,7 @@ static void emit_wrapper(gen_out_t *out, const char *kind, const char *maker, co
 static void emit_list_type(gen_out_t *out) {
     gen_header(out, "\ntypedef struct {\n    const ${record}_${kind}_t *items;\n    size_t count;\n"
                     "} ${record}_${kind}s_t;\n");
+    gen_assert_twins(out, "${record}_${kind}s_t", "dyna_${kind}s_t");
 }
 
 /* A list that only borrows its items, and its macro. */

@@ -1,4 +1,4 @@
-/* The typed conditions and actions of each field.
+/* Emits the typed conditions and actions of each field.
  *
  * A document's own functions are emitted once, and a field that holds it lifts them (order_ship_to_where),
  * so the output grows with the schema and not with its nesting. Only the fields of a small document directly

@@ -11,7 +11,7 @@ typedef struct {
     size_t subject;
 } scanner_t;
 
-/* One name can cause dozens of clashes, and one mend ends them all. */
+/* One name can cause dozens of clashes, so only the first of each part of the schema is reported. */
 static bool is_first_clash(gen_out_t *out, gen_pos_t pos) {
     return !gen_map_add(out->run, &out->reported, gen_format(out, "%u:%u", pos.line, pos.column), out);
 }
@@ -34,7 +34,8 @@ static void define(gen_out_t *out, const char *name, const gen_subject_t *subjec
     *kept = *subject;
     const gen_subject_t *first = gen_map_add(out->run, &out->definitions, name, kept);
     if (!first) return;
-    /* A field is the smaller thing to rename, and a key has no name of its own. */
+    /* The clash is reported at a field if it can be, as that is easiest to rename; never at a key, which has
+     * no name of its own. */
     if (gen_same(first->kind, "field ") && !gen_same(subject->kind, "field "))
         report_clash(out, name, first, subject);
     else

@@ -1,27 +1,6 @@
-/* Keys: the structs of their inputs, their tables, and the functions that format, parse and check them. */
+/* Emits keys: the structs of their inputs, their tables, and the functions that format, parse and check them.
+ */
 #include "keys.h"
-
-static const char *const format_names[] = {
-    [DYNA_KEY_TEXT] = "DYNA_KEY_TEXT",     [DYNA_KEY_RAW] = "DYNA_KEY_RAW",
-    [DYNA_KEY_DIGITS] = "DYNA_KEY_DIGITS", [DYNA_KEY_SIGNED] = "DYNA_KEY_SIGNED",
-    [DYNA_KEY_TIME] = "DYNA_KEY_TIME",
-};
-
-static bool holds(const gen_inputs_t *inputs, const gen_field_t *field) {
-    for (size_t i = 0; i < inputs->count; i++)
-        if (inputs->fields[i] == field) return true;
-    return false;
-}
-
-/* Adds the first `count` inputs of a key, each field once. */
-static void add_inputs(gen_inputs_t *inputs, const gen_key_t *key, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!holds(inputs, key->inputs[i].field)) inputs->fields[inputs->count++] = key->inputs[i].field;
-}
-
-static void add_keys(gen_inputs_t *inputs, gen_key_t *const *keys, size_t count) {
-    for (size_t k = 0; k < count; k++) add_inputs(inputs, keys[k], keys[k]->input_count);
-}
 
 void gen_bind_input(gen_out_t *out, const gen_field_t *field) {
     gen_bind_type(out, field->type);
@@ -72,9 +51,7 @@ static void emit_key_of(gen_out_t *out, const gen_inputs_t *inputs) {
 }
 
 static void emit_table_key(gen_out_t *out, const gen_index_t *index) {
-    gen_inputs_t inputs = {0};
-    add_keys(&inputs, index->partition, index->partition_count);
-    add_keys(&inputs, index->sort, index->sort_count);
+    gen_inputs_t inputs = gen_key_inputs(index);
     gen_let(out, "inputs", "${entity}_key");
     emit_struct(out, &inputs,
                 "The key of one ${name}. It borrows its strings; the verb that takes it checks them.");
@@ -85,57 +62,11 @@ static void emit_table_key(gen_out_t *out, const gen_index_t *index) {
                "    return dyna_key_is_valid(&${entity}_entity, &key);\n");
 }
 
-static void emit_part(gen_out_t *out, const gen_key_t *key, size_t position) {
-    const gen_field_t *field = key->inputs[position].field;
-    gen_bind_input(out, field);
-    gen_set(out, "position", "%zu", field->position);
-    gen_source(out,
-               "    {.field = &${record}_fields[${position}], .offset = offsetof(${inputs}_t, ${field})");
-    if (!key->index->name) gen_source(out, ",\n     .key_offset = offsetof(${entity}_key_t, ${field})");
-    if (key->text) {
-        const dyna_key_part_t *part = &key->compiled->placeholders[position].part;
-        gen_set(out, "shape", ".format = %s, .width = %d, .digits = %d, .fraction = %d",
-                format_names[part->format], part->width, part->digits, part->fraction);
-        gen_set(out, "literal", "%.*s", (int)part->literal.len, part->literal.ptr);
-        gen_source(out, ",\n     ${shape}, .literal = DYNA_LITERAL(\"${literal}\")");
-    }
-    if (key->text && field->type->key_converter) {
-        gen_set(out, "converter", "%s", field->type->key_converter);
-        gen_source(out, ",\n     .converter = &${converter}");
-    }
-    gen_source(out, "},\n");
-}
-
-static void emit_definition(gen_out_t *out, const gen_key_t *key) {
-    if (key->input_count) {
-        gen_source(out, "\nstatic const dyna_key_part_t ${key}_placeholders[] = {\n");
-        for (size_t i = 0; i < key->input_count; i++) emit_part(out, key, i);
-        gen_source(out, "};\n");
-    }
-    gen_let(out, "member", "${key_attribute:json}:");
-    gen_set(out, "stored", "%s", key->stored_as[0] ? gen_format(out, "'%c'", key->stored_as[0]) : "0");
-    gen_source(out, "\nconst dyna_key_def_t ${key}_def = {\n"
-                    "    .attribute = DYNA_LITERAL(\"${key_attribute}\"),\n"
-                    "    .member = DYNA_LITERAL(\"${member}\"),\n"
-                    "    .type = ${stored},\n");
-    if (key->sort) gen_source(out, "    .sort = true,\n");
-    if (key->text) {
-        gen_set(out, "literal", "%.*s", (int)key->compiled->prefix.len, key->compiled->prefix.ptr);
-        gen_set(out, "delimiters", "%s", key->compiled->delimiters);
-        gen_source(out, "    .text = \"${template}\",\n"
-                        "    .prefix = DYNA_LITERAL(\"${literal}\"),\n"
-                        "    .delimiters = \"${delimiters}\",\n");
-    }
-    gen_set(out, "count", "%zu", key->input_count);
-    if (key->input_count) gen_source(out, "    .parts = ${key}_placeholders,\n    .count = ${count},\n");
-    gen_source(out, "};\n");
-}
-
 /* ${key}_${verb}, which writes the text of the first `count` inputs. */
 static void emit_formatter(gen_out_t *out, const gen_key_t *key, size_t count, const char *extent,
                            const char *doc) {
     gen_inputs_t inputs = {0};
-    add_inputs(&inputs, key, count);
+    gen_add_inputs(&inputs, key, count);
     list(out, "parameters", &inputs, "", ", ${type} ${field}", "");
     list(out, "values", &inputs, ", ", "&${field}", "");
     gen_set(out, "tail", "%zu, %s", count, extent);
@@ -171,7 +102,7 @@ static void emit_attributes(gen_out_t *out, gen_key_t *const *keys, size_t count
     for (size_t k = 0; k < count; k++) {
         const gen_key_t *key = keys[k];
         gen_bind_key(out, key);
-        emit_definition(out, key);
+        gen_define_table(out, "dyna_key_def_t", "${key}_def", "");
         gen_let(out, "verb", "format");
         if (key->stored_as[0] == 'S')
             emit_formatter(out, key, key->input_count, "DYNA_KEY_WHOLE",
@@ -186,14 +117,12 @@ static void emit_attributes(gen_out_t *out, gen_key_t *const *keys, size_t count
 }
 
 void gen_emit_partition_constructor(gen_out_t *out, const gen_index_t *index) {
-    gen_inputs_t inputs = {0};
-    add_keys(&inputs, index->partition, index->partition_count);
+    gen_inputs_t inputs = gen_partition_inputs(index);
     emit_constructor(out, &inputs);
 }
 
 static void emit_partition(gen_out_t *out, const gen_index_t *index) {
-    gen_inputs_t inputs = {0};
-    add_keys(&inputs, index->partition, index->partition_count);
+    gen_inputs_t inputs = gen_partition_inputs(index);
     gen_let(out, "inputs", "${index}_pk");
     emit_struct(out, &inputs, "The partition that ${index}_query reads. It borrows its strings.");
     emit_constructor(out, &inputs);
@@ -204,8 +133,7 @@ static void emit_partition(gen_out_t *out, const gen_index_t *index) {
 }
 
 static void emit_sort(gen_out_t *out, const gen_index_t *index) {
-    gen_inputs_t inputs = {0};
-    add_keys(&inputs, index->sort, index->sort_count);
+    gen_inputs_t inputs = gen_sort_inputs(index);
     gen_let(out, "inputs", "${index}_sk_parts");
     emit_struct(out, &inputs, "The values in a sort key of ${index}_query.");
     emit_attributes(out, index->sort, index->sort_count);

@@ -1,14 +1,8 @@
 /* What the emitters of keys and of sort key conditions share. */
 #pragma once
 
-#include "core/keys/template.h"
+#include "../tables/tables.h"
 #include "emit.h"
-
-/* Fields in the order of their placeholders. */
-typedef struct {
-    const gen_field_t *fields[2 * DYNA_MAX_KEY_INPUTS]; /* of a partition and a sort key */
-    size_t count;
-} gen_inputs_t;
 
 /* Emits the function ${inputs}, which makes the ${inputs}_t of an index's partition. */
 void gen_emit_partition_constructor(gen_out_t *out, const gen_index_t *index);

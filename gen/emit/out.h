@@ -1,7 +1,7 @@
-/* The inside of the emitter framework. */
+/* The state of one run of the emitters, for the files that make up their framework. */
 #pragma once
 
-#include "../run.h"
+#include "../tables/tables.h"
 #include "emit.h"
 
 /* The part of the schema that a stretch of output was written for. */
@@ -29,6 +29,7 @@ enum { GEN_MAX_HOLES = 256 };
 struct gen_out {
     gen_run_t *run;
     const gen_schema_t *schema;
+    const gen_tables_t *tables;
     gen_file_t header, source;
     dyna_buf_t *scratch;
     gen_hole_t holes[GEN_MAX_HOLES];

@@ -1,4 +1,4 @@
-/* Queries and scans of an entity's table, of each of its indexes, and of a collection. */
+/* Emits the queries and scans of an entity's table, of each of its indexes, and of a collection. */
 #include "keys.h"
 
 typedef enum { WHOLE_TABLE, ONE_PARTITION, PARTITIONS } range_t;
@@ -32,6 +32,7 @@ static void emit_page(gen_out_t *out) {
                     "typedef dyna_flow_t (*${owner}_page_cb)(const ${owner}_page_t *page, void *ctx);\n"
                     "DYNA_DEFINE_PAGE_SINK(${owner}_page_sink, ${owner}_page_t)\n"
                     "DYNA_DEFINE_PAGE_FUTURE(${owner}_page, ${owner}_page_t)\n");
+    gen_assert_twins(out, "${owner}_page_t", "dyna_page_t");
 }
 
 static void bind_read(gen_out_t *out, const read_t *read) {
@@ -60,6 +61,7 @@ static void emit_read(gen_out_t *out, const read_t *read) {
     gen_header(out,
                "typedef struct DYNA_MAY_ALIAS {\n    DYNA_${read:upper}_OPTS(${clauses}, ${consistent});\n"
                "} ${verb}_opts_t;\n");
+    gen_source(out, "DYNA_ASSERT_READ_TWINS(${verb}_opts_t, dyna_${read}_opts_t);\n");
     gen_inline(out, read->doc,
                "DYNA_MUST_USE dyna_code_t ${verb}(${parameters}, ${outcome}_cb callback, void *ctx)",
                "${described}    return dyna_read_start(&what, ${outcome}_sink(callback, ctx));\n");

@@ -96,6 +96,7 @@ void gen_emit_sort_conditions(gen_out_t *out, const gen_index_t *index) {
         out, "A condition on the sort key for ${index}_query; zeroed, it selects every key of the template. "
              "It borrows its strings, and the values before its last must be equal.");
     gen_header(out, "typedef struct {\n    dyna_sort_condition_t base;\n} ${index}_sk_t;\n");
+    gen_assert_twins(out, "${index}_sk_t", "dyna_sk_t");
     if (!index->sort_count) return;
     gen_bind_key(out, index->sort[0]);
     gen_inline(out, "Whether the condition's values can be part of the sort key.",

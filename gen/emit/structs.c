@@ -181,33 +181,22 @@ static void bind_member(gen_out_t *out, const gen_collection_t *collection, size
     gen_set(out, "member", usable ? "%s" : "item_%s", member);
 }
 
-static void emit_each_member(gen_out_t *out, const gen_collection_t *collection,
-                             void (*write)(gen_out_t *, const char *), const char *text) {
+static void emit_each_member(gen_out_t *out, const gen_collection_t *collection, const char *text) {
     for (size_t i = 0; i < collection->entity_count; i++) {
         bind_member(out, collection, i);
         gen_let(out, "start", i ? "" : " = 1");
-        write(out, text);
+        gen_header(out, text);
     }
 }
 
 void gen_emit_collection(gen_out_t *out, const gen_collection_t *collection) {
-    gen_set(out, "count", "%zu", collection->entity_count);
     gen_header(out, "\ntypedef enum {\n");
-    emit_each_member(out, collection, gen_header, "    ${collection:upper}_${kind:upper}${start},\n");
+    emit_each_member(out, collection, "    ${collection:upper}_${kind:upper}${start},\n");
     gen_header(out, "} ${collection}_kind_t;\n");
     gen_comment(out, "One item of the collection ${name}: `kind` says which member of `as` holds it.");
     gen_header(out, "typedef struct {\n    ${collection}_kind_t kind;\n    union {\n");
-    emit_each_member(out, collection, gen_header, "        ${entity}_t ${member};\n");
+    emit_each_member(out, collection, "        ${entity}_t ${member};\n");
     gen_header(out,
                "    } as;\n} ${collection}_t;\nextern const dyna_collection_t ${collection}_collection;\n");
-
-    gen_source(out, "\nstatic const dyna_entity_t *const ${collection}_entities[] = {\n");
-    emit_each_member(out, collection, gen_source, "    &${entity}_entity,\n");
-    gen_source(out, "};\nconst dyna_collection_t ${collection}_collection = {\n"
-                    "    .name = \"${name}\",\n"
-                    "    .entities = ${collection}_entities,\n"
-                    "    .count = ${count},\n"
-                    "    .size = sizeof(${collection}_t),\n"
-                    "    .union_offset = offsetof(${collection}_t, as),\n"
-                    "};\n");
+    gen_define_table(out, "dyna_collection_t", "${collection}_collection", "");
 }

@@ -1,4 +1,4 @@
-/* An entity's typed table. */
+/* Emits an entity's typed table, and the functions that open one. */
 #include "emit.h"
 
 void gen_emit_table(gen_out_t *out, const gen_entity_t *entity) {

@@ -23,19 +23,6 @@ void gen_set_text(gen_out_t *out, const char *hole, const char *value) {
 
 static char last_char(const dyna_buf_t *text) { return (char)(text->len ? text->data[text->len - 1] : 0); }
 
-static void add_to_string(dyna_buf_t *text, const char *value) {
-    for (; *value; value++) {
-        unsigned char c = (unsigned char)*value;
-        if (c < ' ' || c > '~') {
-            dyna_buf_printf(text, "\\%03o", c);
-            continue;
-        }
-        /* Two question marks could start a trigraph. */
-        if (c == '"' || c == '\\' || (c == '?' && last_char(text) == '?')) dyna_buf_char(text, '\\');
-        dyna_buf_char(text, *value);
-    }
-}
-
 static bool is_comment_syntax(char a, char b) {
     return (a == '*' && b == '/') || (a == '/' && b == '*') || (a == '?' && b == '?');
 }
@@ -74,7 +61,7 @@ static const char *fill_hole(gen_out_t *out, gen_file_t *file, const char *at) {
     if (file->context == GEN_IN_CODE)
         dyna_buf_cstr(file->text, value);
     else if (file->context == GEN_IN_STRING)
-        add_to_string(file->text, value);
+        gen_escape_for_c(file->text, dyna_s(value));
     else
         add_to_comment(file, value, *rest);
     return rest;
@@ -111,11 +98,11 @@ static void expand(gen_out_t *out, gen_file_t *file, const char *text) {
     if (file->text->failed) gen_out_of_memory(out->run);
 }
 
-/* Valid until the next call. */
-static const char *expand_aside(gen_out_t *out, gen_context_t context, const char *text) {
-    gen_file_t aside = {.text = out->scratch, .context = context};
+/* The filled template, which is valid until the next call. */
+static const char *expand_in_scratch(gen_out_t *out, gen_context_t context, const char *text) {
+    gen_file_t scratch = {.text = out->scratch, .context = context};
     out->scratch->len = 0;
-    expand(out, &aside, text);
+    expand(out, &scratch, text);
     return dyna_buf_view(out->scratch).ptr;
 }
 
@@ -155,7 +142,7 @@ static void wrap(dyna_buf_t *to, const char *text, size_t column, const char *ga
 
 void gen_comment(gen_out_t *out, const char *doc) {
     gen_header(out, "\n/* ");
-    wrap(out->header.text, expand_aside(out, GEN_IN_COMMENT, doc), 3, " ", " * ");
+    wrap(out->header.text, expand_in_scratch(out, GEN_IN_COMMENT, doc), 3, " ", " * ");
     gen_header(out, " */\n");
 }
 
@@ -163,14 +150,14 @@ void gen_inline(gen_out_t *out, const char *doc, const char *signature, const ch
     static const char storage[] = "static inline ";
     if (doc) gen_comment(out, doc);
     gen_header(out, storage);
-    wrap(out->header.text, expand_aside(out, GEN_IN_CODE, signature), strlen(storage), ", ", "        ");
+    wrap(out->header.text, expand_in_scratch(out, GEN_IN_CODE, signature), strlen(storage), ", ", "        ");
     gen_header(out, " {\n");
     gen_header(out, body);
     gen_header(out, "}\n");
 }
 
 const char *gen_text(gen_out_t *out, const char *text) {
-    const char *filled = expand_aside(out, GEN_IN_CODE, text);
+    const char *filled = expand_in_scratch(out, GEN_IN_CODE, text);
     return gen_copy(out->run, filled, out->scratch->len);
 }
 

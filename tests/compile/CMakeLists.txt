@@ -35,3 +35,10 @@ foreach(family gcc clang)
             -DFAMILY=${family} "-DCOMPILE=${joined}" -P ${CMAKE_CURRENT_SOURCE_DIR}/ExpectDiagnostics.cmake)
     endforeach()
 endforeach()
+
+if(DYNALOOP_SANITIZE)
+    set(sanitize -fsanitize=${DYNALOOP_SANITIZE})
+endif()
+compile_test(compile_stale_model ${CMAKE_CURRENT_SOURCE_DIR}/stale_model.sh ${PROJECT_SOURCE_DIR}/include
+    $<TARGET_FILE:dynaloop_shared> ${CMAKE_C_COMPILER} ${sanitize})
+add_dependencies(compile_stale_model dynaloop_shared)

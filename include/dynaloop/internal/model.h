@@ -6,6 +6,14 @@
 
 DYNA_BEGIN_DECLS
 
+/* The version of all that generated code and the library share: these tables, the numbers of their enums, and
+ * the structs and functions under <dynaloop/internal/>. Raise both macros in a release that changes any of
+ * it. A generated header refuses to compile under another version, and generated tables point to the symbol,
+ * so they neither link nor load with a library of another version. */
+#define DYNA_MODEL_VERSION 2
+#define DYNA_MODEL_SYMBOL dyna_model_version_2
+DYNA_API extern const int DYNA_MODEL_SYMBOL;
+
 /* A schema type, and the C type that holds it. */
 typedef enum {
     DYNA_TYPE_STRING = 1, /* dyna_str_t */
@@ -74,7 +82,8 @@ typedef struct {
     const dyna_enum_member_t *members;
     uint32_t count;
     bool lenient;
-    dyna_name_table_t names; /* not of flags */
+    dyna_name_table_t names;  /* not of flags */
+    const int *model_version; /* &DYNA_MODEL_SYMBOL */
 } dyna_enum_t;
 
 /* A slot is where a value stands in a struct, list or map: the value itself, or if `boxed` a pointer to it.
@@ -130,12 +139,14 @@ struct dyna_record {
     const char *name;
     const dyna_field_t *fields;
     uint32_t field_count;
-    uint32_t size, extras_offset;
+    uint32_t size;
+    uint32_t extras_slot;        /* the offset of `extras` */
     bool drop_unknown;           /* the schema opted out of keeping unknown attributes */
     const dyna_entity_t *entity; /* NULL for a document */
     dyna_name_table_t names;
-    bool derives;    /* a field is computed or has a default */
-    bool model_free; /* dyna_item_record, which has nothing of the above but its size */
+    bool derives;             /* a field is computed or has a default */
+    bool model_free;          /* dyna_item_record, which has nothing of the above but its size */
+    const int *model_version; /* &DYNA_MODEL_SYMBOL */
 };
 
 /* The keys of a table or of one index. Only a global index has more than one attribute in either key. */

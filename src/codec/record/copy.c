@@ -81,7 +81,7 @@ static void own_record(dyna_copier_t *copier, const dyna_record_t *record, char 
     if (!dyna_copier_enter(copier)) return;
     for (const dyna_field_t *field = record->fields; field != dyna_fields_end(record); field++)
         if (!field->compute) own_slot(copier, field->type, object + field->offset);
-    dyna_extras_t *extras = dyna_own(copier, object + record->extras_offset, sizeof *extras);
+    dyna_extras_t *extras = dyna_own(copier, object + record->extras_slot, sizeof *extras);
     if (extras) {
         dyna_own_item(copier, &extras->unknown);
         dyna_own_item(copier, &extras->enums);

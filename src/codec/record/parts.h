@@ -19,7 +19,7 @@ typedef struct DYNA_MAY_ALIAS {
 
 static inline const dyna_extras_t *dyna_extras_of(const dyna_record_t *record, const void *object) {
     const dyna_extras_t *extras;
-    memcpy((void *)&extras, (const char *)object + record->extras_offset, sizeof extras);
+    memcpy((void *)&extras, (const char *)object + record->extras_slot, sizeof extras);
     return extras;
 }
 

@@ -11,7 +11,7 @@ static dyna_code_t need_extras(const dyna_record_t *record, dyna_arena_t *arena,
     *extras = dyna_arena_take(arena, sizeof **extras);
     if (!*extras) return DYNA_E_NO_MEMORY;
     **extras = (dyna_extras_t){0};
-    memcpy((char *)object + record->extras_offset, (void *)extras, sizeof *extras);
+    memcpy((char *)object + record->extras_slot, (void *)extras, sizeof *extras);
     return DYNA_OK;
 }
 

@@ -1,5 +1,6 @@
-#include "name_table.h"
-
+/* Builds the hash tables by which the decoder tells what an attribute name means to a record, and which
+ * member of an enum a stored name is. */
+#include "builder.h"
 #include "core/names.h"
 
 #include <inttypes.h>
@@ -9,12 +10,12 @@ enum { SEEDS_TRIED = 64 };
 typedef struct {
     dyna_name_t *names;
     size_t count;
-    gen_out_t *out;
+    gen_run_t *run;
 } name_list_t;
 
 static void add(name_list_t *list, const char *text, dyna_name_role_t role, size_t field, size_t rank) {
     size_t len = strlen(text);
-    char *padded = memcpy(gen_scratch(list->out, len + sizeof(uint64_t), 1), text, len + 1);
+    char *padded = memcpy(gen_alloc(list->run, len + sizeof(uint64_t), 1), text, len + 1);
     list->names[list->count++] = (dyna_name_t){
         padded, (uint32_t)len, role, (uint32_t)field, (uint32_t)rank, dyna_name_head(dyna_sn(padded, len))};
 }
@@ -31,14 +32,14 @@ static void add_keys(name_list_t *list, const gen_entity_t *entity) {
 }
 
 /* A name may come twice, as a plain key does; its first meaning holds. */
-static name_list_t list_names(gen_out_t *out, const gen_record_t *record) {
+static name_list_t list_names(const gen_builder_t *builder, const gen_record_t *record) {
     const gen_entity_t *entity = record->entity;
     size_t room = record->field_count;
     if (entity)
         room +=
             1 + entity->shared->key_attribute_count + (entity->index_count + 1) * 2 * GEN_MAX_KEY_ATTRIBUTES;
     for (size_t i = 0; i < record->field_count; i++) room += record->fields[i].former_name_count;
-    name_list_t list = {gen_scratch(out, room + 1, sizeof(dyna_name_t)), 0, out};
+    name_list_t list = {GEN_NEW(builder->run, dyna_name_t, room + 1), 0, builder->run};
 
     if (entity && entity->discriminator)
         add(&list, entity->discriminator_attribute, DYNA_NAME_DISCRIMINATOR, 0, 0);
@@ -52,7 +53,7 @@ static name_list_t list_names(gen_out_t *out, const gen_record_t *record) {
     }
     for (size_t i = 0; i < record->field_count; i++) {
         const gen_field_t *field = &record->fields[i];
-        if (!is_read(field) && field->flags & (DYNA_FIELD_KEY_ONLY | DYNA_FIELD_WRITE_ONLY))
+        if (field->flags & DYNA_FIELD_KEY_ONLY || (field->stored && gen_is_computed(builder, field)))
             add(&list, field->attribute, DYNA_NAME_DERIVED, 0, 0);
     }
     if (entity) add_keys(&list, entity);
@@ -88,41 +89,40 @@ static uint64_t best_seed(dyna_name_t *buckets, const name_list_t *list, uint32_
     return best;
 }
 
-/* ${name_table} is what to call it. */
-static const char *emit_table(gen_out_t *out, name_list_t list) {
-    static const char *const roles[] = {"UNKNOWN", "FIELD", "FORMER", "DISCRIMINATOR", "DERIVED"};
+static dyna_name_table_t build_table(name_list_t list, gen_initializer_t *init) {
     uint32_t bits = 1;
     while ((size_t)1 << bits < 3 * list.count) bits++;
     size_t size = (size_t)1 << bits;
-    dyna_name_t *buckets = gen_scratch(out, size, sizeof *buckets);
+    dyna_name_t *buckets = GEN_NEW(list.run, dyna_name_t, size);
     uint64_t seed = best_seed(buckets, &list, bits);
     fill(buckets, &list, seed, bits);
 
-    gen_set(out, "bucket_count", "%zu", size);
-    gen_source(out, "\nstatic const dyna_name_t ${name_table}[${bucket_count}] = {\n");
+    gen_initializer_t array = {.run = list.run};
     for (size_t i = 0; i < size; i++) {
         const dyna_name_t *name = &buckets[i];
-        if (!name->role) continue;
-        gen_set(out, "bucket_text", "%s", name->text);
-        gen_source(out, gen_format(out,
-                                   "    [%zu] = {\"${bucket_text}\", %" PRIu32 ", DYNA_NAME_%s, %" PRIu32
-                                   ", %" PRIu32 ", 0x%" PRIx64 "U},\n",
-                                   i, name->len, roles[name->role], name->field, name->rank, name->head));
+        if (name->role)
+            gen_note_element(&array,
+                             "[%zu] = {%s, %" PRIu32 ", %d, %" PRIu32 ", %" PRIu32 ", 0x%" PRIx64 "U}", i,
+                             gen_c_string(list.run, dyna_s(name->text)), name->len, (int)name->role,
+                             name->field, name->rank, name->head);
     }
-    gen_source(out, list.count ? "};\n" : "    {0},\n};\n");
-    return gen_text(
-        out, gen_format(out, "    .names = {${name_table}, 0x%" PRIx64 "U, %" PRIu32 "},\n", seed, bits));
+    if (!list.count) gen_note_element(&array, "{0}");
+    dyna_name_table_t table;
+    GEN_SET(init, &table, seed, seed);
+    GEN_SET(init, &table, bits, bits);
+    GEN_SET_AS(init, &table, buckets, buckets, "(const dyna_name_t[%zu])%s", size, gen_braced(&array));
+    return table;
 }
 
-const char *gen_name_table(gen_out_t *out, const gen_record_t *record) {
-    gen_set(out, "name_table", "%s_attribute_table", record->c_name);
-    return emit_table(out, list_names(out, record));
+dyna_name_table_t gen_build_attribute_names(gen_builder_t *builder, const gen_record_t *record,
+                                            gen_initializer_t *init) {
+    return build_table(list_names(builder, record), init);
 }
 
-const char *gen_member_table(gen_out_t *out, const gen_enum_t *enumeration) {
-    name_list_t list = {gen_scratch(out, enumeration->member_count + 1, sizeof(dyna_name_t)), 0, out};
+dyna_name_table_t gen_build_member_names(gen_builder_t *builder, const gen_enum_t *enumeration,
+                                         gen_initializer_t *init) {
+    name_list_t list = {GEN_NEW(builder->run, dyna_name_t, enumeration->member_count), 0, builder->run};
     for (size_t i = 0; i < enumeration->member_count; i++)
         add(&list, enumeration->members[i].name, DYNA_NAME_FIELD, i, 0);
-    gen_set(out, "name_table", "%s_member_table", enumeration->c_name);
-    return emit_table(out, list);
+    return build_table(list, init);
 }
