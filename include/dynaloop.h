@@ -16,6 +16,7 @@
 #include <dynaloop/future.h>
 #include <dynaloop/get.h>
 #include <dynaloop/key.h>
+#include <dynaloop/lock.h>
 #include <dynaloop/memory.h>
 #include <dynaloop/model.h>
 #include <dynaloop/page.h>

@@ -2,6 +2,7 @@
 #include "loop/client.h"
 
 #include "loop/net/net.h"
+#include "loop/ops/lease/contender.h"
 #include "loop/telemetry.h"
 
 #include <openssl/crypto.h>
@@ -83,6 +84,7 @@ static void free_client(dyna_client_t *client) {
     dyna_json_parser_free(client->reply_parser);
     dyna_json_parser_free(client->request_parser);
     dyna_signer_free(client->signer);
+    dyna_known_locks_free(client->known_locks);
     wipe(client->head.data, client->head.capacity);
     dyna_buf_free(&client->head);
     dyna_config_free(&client->config);

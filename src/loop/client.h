@@ -42,6 +42,7 @@ struct dyna_client {
     dyna_buf_t head;      /* the HTTP head of the request that was signed last */
     dyna_destination_t *destinations;
     struct dyna_denied_table *denied_tables; /* see ops/failed_item.h */
+    struct dyna_known_locks *known_locks;    /* NULL until it contends for one */
     dyna_alarms_t alarms;
     dyna_quota_t quota;
     dyna_limiter_t limiter;

@@ -68,6 +68,33 @@ static void signal_task(dyna_dispatch_t *dispatch, dyna_task_t *task, unsigned s
     wake(dispatch);
 }
 
+void dyna_dispatch_signal(dyna_dispatch_t *dispatch, dyna_task_t *task, unsigned signals) {
+    dyna_dispatch_lock(dispatch);
+    signal_task(dispatch, task, signals);
+    dyna_dispatch_unlock(dispatch);
+}
+
+/* Tells the tasks that want to know that the client is draining. The caller holds the lock. */
+static void signal_drain(dyna_dispatch_t *dispatch) {
+    dispatch->stopping_last = 0;
+    for (uint32_t i = 0; i < dispatch->slot_count; i++) {
+        dyna_task_t *task = dispatch->slots[i].task;
+        if (!task || !task->type->stop) continue;
+        task->stops_last = false;
+        signal_task(dispatch, task, DYNA_SIGNAL_DRAIN);
+    }
+}
+
+void dyna_task_stop_last(dyna_task_t *task) {
+    dyna_dispatch_t *dispatch = &task->client->dispatch;
+    dyna_dispatch_lock(dispatch);
+    assert(dispatch->state != DYNA_CLIENT_OPEN && !task->stops_last);
+    task->stops_last = true;
+    dispatch->stopping_last++;
+    wake(dispatch);
+    dyna_dispatch_unlock(dispatch);
+}
+
 /* Serves the tasks that are ready now. Those that this makes ready wait for the loop's next turn. */
 static void run_round(dyna_dispatch_t *dispatch) {
     assert(dyna_on_loop_thread(DYNA_CONTAINER(dispatch, dyna_client_t, dispatch)));
@@ -86,6 +113,7 @@ static void run_round(dyna_dispatch_t *dispatch) {
         dyna_dispatch_lock(dispatch);
     }
     dyna_unlink(&end);
+    if (dispatch->stopping_last && dispatch->stopping_last == dispatch->tasks) signal_drain(dispatch);
     bool more = dispatch->woken = !dyna_list_empty(&dispatch->ready);
     bool shutting_down = dispatch->state != DYNA_CLIENT_OPEN;
     bool finished = shutting_down && dispatch->tasks == 0;
@@ -141,6 +169,7 @@ void dyna_dispatch_advance(dyna_dispatch_t *dispatch, dyna_client_state_t state)
     assert(state == DYNA_CLIENT_DRAINING || state == DYNA_CLIENT_CLOSING);
     if (state <= dispatch->state) return;
     dispatch->state = state;
+    if (state == DYNA_CLIENT_DRAINING) signal_drain(dispatch);
     for (uint32_t i = 0; state == DYNA_CLIENT_CLOSING && i < dispatch->slot_count; i++)
         if (dispatch->slots[i].task) signal_task(dispatch, dispatch->slots[i].task, DYNA_SIGNAL_CLOSE);
     wake(dispatch);
@@ -200,7 +229,8 @@ static dyna_code_t add_locked(dyna_dispatch_t *dispatch, dyna_task_t *task) {
     if (task->call.op) *task->call.op = task->op;
     task->call.op = NULL;
     dyna_future_bind(task->sink, task->op, task->type->paged);
-    signal_task(dispatch, task, DYNA_SIGNAL_START);
+    bool drains = dispatch->state == DYNA_CLIENT_DRAINING && task->type->stop;
+    signal_task(dispatch, task, drains ? DYNA_SIGNAL_START | DYNA_SIGNAL_DRAIN : DYNA_SIGNAL_START);
     if (task->call.parent.client) join_parent(dispatch, task);
     return DYNA_OK;
 }
@@ -224,7 +254,10 @@ void dyna_dispatch_remove(dyna_dispatch_t *dispatch, dyna_task_t *task) {
     dyna_unlink(&task->children); /* the children stay linked to each other until each ends */
     unsigned tasks = atomic_load_explicit(&dispatch->tasks, memory_order_relaxed);
     atomic_store_explicit(&dispatch->tasks, tasks - 1, memory_order_relaxed);
-    if (dispatch->state != DYNA_CLIENT_OPEN) wake(dispatch);
+    if (dispatch->state != DYNA_CLIENT_OPEN) {
+        dispatch->stopping_last -= task->stops_last;
+        wake(dispatch);
+    }
     dyna_dispatch_unlock(dispatch);
 }
 

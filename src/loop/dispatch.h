@@ -11,7 +11,8 @@ enum {
     DYNA_SIGNAL_RESUME = 1 << 1,
     DYNA_SIGNAL_WAKE = 1 << 2,
     DYNA_SIGNAL_CANCEL = 1 << 3,
-    DYNA_SIGNAL_CLOSE = 1 << 4
+    DYNA_SIGNAL_CLOSE = 1 << 4,
+    DYNA_SIGNAL_DRAIN = 1 << 5 /* only for a task whose type has `stop` */
 };
 
 /* A client only moves down this list, and may skip draining. */
@@ -38,6 +39,7 @@ typedef struct {
     struct dyna_task_slot *slots; /* indexed by the `slot` of a dyna_op_t */
     uint32_t slot_count, first_free, max_tasks;
     atomic_uint tasks;
+    uint32_t stopping_last; /* the tasks that have `stops_last` set */
 } dyna_dispatch_t;
 
 /* After a failure there is nothing to close. */
@@ -79,6 +81,9 @@ dyna_code_t dyna_dispatch_add(dyna_dispatch_t *dispatch, dyna_task_t *task);
 /* From now on the task's `op` names nothing. */
 void dyna_dispatch_remove(dyna_dispatch_t *dispatch, dyna_task_t *task);
 
+/* Queues signals for a task that has not ended. */
+void dyna_dispatch_signal(dyna_dispatch_t *dispatch, dyna_task_t *task, unsigned signals);
+
 /* Records that this thread is the client's own. NULL records that it is no client's. */
 void dyna_dispatch_claim_thread(dyna_dispatch_t *dispatch);
 
@@ -91,5 +96,6 @@ void dyna_task_signalled(dyna_task_t *task, unsigned signals);
 /* Whether an abort is on its way to the task. */
 static inline bool dyna_task_abort_pending(const dyna_task_t *task) {
     unsigned signals = atomic_load_explicit(&task->signals, memory_order_relaxed);
-    return !task->aborted && (signals & (DYNA_SIGNAL_CANCEL | DYNA_SIGNAL_CLOSE));
+    if (!(signals & (DYNA_SIGNAL_CANCEL | DYNA_SIGNAL_CLOSE)) || task->aborted) return false;
+    return !task->type->stop || (signals & DYNA_SIGNAL_CLOSE);
 }

@@ -80,6 +80,10 @@ void dyna_task_end(dyna_task_t *task, const dyna_error_t *error) {
     if (error) error = dyna_fault_copy(&copy, error);
     stop_activity(task, NULL);
     dyna_dispatch_remove(&task->client->dispatch, task);
+    if (!task->result) {
+        dispose(task);
+        return;
+    }
     dyna_page_head_t *head = task->result;
     dyna_status_t *status = task->result;
     status->error = error ? keep_error(task, error) : NULL;
@@ -90,6 +94,15 @@ void dyna_task_end(dyna_task_t *task, const dyna_error_t *error) {
     }
     deliver(task, status);
     dispose(task);
+}
+
+dyna_flow_t dyna_task_deliver_early(dyna_task_t *task) {
+    assert(dyna_on_loop_thread(task->client) && !task->type->paged);
+    dyna_alarm_stop(&task->client->alarms, &task->deadline);
+    ((dyna_status_t *)task->result)->memory = task->arena;
+    dyna_flow_t flow = deliver(task, task->result);
+    task->result = NULL; /* the user may be reading it on another thread */
+    return flow;
 }
 
 static void abort_task(dyna_task_t *task, dyna_fault_t *why) {
@@ -109,7 +122,10 @@ static void on_deadline(dyna_alarm_t *alarm) {
     dyna_fault_t why;
     dyna_fault_set(&why, DYNA_E_TIMEOUT, "the call's deadline of %u ms passed", task->call.timeout_ms);
     why.error.transient = true;
-    abort_task(task, &why);
+    if (task->type->stop)
+        task->type->stop(task, &why.error);
+    else
+        abort_task(task, &why);
 }
 
 static void start_deadline(dyna_task_t *task) {
@@ -149,9 +165,23 @@ void dyna_task_wait(dyna_task_t *task, uint64_t delay_ms, void (*then)(dyna_task
     dyna_alarm_set(&task->client->alarms, &task->wait, delay_ms, on_wait_over);
 }
 
+/* A task with `stop` outlives a cancel, so it gets every signal, one a round, and a resume before a cancel.
+ * Returns the signals to act on in the usual way; 0 if it has acted. */
+static unsigned take_one_signal(dyna_task_t *task, unsigned signals) {
+    static const dyna_error_t cancelled = DYNA_STATIC_ERROR(DYNA_E_CANCELLED, "the call was cancelled");
+    static const dyna_error_t draining = DYNA_STATIC_ERROR(DYNA_E_CLOSED, "the client is draining");
+    if ((signals & DYNA_SIGNAL_CLOSE) || (!task->started && (signals & DYNA_SIGNAL_CANCEL))) return signals;
+    unsigned first = signals & -signals;
+    if (signals != first) dyna_dispatch_signal(&task->client->dispatch, task, signals - first);
+    if (first < DYNA_SIGNAL_CANCEL) return first;
+    task->type->stop(task, first == DYNA_SIGNAL_CANCEL ? &cancelled : &draining);
+    return 0;
+}
+
 /* Acts on only one signal, because any step may end and free the task. A wake that came with an abort or the
  * start is therefore queued again first. */
 void dyna_task_signalled(dyna_task_t *task, unsigned signals) {
+    if (task->type->stop) signals = take_one_signal(task, signals);
     bool aborting = (signals & (DYNA_SIGNAL_CANCEL | DYNA_SIGNAL_CLOSE)) && !task->aborted;
     if ((signals & DYNA_SIGNAL_WAKE) && (aborting || (signals & DYNA_SIGNAL_START))) dyna_task_wake(task->op);
     if (aborting) {

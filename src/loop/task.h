@@ -37,6 +37,11 @@ typedef struct {
      * task's requests are already dropped, without their callbacks, and its wait is stopped. It must end the
      * task, now or later. If it is NULL, the task ends with `why`. */
     void (*abort)(dyna_task_t *task, const dyna_error_t *why);
+    /* For a task that must send requests before it ends, such as to release a lease. If it is set, then once
+     * the task has started, a cancel or the deadline calls it in place of `abort`, with the task's requests
+     * and wait left alone. So does the start of a drain, with DYNA_E_CLOSED. It can be called several times,
+     * and a close still aborts the task. */
+    void (*stop)(dyna_task_t *task, const dyna_error_t *why);
     /* Called when the user resumes a paused task, and after dyna_task_wake. */
     void (*resume)(dyna_task_t *task);
     /* Frees what is not in the task's arena and stops its own alarms: after the last callback, or on a
@@ -62,7 +67,7 @@ struct dyna_task {
     dyna_alarm_t deadline, wait;
     void (*after_wait)(dyna_task_t *task);
     atomic_uint signals; /* the DYNA_SIGNAL_* bits that it has yet to act on */
-    bool started, paused, aborted, cancels_children;
+    bool started, paused, aborted, stops_last, cancels_children;
 };
 
 /* A zeroed state machine, or NULL with the last error set (return dyna_last_error()->code). `call` may be
@@ -81,6 +86,13 @@ void dyna_task_end(dyna_task_t *task, const dyna_error_t *error);
  * caller ends the task; on DYNA_PAUSE it waits for `resume`, or for `abort` (a task that was cancelled
  * meanwhile pauses). The deadline starts again with each page and leaves out pauses. */
 dyna_flow_t dyna_task_page(dyna_task_t *task, void *page, dyna_arena_t *memory);
+
+/* Delivers `task->result` as a success while the task goes on. Its deadline is over, and dyna_task_end will
+ * deliver nothing. DYNA_STOP means that the result went to a future that had been freed. */
+dyna_flow_t dyna_task_deliver_early(dyna_task_t *task);
+
+/* During a drain: has `stop` called again once only tasks that have asked for this are left. */
+void dyna_task_stop_last(dyna_task_t *task);
 
 /* Calls `then` after `delay_ms`. A task has one such wait; more take alarms on dyna_client_alarms. */
 void dyna_task_wait(dyna_task_t *task, uint64_t delay_ms, void (*then)(dyna_task_t *task));
