@@ -1,11 +1,13 @@
 /* Batches: any number of gets, or of puts and deletes, split into requests that go out side by side. The
  * generator emits typed twins, such as order_batch_put. The rules of call.h apply.
  *
- * A batch is not atomic and takes no conditions. What the service leaves unprocessed is sent again after a
- * backoff. Gets of one key are merged, and writes to one key are applied in the order given.
+ * A batch is not atomic and takes no conditions. It slows down while the service throttles it, rides out
+ * outages, and sends again what was left unprocessed or went unanswered. Gets of one key are merged. Of the
+ * waiting writes to one key only the last is sent, and never while an earlier one is under way.
  *
- * A batch that stalls, runs out of attempts, or fails after part of it is done ends with
- * DYNA_E_BATCH_INCOMPLETE. However it ends, its result says what was done and what remains. */
+ * A batch that gives up, or fails after part of it is done, ends with DYNA_E_BATCH_INCOMPLETE. One that wrote
+ * a key again after an unanswered write to it does all its work and ends with DYNA_E_OUTCOME_UNKNOWN. However
+ * it ends, its result says what was done and what remains. */
 #pragma once
 
 #include <dynaloop/capacity.h>
@@ -17,8 +19,10 @@ DYNA_BEGIN_DECLS
 
 /* What the options of every batch begin with. */
 #define DYNA_BATCH_OPTS                                                                                      \
-    uint32_t concurrency; /* requests under way at once; default 8, at most 256 */                           \
-    uint32_t max_stalls;  /* gives up after so many requests in a row without progress; default 8 */         \
+    uint32_t concurrency;  /* the most requests under way at once; default 8, at most 256 */                 \
+    uint32_t max_capacity; /* units a second; default: no limit. Implies DYNA_CAPACITY_TOTAL */              \
+    uint32_t outage_ms;    /* gives up after so long without progress; default 15 minutes */                 \
+    uint32_t max_stalls; /* gives up after so many requests in a row without progress; default: no limit */  \
     dyna_capacity_mode_t capacity;                                                                           \
     dyna_call_opts_t call
 
@@ -41,10 +45,16 @@ typedef struct DYNA_MAY_ALIAS {
 /* A position counts the items or keys of a batch from 0, in the order given. */
 #define DYNA_BATCH_RESULT(item_type)                                                                         \
     DYNA_RESULT_HEAD;                                                                                        \
-    size_t done; /* how many are written, deleted or looked up */                                            \
+    size_t done; /* how many are looked up, written, or superseded by a write that is done */                \
     /* The positions of all others, ascending. A write among them may have been applied unanswered. */       \
     const size_t *remaining;                                                                                 \
     size_t remaining_count;                                                                                  \
+    /* Writes that were sent again after an unanswered attempt, which may yet be applied. Ascending. */      \
+    const size_t *resent;                                                                                    \
+    size_t resent_count;                                                                                     \
+    /* Writes that are done, but that an earlier, unanswered write to their key may undo. Ascending. */      \
+    const size_t *uncertain;                                                                                 \
+    size_t uncertain_count;                                                                                  \
     size_t requests;                                                                                         \
     /* What a get of one entity found, each item once, in the order of the keys. */                          \
     const item_type *items;                                                                                  \

@@ -109,7 +109,7 @@ TEST(model_free_keys_are_compared_by_value) {
     };
     const dyna_item_key_t wanted[] = {dyna_item_key(id, dyna_value_number(dyna_s("1e2"))),
                                       dyna_item_key(id, dyna_value_decimal(dyna_decimal(10000, 2)))};
-    REQUIRE(complete(dyna_batch_put_future(readings, items, 2, NULL), 2) == 2);
+    REQUIRE(complete(dyna_batch_put_future(readings, items, 2, NULL), 2) == 1);
     dyna_batch_future_t future = dyna_batch_get_future(
         readings, wanted, 2, &(dyna_batch_get_opts_t){.project = DYNA_PATHS(dyna_path("v"))});
     const dyna_batch_result_t *result = dyna_batch_await(future);

@@ -66,10 +66,10 @@ static void call_each_verb(dyna_client_t *client, dyna_str_t customer, dyna_str_
     order_query_opts_t query = {.sk = order_sk_between(1, SECRET_NUMBER), .filter = condition};
     check(order_query_future(orders, order_pk(customer), &query).base);
     check(order_query_future(orders, order_pk(customer), &(order_query_opts_t){.token = value}).base);
-    check(order_batch_get_future(orders, &key, 1, NULL).base);
+    check(order_batch_get_future(orders, &key, 1, &(order_batch_get_opts_t){.call.max_attempts = 2}).base);
     check(cart_modify_future(cart_table(client, NULL), cart_key(customer), NULL, change, NULL).base);
     for (size_t count = 1; count <= 2; count++) { /* twice the same key is refused */
-        check(order_batch_put_future(orders, pair, count, NULL).base);
+        check(order_batch_put_future(orders, pair, count, &(dyna_batch_opts_t){.call.max_attempts = 2}).base);
         dyna_tx_t *tx = dyna_tx_new(client);
         for (size_t i = 0; i < count; i++) order_tx_put(tx, orders, &pair[i], NULL);
         check(dyna_tx_send_future(tx, NULL).base);

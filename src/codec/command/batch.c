@@ -159,7 +159,7 @@ dyna_code_t dyna_batch_body(dyna_buf_t *body, const dyna_batch_chunk_t *chunk, b
         dyna_buf_cstr(body, gets ? "{\"Keys\":[" : "[");
         for (size_t i = first; i < chunk->count; i++) {
             if (chunk->entries[i]->group != group) continue;
-            write_entry(body, &chunk->entries[i]->work, gets);
+            write_entry(body, &chunk->entries[i]->sent->work, gets);
             written[i] = true;
         }
         dyna_buf_char(body, ']');

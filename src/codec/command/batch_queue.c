@@ -3,6 +3,8 @@
 
 #include "codec/value/value.h"
 
+#include <assert.h>
+
 /* The service takes 16 MB; the rest is room for table names and punctuation. */
 enum { MAX_REQUEST_BYTES = 15 << 20, FIRST_BUCKETS = 16 };
 
@@ -90,24 +92,28 @@ static dyna_batch_group_t *group_of(dyna_batch_queue_t *queue, const dyna_batch_
     return group;
 }
 
-/* The unfinished entry that comes first for the key of `entry`, or NULL. */
-static dyna_batch_entry_t *first_of_key(const dyna_batch_queue_t *queue, const dyna_batch_entry_t *entry) {
-    for (dyna_hashed_t *node = *bucket_of(&queue->keys, entry->hashed.hash); node; node = node->next) {
-        dyna_batch_entry_t *first = (dyna_batch_entry_t *)node;
-        if (node->hash == entry->hashed.hash && first->group == entry->group &&
-            dyna_str_equal(first->work.key, entry->work.key))
-            return first;
+/* The entry in `table` that has the key of `entry`, or NULL. */
+static dyna_batch_entry_t *find_key(const dyna_hash_table_t *table, const dyna_batch_entry_t *entry) {
+    if (!table->count) return NULL;
+    for (dyna_hashed_t *node = *bucket_of(table, entry->hashed.hash); node; node = node->next) {
+        dyna_batch_entry_t *found = (dyna_batch_entry_t *)node;
+        if (node->hash == entry->hashed.hash && found->group == entry->group &&
+            dyna_str_equal(found->work.key, entry->work.key))
+            return found;
     }
     return NULL;
 }
 
-static void make_ready(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry,
-                       dyna_batch_entry_t *last_of_key) {
-    entry->last_of_key = last_of_key;
-    insert(&queue->keys, &entry->hashed);
-    dyna_list_append(&entry->group->ready, &entry->ready);
-    if (!dyna_linked(&entry->group->active)) dyna_list_append(&queue->active, &entry->group->active);
+static void count_as_ready(dyna_batch_queue_t *queue, dyna_batch_group_t *group) {
+    if (!dyna_linked(&group->active)) dyna_list_append(&queue->active, &group->active);
     queue->ready_count++;
+}
+
+static void start_chain(dyna_batch_queue_t *queue, dyna_batch_entry_t *first, dyna_batch_entry_t *last) {
+    first->last_of_key = last;
+    insert(&queue->keys, &first->hashed);
+    dyna_list_append(&first->group->ready, &first->ready);
+    count_as_ready(queue, first->group);
 }
 
 dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_target_t *target,
@@ -133,13 +139,51 @@ dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_tar
     queue->pending_count++;
     queue->pending_bytes += capacity;
 
-    dyna_batch_entry_t *first = first_of_key(queue, entry);
+    entry->after_unanswered = find_key(&queue->unanswered_keys, entry) != NULL;
+    dyna_batch_entry_t *first = find_key(&queue->keys, entry);
     if (first) {
         first->last_of_key->next_of_key = entry;
         first->last_of_key = entry;
     } else {
-        make_ready(queue, entry, entry);
+        start_chain(queue, entry, entry);
     }
+    return DYNA_OK;
+}
+
+/* ---- Unanswered writes ---- */
+
+static dyna_code_t mark_unanswered(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
+    entry->unanswered = true;
+    for (dyna_batch_entry_t *later = entry->next_of_key; later; later = later->next_of_key)
+        later->after_unanswered = true;
+    if (find_key(&queue->unanswered_keys, entry)) return DYNA_OK;
+    DYNA_TRY(reserve(&queue->unanswered_keys, queue->arena));
+    dyna_batch_entry_t *copy = dyna_arena_take(queue->arena, sizeof *copy + text_size(entry->work.key));
+    if (!copy) return DYNA_E_NO_MEMORY;
+    char *room = (char *)(copy + 1);
+    *copy = (dyna_batch_entry_t){.hashed.hash = entry->hashed.hash, .group = entry->group};
+    copy->work.key = copy_text(&room, entry->work.key);
+    insert(&queue->unanswered_keys, &copy->hashed);
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_batch_queue_unanswered(dyna_batch_queue_t *queue, const dyna_batch_chunk_t *chunk) {
+    assert(!queue->gets);
+    dyna_code_t code = DYNA_OK;
+    for (size_t i = 0; i < chunk->count; i++)
+        if (mark_unanswered(queue, chunk->entries[i]->sent) != DYNA_OK) code = DYNA_E_NO_MEMORY;
+    return code;
+}
+
+static dyna_code_t add_position(dyna_positions_t *list, size_t position, dyna_arena_t *arena) {
+    if (list->count == list->capacity) {
+        size_t capacity = list->capacity ? 2 * list->capacity : DYNA_BATCH_MAX_WRITES;
+        size_t *items = dyna_arena_take(arena, capacity * sizeof *items);
+        if (!items) return DYNA_E_NO_MEMORY;
+        if (list->count) memcpy(items, list->items, list->count * sizeof *items);
+        *list = (dyna_positions_t){items, list->count, capacity};
+    }
+    list->items[list->count++] = position;
     return DYNA_OK;
 }
 
@@ -148,9 +192,14 @@ dyna_code_t dyna_batch_queue_copy(dyna_batch_queue_t *queue, const dyna_batch_qu
     for (dyna_link_t *link = other->pending.next; link != &other->pending; link = link->next) {
         const dyna_batch_entry_t *entry = DYNA_PENDING_ENTRY(link);
         DYNA_TRY(dyna_batch_queue_add(queue, &entry->group->target, &entry->work));
+        dyna_batch_entry_t *copy = DYNA_PENDING_ENTRY(queue->pending.prev);
+        copy->after_unanswered |= entry->after_unanswered;
+        if (entry->unanswered) DYNA_TRY(mark_unanswered(queue, copy));
     }
     return DYNA_OK;
 }
+
+/* ---- Requests ---- */
 
 static size_t wire_size(const dyna_batch_entry_t *entry) {
     return entry->work.key.len + entry->work.item.len;
@@ -165,26 +214,41 @@ static bool has_table_with_other_settings(const dyna_batch_chunk_t *chunk, const
     return false;
 }
 
-void dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk) {
+static void take_ready(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk, size_t max_size) {
     size_t bytes = 0;
-    for (size_t i = 0; i < chunk->count; i++) bytes += wire_size(chunk->entries[i]);
     bool full = false;
     while (!full && !dyna_list_empty(&queue->active)) {
         dyna_batch_group_t *group = DYNA_CONTAINER(queue->active.next, dyna_batch_group_t, active);
         if (has_table_with_other_settings(chunk, group)) return;
         while (!dyna_list_empty(&group->ready)) {
-            dyna_batch_entry_t *entry = DYNA_CONTAINER(group->ready.next, dyna_batch_entry_t, ready);
-            bytes += wire_size(entry);
-            full = chunk->count == dyna_batch_limit(queue) || (chunk->count && bytes > MAX_REQUEST_BYTES);
+            dyna_batch_entry_t *first = DYNA_CONTAINER(group->ready.next, dyna_batch_entry_t, ready);
+            size_t size = chunk->size + dyna_batch_entry_size(first->last_of_key);
+            bytes += wire_size(first->last_of_key);
+            full = chunk->count == dyna_batch_limit(queue) ||
+                   (chunk->count && (bytes > MAX_REQUEST_BYTES || size > max_size));
             if (full) break;
-            dyna_unlink(&entry->ready);
+            dyna_unlink(&first->ready);
             queue->ready_count--;
-            chunk->entries[chunk->count++] = entry;
+            first->sent = first->last_of_key;
+            chunk->entries[chunk->count++] = first;
+            chunk->size = size;
         }
         /* Tables take turns, so that a busy one holds up no other. */
         dyna_unlink(&group->active);
         if (full) dyna_list_append(&queue->active, &group->active);
     }
+}
+
+dyna_code_t dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk, size_t max_size) {
+    assert(!chunk->count && !chunk->size);
+    take_ready(queue, chunk, max_size);
+    for (size_t i = 0; queue->unanswered_keys.count && i < chunk->count; i++) {
+        dyna_batch_entry_t *sent = chunk->entries[i]->sent;
+        if (!sent->unanswered || sent->resent) continue;
+        DYNA_TRY(add_position(&queue->resent, sent->position, queue->arena));
+        sent->resent = true;
+    }
+    return DYNA_OK;
 }
 
 static void remove_entry(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
@@ -194,26 +258,36 @@ static void remove_entry(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
     if (queue->recycles) dyna_pool_give(queue->arena->pool, entry, entry->capacity);
 }
 
-/* One get answers all of its key; a write lets the next one go. */
-static void finish(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
-    dyna_batch_entry_t *next = entry->next_of_key;
-    erase(&queue->keys, &entry->hashed);
-    for (; queue->gets && next; next = next->next_of_key) remove_entry(queue, next);
-    if (next) make_ready(queue, next, entry->last_of_key);
-    remove_entry(queue, entry);
+/* Finishes a chain up to the entry that was sent, and makes a new chain of the rest. */
+static dyna_code_t finish(dyna_batch_queue_t *queue, dyna_batch_entry_t *first) {
+    const dyna_batch_entry_t *sent = first->sent;
+    if (sent->after_unanswered) DYNA_TRY(add_position(&queue->uncertain, sent->position, queue->arena));
+    dyna_batch_entry_t *rest = sent->next_of_key;
+    erase(&queue->keys, &first->hashed);
+    if (rest) start_chain(queue, rest, first->last_of_key);
+    for (dyna_batch_entry_t *entry = first, *next; entry != rest; entry = next) {
+        next = entry->next_of_key;
+        remove_entry(queue, entry);
+    }
+    return DYNA_OK;
 }
 
-size_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk) {
-    size_t count = chunk->count;
-    chunk->count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (chunk->left[i])
-            chunk->entries[chunk->count++] = chunk->entries[i];
-        else
-            finish(queue, chunk->entries[i]);
-        chunk->left[i] = false;
+dyna_code_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk) {
+    dyna_code_t code = DYNA_OK;
+    for (size_t i = 0; i < chunk->count; i++) {
+        if (chunk->left[i] || finish(queue, chunk->entries[i]) == DYNA_OK) continue;
+        chunk->left[i] = true;
+        code = DYNA_E_NO_MEMORY;
     }
-    return count - chunk->count;
+    while (chunk->count) {
+        if (!chunk->left[--chunk->count]) continue;
+        dyna_batch_entry_t *first = chunk->entries[chunk->count];
+        chunk->left[chunk->count] = false;
+        dyna_list_prepend(&first->group->ready, &first->ready);
+        count_as_ready(queue, first->group);
+    }
+    chunk->size = 0;
+    return code;
 }
 
 void dyna_batch_queue_clear(dyna_batch_queue_t *queue) {

@@ -1,5 +1,9 @@
-/* The work of a batch, and which of it may go out next. Only the first unfinished entry of a key is ever
- * ready or in a request: that merges gets, and keeps writes to one key in order. No I/O and no lock. */
+/* The work of a batch, and which of it may go out next. No I/O and no lock.
+ *
+ * The unfinished entries of one key form a chain, and only the first of a chain is ever ready or in a
+ * request. It stands for the whole chain as it was when the request was made: one get answers all, and the
+ * last write supersedes those before it. Writes that join the chain later wait for the reply, which keeps
+ * them in order. */
 #pragma once
 
 #include "core/arena.h"
@@ -48,9 +52,15 @@ struct dyna_batch_entry {
     dyna_batch_group_t *group;
     dyna_link_t pending, ready;
     dyna_batch_entry_t *next_of_key, *last_of_key;
+    dyna_batch_entry_t *sent; /* of the first of a chain: the entry that its latest request carried */
     size_t position;
-    size_t capacity;   /* of its block, if that is from the pool */
-    const void *found; /* by a get */
+    uint32_t failed_attempts; /* in a row */
+    bool
+        unanswered; /* this write went out and got no answer, so the service may apply it at any later time */
+    bool after_unanswered; /* an earlier write to its key did */
+    bool resent;           /* it is in the queue's list of that name */
+    size_t capacity;       /* of its block, if that is from the pool */
+    const void *found;     /* by a get */
 };
 
 /* A chunk is the entries of one request. */
@@ -58,13 +68,22 @@ typedef struct {
     dyna_batch_entry_t *entries[DYNA_BATCH_MAX_GETS];
     bool left[DYNA_BATCH_MAX_GETS]; /* the reply did not finish it */
     size_t count;
+    size_t size; /* for the capacity limiter: 1 for each entry, and 1 more for each KB of an item */
 } dyna_batch_chunk_t;
+
+/* A growing list of positions, in no order. */
+typedef struct {
+    size_t *items;
+    size_t count, capacity;
+} dyna_positions_t;
 
 typedef struct dyna_batch_queue {
     dyna_arena_t *arena;
     bool gets;
     bool recycles; /* entries come from the arena's pool, and go back when they are done */
     dyna_hash_table_t groups, keys;
+    dyna_hash_table_t unanswered_keys;  /* copies of entries, without their items; kept to the end */
+    dyna_positions_t resent, uncertain; /* as in the result */
     dyna_link_t active;
     dyna_link_t pending; /* every unfinished entry, by position */
     size_t added, pending_count, pending_bytes, ready_count;
@@ -89,11 +108,21 @@ void dyna_batch_queue_clear(dyna_batch_queue_t *queue);
 dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_target_t *target,
                                  const dyna_batch_work_t *work);
 
-/* Adds a copy of each unfinished entry of `other`. */
+/* Adds a copy of each unfinished entry of `other`, with what is known of its unanswered writes. */
 dyna_code_t dyna_batch_queue_copy(dyna_batch_queue_t *queue, const dyna_batch_queue_t *other);
 
-/* Moves ready entries into `chunk`, beside those that it has, as far as one request allows. */
-void dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk);
+/* Moves ready entries into the empty `chunk`: as many as one request allows and `max_size` has room for, but
+ * at least one. The chunk is valid also after an error. */
+dyna_code_t dyna_batch_queue_fill(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk, size_t max_size);
 
-/* Finishes the entries of `chunk` that are not left, and keeps the others in it. Returns how many. */
-size_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk);
+/* Records that the writes of `chunk` may have arrived although no answer says so. */
+dyna_code_t dyna_batch_queue_unanswered(dyna_batch_queue_t *queue, const dyna_batch_chunk_t *chunk);
+
+/* Finishes the entries of `chunk` that are not left, and makes the others ready again, ahead of the rest. The
+ * chunk is empty afterwards, also after an error. */
+dyna_code_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk);
+
+/* What an entry adds to the `size` of a chunk. */
+static inline size_t dyna_batch_entry_size(const dyna_batch_entry_t *entry) {
+    return 1 + entry->work.item.len / 1024;
+}

@@ -313,6 +313,9 @@ void step_race(void) {
 void step_batch(void) {
     dyna_batch_t *batch =
         dyna_batch_new(world.rig.client, &(dyna_batch_opts_t){.ignore_version = true, .call.op = &world.op});
+    /* Only the last write to a key is sent, so the stream shows no other. */
+    stock_t last[ROWS];
+    bool written[ROWS] = {0};
     for (size_t left = ONE_IN(6) ? 30 : 4; left > 0; left--) {
         size_t at = test_below(ROWS);
         stock_t item = ONE_IN(4) ? (stock_t){0} : random_item(at);
@@ -324,7 +327,12 @@ void step_batch(void) {
             job_batch_add_delete(batch, world.jobs, (job_key_t[]){job_key_at(at)}, 1);
         else
             memo_batch_add_delete(batch, world.memos, (memo_key_t[]){memo_key_at(at)}, 1);
-        row_t row = stored(item);
+        last[at] = item;
+        written[at] = true;
+    }
+    for (size_t at = 0; at < ROWS; at++) {
+        if (!written[at]) continue;
+        row_t row = stored(last[at]);
         commit(at, &row);
     }
     start_faults();

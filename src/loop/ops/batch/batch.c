@@ -93,6 +93,8 @@ dyna_batch_t *dyna_batch_of(dyna_batch_kind_t kind, const dyna_table_t *table, c
     dyna_batch_opts_t shared = {0};
     if (get)
         shared = (dyna_batch_opts_t){.concurrency = get->concurrency,
+                                     .max_capacity = get->max_capacity,
+                                     .outage_ms = get->outage_ms,
                                      .max_stalls = get->max_stalls,
                                      .capacity = get->capacity,
                                      .call = get->call};
@@ -182,9 +184,9 @@ static dyna_code_t write_requests(dyna_buf_t *lines, dyna_batch_t *batch) {
     dyna_batch_chunk_t chunk = {0};
     while (batch->queue.pending_count) {
         if (lines->len) dyna_buf_char(lines, '\n');
-        dyna_batch_queue_fill(&batch->queue, &chunk);
+        DYNA_TRY(dyna_batch_queue_fill(&batch->queue, &chunk, SIZE_MAX));
         DYNA_TRY(dyna_batch_body(lines, &chunk, batch->queue.gets, &batch->opts));
-        dyna_batch_queue_complete(&batch->queue, &chunk);
+        DYNA_TRY(dyna_batch_queue_complete(&batch->queue, &chunk));
     }
     return DYNA_OK;
 }

@@ -1,6 +1,7 @@
 /* The bulk writer: a batch run whose queue is fed, under the run's lock, until its input ends. The handle is
  * a reference to the task's arena, so it outlives the task and the client. */
 #include "codec/command/batch.h"
+#include "loop/fork.h"
 #include "loop/future.h"
 #include "loop/ops/batch/run.h"
 
@@ -12,6 +13,7 @@ struct dyna_writer {
     dyna_batch_run_t run;
     dyna_writer_opts_t opts;
     void *ctx;
+    unsigned fork_depth; /* of the process that made it */
     /* Under the run's lock. */
     dyna_batch_queue_t queue;
     dyna_link_t waiters;
@@ -47,8 +49,12 @@ static void release_waiters(dyna_writer_t *writer) {
     dyna_unlock(&writer->run.lock);
 }
 
+/* In a forked child, a thread that no longer exists may hold the writer's lock. The client cannot be asked,
+ * as it may be gone. */
+static bool is_inherited(const dyna_writer_t *writer) { return writer->fork_depth != dyna_fork_depth; }
+
 dyna_writer_progress_t dyna_writer_progress(dyna_writer_t *writer) {
-    if (!writer) return (dyna_writer_progress_t){0};
+    if (!writer || is_inherited(writer)) return (dyna_writer_progress_t){0};
     dyna_lock(&writer->run.lock);
     dyna_writer_progress_t progress = {writer->queue.added, writer->written, writer->run.requests};
     dyna_unlock(&writer->run.lock);
@@ -100,8 +106,12 @@ static dyna_code_t prepare(dyna_writer_t *writer) {
     dyna_batch_run_t *run = &writer->run;
     if (!opts->max_pending) opts->max_pending = DEFAULT_PENDING;
     if (!opts->max_pending_bytes) opts->max_pending_bytes = DEFAULT_PENDING_BYTES;
-    dyna_batch_opts_t shared = {
-        .concurrency = opts->concurrency, .max_stalls = opts->max_stalls, .capacity = opts->capacity};
+    dyna_batch_opts_t shared = {.concurrency = opts->concurrency,
+                                .max_capacity = opts->max_capacity,
+                                .outage_ms = opts->outage_ms,
+                                .max_stalls = opts->max_stalls,
+                                .capacity = opts->capacity,
+                                .call.max_attempts = opts->call.max_attempts};
     DYNA_TRY(dyna_batch_run_init(run, &shared, opts->max_pending));
 
     /* The queue grows on the threads that feed it, so it cannot share the loop's arena. */
@@ -130,6 +140,7 @@ static dyna_code_t start(dyna_writer_t **out, dyna_client_t *client, const dyna_
     if (!writer) return dyna_last_error()->code;
     if (opts) writer->opts = *opts;
     writer->ctx = ctx;
+    writer->fork_depth = dyna_fork_depth;
     dyna_arena_t *handle = dyna_arena_ref(writer->run.task.arena);
     dyna_code_t code = dyna_task_start(&writer->run.task, prepare(writer));
     if (code == DYNA_OK) return code;
@@ -150,8 +161,11 @@ dyna_batch_future_t dyna_writer_new_future(dyna_writer_t **writer, dyna_client_t
         dyna_future_started(future, start(writer, client, opts, dyna_future_sink(future), ctx))};
 }
 
-static dyna_code_t never_started(void) {
-    return dyna_fail(DYNA_E_CLOSED, "the writer is NULL: it never started");
+static dyna_code_t check_handle(const dyna_writer_t *writer) {
+    if (!writer) return dyna_fail(DYNA_E_CLOSED, "the writer is NULL: it never started");
+    return is_inherited(writer)
+               ? dyna_fail(DYNA_E_MISUSE, "the writer was made before this process was forked")
+               : DYNA_OK;
 }
 
 /* Under the lock: whether one more write is accepted. */
@@ -179,7 +193,7 @@ static dyna_code_t enqueue(dyna_writer_t *writer, const dyna_batch_encoder_t *en
 
 dyna_code_t dyna_writer_add(dyna_writer_t *writer, dyna_batch_kind_t kind, const dyna_table_t *table,
                             const void *subject) {
-    if (!writer) return never_started();
+    DYNA_TRY(check_handle(writer));
     dyna_batch_encoder_t encoder;
     dyna_code_t code = dyna_batch_encoder_open(&encoder, writer->run.task.pool, kind, table, NULL,
                                                writer->opts.ignore_version);
@@ -206,7 +220,7 @@ static dyna_code_t await_drain(dyna_writer_t *writer) {
 }
 
 dyna_code_t dyna_writer_wait(dyna_writer_t *writer) {
-    if (!writer) return never_started();
+    DYNA_TRY(check_handle(writer));
     dyna_lock(&writer->run.lock);
     dyna_code_t code = admit(writer);
     while (code == DYNA_E_BUSY) {
@@ -218,7 +232,7 @@ dyna_code_t dyna_writer_wait(dyna_writer_t *writer) {
 }
 
 void dyna_writer_finish(dyna_writer_t *writer) {
-    if (!writer) return;
+    if (!writer || is_inherited(writer)) return;
     dyna_lock(&writer->run.lock);
     writer->run.input_ended = true;
     dyna_unlock(&writer->run.lock);

@@ -67,7 +67,7 @@ static void send_remainder(void) {
 }
 
 TEST_LOOP(the_last_write_to_a_key_wins_under_any_faults, 4) {
-    open_shop(&(dyna_client_opts_t){.max_attempts = 20, .retry_quota = 100000});
+    open_shop(NULL);
     inject((dyna_fake_fault_t){.kind = DYNA_FAKE_UNPROCESSED, .chance = 0.5});
     inject((dyna_fake_fault_t){.kind = DYNA_FAKE_LOST_REPLY, .chance = 0.1});
     inject((dyna_fake_fault_t){.kind = DYNA_FAKE_THROTTLE, .chance = 0.1});
@@ -117,9 +117,10 @@ TEST(a_failure_midway_leaves_the_exact_remainder) {
 TEST(an_unanswered_request_counts_wholly_as_remainder) {
     open_shop(NULL);
     inject((dyna_fake_fault_t){.kind = DYNA_FAKE_LOST_REPLY, .times = DYNA_FAKE_ALWAYS});
-    send_and_run(puts_of(10, NULL));
+    send_and_run(puts_of(10, &(dyna_batch_opts_t){.call.max_attempts = 3}));
     REQUIRE_ERROR(ended->error, DYNA_E_BATCH_INCOMPLETE, "10 remaining");
     REQUIRE(ended->error->maybe_applied && ended->error->cause == DYNA_E_NETWORK && stored() == 10);
+    REQUIRE(!ended->error->transient && ended->error->attempts == 3 && ended->resent_count == 10);
     forget();
     test_rig_close(&rig);
 }
@@ -293,9 +294,9 @@ static void count_giving_up(dyna_log_level_t level, const char *event, const cha
 TEST_LOOP(a_server_that_never_processes_anything_ends_the_batch, 2) {
     int warnings = 0;
     open_stub(leave_everything, &(dyna_client_opts_t){.log = {.write = count_giving_up, .ctx = &warnings}});
-    send_and_run((_i ? gets_of : puts_of)(MANY, &(dyna_batch_opts_t){.concurrency = 1}));
+    send_and_run((_i ? gets_of : puts_of)(MANY, &(dyna_batch_opts_t){.concurrency = 1, .max_stalls = 8}));
     REQUIRE_ERROR(ended->error, DYNA_E_BATCH_INCOMPLETE, "8 requests in a row");
-    REQUIRE(ended->error->transient && ended->requests == 8 && warnings == 1);
+    REQUIRE(ended->error->cause == DYNA_E_THROTTLED && ended->requests == 8 && warnings == 1);
     REQUIRE(ended->done == 0 && ended->remaining_count == MANY);
     for (size_t i = 0; i < MANY; i++) REQUIRE(ended->remaining[i] == i);
     forget();
