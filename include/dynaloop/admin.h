@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     DYNA_WAIT_OPTS;
     bool if_not_exists; /* a table that is there is compared with the spec, and left as it is */
-    bool wait;          /* until the table and its global indexes are active; time to live implies a wait */
+    bool wait; /* until the table and the spec's global indexes serve requests; time to live implies it */
     bool fail_on_drift; /* any drift is DYNA_E_TABLE_DRIFT, before any change; implies `if_not_exists` */
 
     const char *ttl_attribute; /* in place of the spec's */
@@ -54,6 +54,13 @@ typedef struct {
     bool deletion_protection;
     const dyna_tag_t *tags;
     size_t tag_count;
+    dyna_throughput_t on_demand_limit; /* the most units a second that an on-demand table serves */
+    dyna_throughput_t
+        warm_throughput; /* units a second that it can serve at once, without scaling up first */
+    bool kms; /* encrypts with the account's KMS key for DynamoDB; default: with a key that AWS owns */
+    const char *kms_key;         /* the id, alias or ARN of another KMS key; implies `kms` */
+    bool point_in_time_recovery; /* turned on once the table is active, so it implies a wait */
+    uint32_t recovery_days;      /* how far back that reaches, from 1 to the default of 35; implies it */
 } dyna_create_table_opts_t;
 
 /* Creates a table with all its indexes, and turns on its time to live. A NULL `name` is the spec's declared
@@ -139,11 +146,18 @@ typedef struct {
     dyna_switch_t deletion_protection;
     const dyna_index_spec_t *create_index; /* a global one */
     const char *delete_index;
-    const dyna_index_spec_t *update_indexes; /* their `name` and `provisioned` */
+    const dyna_index_spec_t *update_indexes; /* their `name` and their three kinds of throughput */
     size_t update_index_count;
+    dyna_throughput_t on_demand_limit; /* DYNA_NO_LIMIT removes one */
+    dyna_throughput_t warm_throughput; /* it can only be raised */
+    dyna_switch_t kms;                 /* DYNA_OFF goes back to a key that AWS owns */
+    const char *kms_key;
+    dyna_switch_t point_in_time_recovery;
+    uint32_t recovery_days;
 } dyna_update_table_opts_t;
 
-/* UpdateTable. It does not wait. */
+/* UpdateTable. It does not wait. Point-in-time recovery is changed first, by UpdateContinuousBackups, and
+ * that change stays if the rest fails. That request is what is rendered if nothing else changes. */
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_update_table(dyna_client_t *client, const char *name,
                                                      const dyna_update_table_opts_t *opts,
                                                      dyna_table_cb callback, void *ctx);
@@ -212,5 +226,75 @@ DYNA_API DYNA_MUST_USE dyna_ttl_future_t dyna_update_ttl_future(dyna_client_t *c
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_update_ttl_render(const char *name, const char *attribute,
                                                           bool enabled, dyna_arena_t *arena,
                                                           dyna_str_t *json);
+
+typedef struct DYNA_MAY_ALIAS {
+    DYNA_RESULT_HEAD;
+    bool enabled;
+    uint32_t days; /* how far back it reaches; 0 if it is off, or the server does not say */
+    dyna_timestamp_t earliest, latest; /* the times that the table can be restored to; unset if it is off */
+} dyna_recovery_result_t;
+
+typedef void (*dyna_recovery_cb)(const dyna_recovery_result_t *result, void *ctx);
+
+/* dyna_recovery_future_t, dyna_recovery_await and dyna_recovery_future_free. */
+DYNA_DEFINE_FUTURE(dyna_recovery, dyna_recovery_result_t)
+
+/* DescribeContinuousBackups: the state of point-in-time recovery. */
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_describe_recovery(dyna_client_t *client, const char *name,
+                                                          const dyna_admin_opts_t *opts,
+                                                          dyna_recovery_cb callback, void *ctx);
+DYNA_API DYNA_MUST_USE dyna_recovery_future_t dyna_describe_recovery_future(dyna_client_t *client,
+                                                                            const char *name,
+                                                                            const dyna_admin_opts_t *opts);
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_describe_recovery_render(const char *name, dyna_arena_t *arena,
+                                                                 dyna_str_t *json);
+
+/* ---- Tags ----
+ *
+ * The service names a table by its ARN here. Given a plain name, a verb first finds the ARN with
+ * DescribeTable; rendering takes the ARN. A change can take a few seconds to show in a listing. */
+
+typedef struct DYNA_MAY_ALIAS {
+    DYNA_RESULT_HEAD;
+    const dyna_tag_t *tags; /* of dyna_list_tags; none after a change */
+    size_t count;
+} dyna_tags_result_t;
+
+typedef void (*dyna_tags_cb)(const dyna_tags_result_t *result, void *ctx);
+
+/* dyna_tags_future_t, dyna_tags_await and dyna_tags_future_free. */
+DYNA_DEFINE_FUTURE(dyna_tags, dyna_tags_result_t)
+
+/* ListTagsOfResource, through all its pages. What is rendered is the first request. */
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_list_tags(dyna_client_t *client, const char *name,
+                                                  const dyna_admin_opts_t *opts, dyna_tags_cb callback,
+                                                  void *ctx);
+DYNA_API DYNA_MUST_USE dyna_tags_future_t dyna_list_tags_future(dyna_client_t *client, const char *name,
+                                                                const dyna_admin_opts_t *opts);
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_list_tags_render(const char *arn, dyna_arena_t *arena,
+                                                         dyna_str_t *json);
+
+/* TagResource: adds at least one tag, or replaces the value of its key. A NULL value is an empty one. */
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_tag_table(dyna_client_t *client, const char *name,
+                                                  const dyna_tag_t *tags, size_t count,
+                                                  const dyna_admin_opts_t *opts, dyna_tags_cb callback,
+                                                  void *ctx);
+DYNA_API DYNA_MUST_USE dyna_tags_future_t dyna_tag_table_future(dyna_client_t *client, const char *name,
+                                                                const dyna_tag_t *tags, size_t count,
+                                                                const dyna_admin_opts_t *opts);
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_tag_table_render(const char *arn, const dyna_tag_t *tags,
+                                                         size_t count, dyna_arena_t *arena, dyna_str_t *json);
+
+/* UntagResource: removes the tags that have these keys, of which there is at least one. */
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_untag_table(dyna_client_t *client, const char *name,
+                                                    const char *const *keys, size_t count,
+                                                    const dyna_admin_opts_t *opts, dyna_tags_cb callback,
+                                                    void *ctx);
+DYNA_API DYNA_MUST_USE dyna_tags_future_t dyna_untag_table_future(dyna_client_t *client, const char *name,
+                                                                  const char *const *keys, size_t count,
+                                                                  const dyna_admin_opts_t *opts);
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_untag_table_render(const char *arn, const char *const *keys,
+                                                           size_t count, dyna_arena_t *arena,
+                                                           dyna_str_t *json);
 
 DYNA_END_DECLS

@@ -18,6 +18,9 @@ typedef struct {
     int64_t read, write;
 } dyna_throughput_t;
 
+/* For a member of `on_demand_limit` in an update: removes that limit. */
+enum { DYNA_NO_LIMIT = -1 };
+
 typedef struct {
     const char *name;
     /* Only a global index has more than one of either. A local one may leave out the partition key. */
@@ -27,6 +30,8 @@ typedef struct {
     const char *const *included; /* the attributes of DYNA_PROJECT_INCLUDE */
     size_t included_count;
     dyna_throughput_t provisioned; /* of a global index of a provisioned table; default: the table's */
+    /* Of a global index, as for a table. It does not take the table's. */
+    dyna_throughput_t on_demand_limit, warm_throughput;
 } dyna_index_spec_t;
 
 /* The keys, indexes and time to live of `entities`, together with those spelt out; where they disagree, the
@@ -105,6 +110,9 @@ typedef struct {
     bool deletion_protection;
     int64_t item_count, size_bytes;
     dyna_timestamp_t created_at;
+    dyna_throughput_t on_demand_limit; /* a member is 0 where there is none */
+    dyna_throughput_t warm_throughput;
+    const char *kms_key; /* the ARN of the KMS key that encrypts it; NULL if a key that AWS owns does */
 } dyna_table_description_t;
 
 /* The index of that name, which lives as long as `table`; or NULL. Any thread. */
@@ -116,7 +124,9 @@ typedef enum {
     DYNA_DRIFT_INDEX_DIFFERS, /* in keys, kind or projection; always an error, as reads would be wrong */
     DYNA_DRIFT_TTL_OFF,
     DYNA_DRIFT_TTL_DIFFERS, /* it is on for another attribute */
-    DYNA_DRIFT_STREAM       /* the stream that was asked for is off, or has another view */
+    DYNA_DRIFT_STREAM,      /* the stream that was asked for is off, or has another view */
+    DYNA_DRIFT_ENCRYPTION,  /* a KMS key was asked for, and the table has none */
+    DYNA_DRIFT_RECOVERY     /* point-in-time recovery was asked for, and is off or keeps fewer days */
 } dyna_drift_kind_t;
 
 /* Something that the spec asks for and the table lacks. What a table has beyond its spec is no drift. */

@@ -225,3 +225,35 @@ TEST(tables_are_listed_through_pages_and_deleted) {
                   "DescribeTable");
     close_rig(&rig);
 }
+
+static const dyna_tags_result_t *tags_after(dyna_tags_future_t future) {
+    const dyna_tags_result_t *result = finish(future.base);
+    REQUIRE_NO_ERROR(result->error);
+    return result;
+}
+
+TEST(tags_are_listed_added_and_removed) {
+    test_rig_t rig;
+    test_rig_open(&rig, NULL);
+    succeed(dyna_create_table_future(rig.client, rig.table, &bare, &waiting));
+    dyna_tag_t tags[30];
+    char keys[30][16];
+    const char *removed[29];
+    for (size_t i = 0; i < 30; i++) {
+        snprintf(keys[i], sizeof keys[i], "key %zu", i);
+        tags[i] = (dyna_tag_t){keys[i], i ? NULL : "shop team"};
+        if (i) removed[i - 1] = keys[i];
+    }
+    tags_after(dyna_tag_table_future(rig.client, rig.table, tags, 30, NULL));
+    REQUIRE(tags_after(dyna_list_tags_future(rig.client, rig.table, NULL))->count ==
+            30); /* in pages, on moto */
+    const char *arn = succeed(dyna_describe_table_future(rig.client, rig.table, NULL))->table->arn;
+    tags_after(dyna_untag_table_future(rig.client, arn, removed, 29, NULL));
+    const dyna_tags_result_t *left = tags_after(dyna_list_tags_future(rig.client, rig.table, NULL));
+    REQUIRE(left->count == 1 && strcmp(left->tags[0].key, "key 0") == 0 &&
+            strcmp(left->tags[0].value, "shop team") == 0);
+    REQUIRE_ERROR(
+        ((const dyna_tags_result_t *)finish(dyna_list_tags_future(rig.client, "Nowhere", NULL).base))->error,
+        DYNA_E_RESOURCE_NOT_FOUND, "DescribeTable");
+    close_rig(&rig);
+}

@@ -26,7 +26,26 @@ dyna_code_t dyna_table_name_body(dyna_buf_t *body, const char *name);
 dyna_code_t dyna_create_table_body(dyna_buf_t *body, const char *name, const dyna_table_spec_t *layout,
                                    const dyna_create_table_opts_t *opts);
 dyna_code_t dyna_update_table_body(dyna_buf_t *body, const char *name, const dyna_update_table_opts_t *opts);
+dyna_code_t dyna_update_recovery_body(dyna_buf_t *body, const char *name, bool enabled, uint32_t days);
 dyna_code_t dyna_update_ttl_body(dyna_buf_t *body, const char *name, const char *attribute, bool enabled);
+
+/* The two requests that an update may take. Either stays empty if it has nothing to change, but not both. */
+dyna_code_t dyna_update_bodies(dyna_buf_t *table, dyna_buf_t *recovery, const char *name,
+                               const dyna_update_table_opts_t *opts);
+
+/* Each of these writes one member of a body, with the comma before it. */
+dyna_code_t dyna_tags_write(dyna_buf_t *body, const dyna_tag_t *tags, size_t count);
+dyna_code_t dyna_tag_keys_write(dyna_buf_t *body, const char *const *keys, size_t count);
+
+/* A request about the tags of `arn`, with the `members` written by those, or the token of a next page. */
+dyna_code_t dyna_tags_body(dyna_buf_t *body, const char *arn, dyna_str_t members, const char *next_token);
+
+static inline bool dyna_is_arn(const char *name) { return name && strncmp(name, "arn:", 4) == 0; }
+
+/* Appends the tags of a page to those of `result`. Their strings are the reply's. `next_token` is that of the
+ * request, and becomes that of the reply or NULL. */
+dyna_code_t dyna_tags_read(dyna_node_t reply, dyna_arena_t *arena, dyna_tags_result_t *result,
+                           const char **next_token);
 
 /* `wanted` is how many more names the caller takes; 0 is all. */
 dyna_code_t dyna_list_tables_body(dyna_buf_t *body, const char *after, uint32_t page_size, size_t wanted);
@@ -43,14 +62,20 @@ dyna_code_t dyna_description_read(dyna_node_t reply, dyna_arena_t *arena,
 /* The reply of DescribeTimeToLive or UpdateTimeToLive. `attribute` points into its strings. */
 dyna_code_t dyna_ttl_read(dyna_node_t reply, dyna_ttl_status_t *status, const char **attribute);
 
+/* The reply of DescribeContinuousBackups or UpdateContinuousBackups. The head of `out` is left as it is. */
+dyna_code_t dyna_recovery_read(dyna_node_t reply, dyna_recovery_result_t *out);
+
 /* DYNA_E_TABLE_DRIFT, naming both, if the table's keys are not the layout's. */
 dyna_code_t dyna_check_table_keys(const dyna_table_spec_t *layout, const dyna_table_description_t *table);
 
 /* What is compared beside the layout's indexes. */
 typedef struct {
-    dyna_stream_view_t stream; /* as asked for; NONE: anything */
-    const char *ttl_wanted;    /* NULL: not compared */
-    const char *ttl_found;     /* NULL: off */
+    dyna_stream_view_t stream;                    /* as asked for; NONE: anything */
+    const char *ttl_wanted;                       /* NULL: not compared */
+    const char *ttl_found;                        /* NULL: off */
+    bool kms;                                     /* a KMS key was asked for */
+    const dyna_recovery_result_t *recovery_found; /* NULL: not compared */
+    uint32_t recovery_days;                       /* as asked for; 0: any */
 } dyna_drift_settings_t;
 
 dyna_code_t dyna_drift_find(const dyna_table_spec_t *layout, const dyna_table_description_t *table,

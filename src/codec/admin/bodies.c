@@ -2,7 +2,7 @@
 #include "codec/admin/admin.h"
 #include "codec/command/command.h"
 
-enum { MAX_LIST_PAGE = 100 };
+enum { MAX_LIST_PAGE = 100, MAX_RECOVERY_DAYS = 35 };
 
 static bool is_given(dyna_throughput_t throughput) { return throughput.read || throughput.write; }
 
@@ -61,6 +61,41 @@ static void write_throughput(dyna_buf_t *body, dyna_throughput_t throughput) {
     dyna_buf_char(body, '}');
 }
 
+/* Either member may be left out, which leaves it as it is. */
+static void write_units(dyna_buf_t *body, const char *member, const char *read, const char *write,
+                        dyna_throughput_t units) {
+    if (!is_given(units)) return;
+    dyna_buf_printf(body, ",\"%s\":{", member);
+    if (units.read) dyna_buf_printf(body, "\"%s\":%lld", read, (long long)units.read);
+    if (units.write)
+        dyna_buf_printf(body, "%s\"%s\":%lld", units.read ? "," : "", write, (long long)units.write);
+    dyna_buf_char(body, '}');
+}
+
+static dyna_code_t write_limit_and_warm(dyna_buf_t *body, dyna_throughput_t provisioned,
+                                        dyna_throughput_t limit, dyna_throughput_t warm) {
+    if (is_given(provisioned) && is_given(limit))
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT,
+                         "`on_demand_limit` and `provisioned` contradict each other");
+    if (limit.read < DYNA_NO_LIMIT || limit.write < DYNA_NO_LIMIT || warm.read < 0 || warm.write < 0)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "`on_demand_limit` or `warm_throughput` is negative");
+    write_units(body, "OnDemandThroughput", "MaxReadRequestUnits", "MaxWriteRequestUnits", limit);
+    write_units(body, "WarmThroughput", "ReadUnitsPerSecond", "WriteUnitsPerSecond", warm);
+    return DYNA_OK;
+}
+
+static dyna_code_t write_encryption(dyna_buf_t *body, dyna_switch_t kms, const char *key) {
+    if (!kms && !key) return DYNA_OK;
+    if (key && kms == DYNA_OFF)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "`kms_key` is given, but `kms` is DYNA_OFF");
+    if (key && !*key) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "`kms_key` is empty");
+    DYNA_BUF_LITERAL(body, ",\"SSESpecification\":{\"Enabled\":");
+    dyna_buf_cstr(body, kms == DYNA_OFF ? "false" : "true,\"SSEType\":\"KMS\"");
+    if (key) DYNA_TRY(write_text(body, "KMSMasterKeyId", key));
+    dyna_buf_char(body, '}');
+    return DYNA_OK;
+}
+
 static void write_billing(dyna_buf_t *body, dyna_throughput_t provisioned) {
     dyna_buf_printf(body, ",\"BillingMode\":\"%s\"",
                     is_given(provisioned) ? "PROVISIONED" : "PAY_PER_REQUEST");
@@ -81,7 +116,10 @@ static dyna_code_t write_index(dyna_buf_t *body, const dyna_index_spec_t *index,
         DYNA_TRY(dyna_json_string(body, dyna_s(index->included[i])));
     }
     dyna_buf_cstr(body, index->included_count ? "]}" : "}");
-    if (!index->local) write_throughput(body, provisioned);
+    if (!index->local) {
+        write_throughput(body, provisioned);
+        DYNA_TRY(write_limit_and_warm(body, provisioned, index->on_demand_limit, index->warm_throughput));
+    }
     dyna_buf_char(body, '}');
     return DYNA_OK;
 }
@@ -159,22 +197,18 @@ dyna_code_t dyna_create_table_body(dyna_buf_t *body, const char *name, const dyn
     DYNA_TRY(write_indexes(body, layout, true, opts->provisioned));
     DYNA_TRY(write_settings(body, opts->stream, opts->table_class,
                             opts->deletion_protection ? DYNA_ON : DYNA_DEFAULT));
-    if (opts->tag_count) open_array(body, "Tags");
-    for (size_t i = 0; i < opts->tag_count; i++) {
-        open_element(body);
-        DYNA_TRY(write_text(body, "Key", opts->tags[i].key));
-        DYNA_TRY(write_text(body, "Value", opts->tags[i].value));
-        dyna_buf_cstr(body, i + 1 < opts->tag_count ? "}" : "}]");
-    }
+    DYNA_TRY(write_limit_and_warm(body, opts->provisioned, opts->on_demand_limit, opts->warm_throughput));
+    DYNA_TRY(write_encryption(body, opts->kms ? DYNA_ON : DYNA_DEFAULT, opts->kms_key));
+    if (opts->tag_count) DYNA_TRY(dyna_tags_write(body, opts->tags, opts->tag_count));
     return close_body(body);
 }
 
-static dyna_code_t write_index_change(dyna_buf_t *body, const char *change, const char *name,
-                                      dyna_throughput_t provisioned) {
+static dyna_code_t write_index_change(dyna_buf_t *body, const char *change, const dyna_index_spec_t *index) {
     open_element(body);
     dyna_buf_printf(body, "\"%s\":{", change);
-    DYNA_TRY(write_text(body, "IndexName", name));
-    write_throughput(body, provisioned);
+    DYNA_TRY(write_text(body, "IndexName", index->name));
+    write_throughput(body, index->provisioned);
+    DYNA_TRY(write_limit_and_warm(body, index->provisioned, index->on_demand_limit, index->warm_throughput));
     DYNA_BUF_LITERAL(body, "}}");
     return DYNA_OK;
 }
@@ -192,10 +226,9 @@ static dyna_code_t write_index_changes(dyna_buf_t *body, const dyna_update_table
         dyna_buf_char(body, '}');
     }
     if (opts->delete_index)
-        DYNA_TRY(write_index_change(body, "Delete", opts->delete_index, (dyna_throughput_t){0}));
+        DYNA_TRY(write_index_change(body, "Delete", &(dyna_index_spec_t){.name = opts->delete_index}));
     for (size_t i = 0; i < opts->update_index_count; i++)
-        DYNA_TRY(write_index_change(body, "Update", opts->update_indexes[i].name,
-                                    opts->update_indexes[i].provisioned));
+        DYNA_TRY(write_index_change(body, "Update", &opts->update_indexes[i]));
     dyna_buf_char(body, ']');
     return DYNA_OK;
 }
@@ -210,10 +243,38 @@ dyna_code_t dyna_update_table_body(dyna_buf_t *body, const char *name, const dyn
     if (opts->on_demand || is_given(opts->provisioned)) write_billing(body, opts->provisioned);
     if (opts->stream_off) DYNA_BUF_LITERAL(body, ",\"StreamSpecification\":{\"StreamEnabled\":false}");
     DYNA_TRY(write_settings(body, opts->stream, opts->table_class, opts->deletion_protection));
+    DYNA_TRY(write_limit_and_warm(body, opts->provisioned, opts->on_demand_limit, opts->warm_throughput));
+    DYNA_TRY(write_encryption(body, opts->kms, opts->kms_key));
     DYNA_TRY(write_index_changes(body, opts));
-    if (body->len == unchanged && !body->failed)
-        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the update of the table changes nothing");
+    if (body->len > unchanged || body->failed) return close_body(body);
+    body->len = 0;
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_update_recovery_body(dyna_buf_t *body, const char *name, bool enabled, uint32_t days) {
+    DYNA_TRY(open_body(body, name));
+    if (days > MAX_RECOVERY_DAYS)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "`recovery_days` is at most %d", MAX_RECOVERY_DAYS);
+    if (days && !enabled)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT,
+                         "`recovery_days` is given, but `point_in_time_recovery` is DYNA_OFF");
+    DYNA_BUF_LITERAL(body, ",\"PointInTimeRecoverySpecification\":{\"PointInTimeRecoveryEnabled\":");
+    dyna_json_bool(body, enabled);
+    if (days) dyna_buf_printf(body, ",\"RecoveryPeriodInDays\":%u", days);
+    dyna_buf_char(body, '}');
     return close_body(body);
+}
+
+dyna_code_t dyna_update_bodies(dyna_buf_t *table, dyna_buf_t *recovery, const char *name,
+                               const dyna_update_table_opts_t *opts) {
+    static const dyna_update_table_opts_t no_change;
+    if (!opts) opts = &no_change;
+    DYNA_TRY(dyna_update_table_body(table, name, opts));
+    if (opts->point_in_time_recovery || opts->recovery_days)
+        return dyna_update_recovery_body(recovery, name, opts->point_in_time_recovery != DYNA_OFF,
+                                         opts->recovery_days);
+    return table->len ? DYNA_OK
+                      : dyna_fail(DYNA_E_INVALID_ARGUMENT, "the update of the table changes nothing");
 }
 
 dyna_code_t dyna_update_ttl_body(dyna_buf_t *body, const char *name, const char *attribute, bool enabled) {
@@ -262,9 +323,15 @@ dyna_code_t dyna_describe_ttl_render(const char *name, dyna_arena_t *arena, dyna
 
 dyna_code_t dyna_update_table_render(const char *name, const dyna_update_table_opts_t *opts,
                                      dyna_arena_t *arena, dyna_str_t *json) {
-    static const dyna_update_table_opts_t defaults;
-    dyna_buf_t body = {0};
-    return dyna_json_finish(&body, dyna_update_table_body(&body, name, opts ? opts : &defaults), arena, json);
+    dyna_buf_t table = {0}, recovery = {0};
+    dyna_code_t code = dyna_update_bodies(&table, &recovery, name, opts);
+    bool changes_table = table.len > 0;
+    dyna_buf_free(changes_table ? &recovery : &table);
+    return dyna_json_finish(changes_table ? &table : &recovery, code, arena, json);
+}
+
+dyna_code_t dyna_describe_recovery_render(const char *name, dyna_arena_t *arena, dyna_str_t *json) {
+    return dyna_describe_table_render(name, arena, json);
 }
 
 dyna_code_t dyna_update_ttl_render(const char *name, const char *attribute, bool enabled, dyna_arena_t *arena,

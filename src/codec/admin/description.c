@@ -46,9 +46,32 @@ static unsigned position_in(const char *const *names, size_t count, const char *
 #define ENUM_OF(names, object, member, otherwise)                                                            \
     position_in(names, COUNT(names), text_of(object, member), otherwise)
 
+/* The service says -1 for a limit that was removed. */
+static dyna_throughput_t units_of(dyna_node_t owner, const char *member, const char *read,
+                                  const char *write) {
+    dyna_node_t node = dyna_node_get(owner, member);
+    dyna_throughput_t units = {number_of(node, read), number_of(node, write)};
+    return (dyna_throughput_t){units.read > 0 ? units.read : 0, units.write > 0 ? units.write : 0};
+}
+
 static dyna_throughput_t throughput_of(dyna_node_t owner) {
-    dyna_node_t units = dyna_node_get(owner, "ProvisionedThroughput");
-    return (dyna_throughput_t){number_of(units, "ReadCapacityUnits"), number_of(units, "WriteCapacityUnits")};
+    return units_of(owner, "ProvisionedThroughput", "ReadCapacityUnits", "WriteCapacityUnits");
+}
+
+static dyna_throughput_t limit_of(dyna_node_t owner) {
+    return units_of(owner, "OnDemandThroughput", "MaxReadRequestUnits", "MaxWriteRequestUnits");
+}
+
+static dyna_throughput_t warm_throughput_of(dyna_node_t owner) {
+    return units_of(owner, "WarmThroughput", "ReadUnitsPerSecond", "WriteUnitsPerSecond");
+}
+
+/* A server may leave out the key while it is being put to use. */
+static const char *kms_key_of(dyna_node_t table) {
+    dyna_node_t encryption = dyna_node_get(table, "SSEDescription");
+    const char *status = text_of(encryption, "Status"), *key = text_of(encryption, "KMSMasterKeyArn");
+    if (!status || strcmp(status, "DISABLED") == 0) return NULL;
+    return key ? key : "";
 }
 
 static dyna_code_t malformed(const char *what) {
@@ -88,14 +111,18 @@ static dyna_code_t read_projection(dyna_node_t projection, dyna_arena_t *arena, 
 
 static dyna_code_t read_index(dyna_node_t node, dyna_node_t definitions, bool local, dyna_arena_t *arena,
                               dyna_index_description_t *out) {
-    *out = (dyna_index_description_t){
-        .spec = {.name = text_of(node, "IndexName"), .local = local, .provisioned = throughput_of(node)},
-        .status = text_of(node, "IndexStatus")
-                      ? ENUM_OF(status_names, node, "IndexStatus", DYNA_TABLE_UNKNOWN)
-                      : DYNA_TABLE_ACTIVE,
-        .backfilling = is_true(node, "Backfilling"),
-        .item_count = number_of(node, "ItemCount"),
-        .size_bytes = number_of(node, "IndexSizeBytes")};
+    *out = (dyna_index_description_t){.spec = {.name = text_of(node, "IndexName"),
+                                               .local = local,
+                                               .provisioned = throughput_of(node),
+                                               .on_demand_limit = limit_of(node),
+                                               .warm_throughput = warm_throughput_of(node)},
+                                      .status =
+                                          text_of(node, "IndexStatus")
+                                              ? ENUM_OF(status_names, node, "IndexStatus", DYNA_TABLE_UNKNOWN)
+                                              : DYNA_TABLE_ACTIVE,
+                                      .backfilling = is_true(node, "Backfilling"),
+                                      .item_count = number_of(node, "ItemCount"),
+                                      .size_bytes = number_of(node, "IndexSizeBytes")};
     if (!out->spec.name) return malformed("IndexName");
     DYNA_TRY(read_keys(node, definitions, &out->spec));
     return read_projection(dyna_node_get(node, "Projection"), arena, &out->spec);
@@ -154,9 +181,24 @@ dyna_code_t dyna_description_read(dyna_node_t reply, dyna_arena_t *arena,
         .deletion_protection = is_true(node, "DeletionProtectionEnabled"),
         .item_count = number_of(node, "ItemCount"),
         .size_bytes = number_of(node, "TableSizeBytes"),
-        .created_at = time_of(dyna_node_get(node, "CreationDateTime"))};
+        .created_at = time_of(dyna_node_get(node, "CreationDateTime")),
+        .on_demand_limit = limit_of(node),
+        .warm_throughput = warm_throughput_of(node),
+        .kms_key = kms_key_of(node)};
     DYNA_TRY(read_schema(node, arena, table));
     *out = table;
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_recovery_read(dyna_node_t reply, dyna_recovery_result_t *out) {
+    dyna_node_t backups = dyna_node_get(reply, "ContinuousBackupsDescription");
+    if (dyna_node_kind(backups) != DYNA_NODE_OBJECT) return malformed("description of continuous backups");
+    dyna_node_t recovery = dyna_node_get(backups, "PointInTimeRecoveryDescription");
+    out->enabled = dyna_str_equal(dyna_s(text_of(recovery, "PointInTimeRecoveryStatus")), dyna_s("ENABLED"));
+    int64_t days = number_of(recovery, "RecoveryPeriodInDays");
+    out->days = out->enabled && days > 0 && days <= UINT32_MAX ? (uint32_t)days : 0;
+    out->earliest = time_of(dyna_node_get(recovery, "EarliestRestorableDateTime"));
+    out->latest = time_of(dyna_node_get(recovery, "LatestRestorableDateTime"));
     return DYNA_OK;
 }
 

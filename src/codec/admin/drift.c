@@ -97,19 +97,45 @@ static int stream_drift(dyna_buf_t *text, dyna_stream_view_t wanted, dyna_stream
     return DYNA_DRIFT_STREAM;
 }
 
+static int encryption_drift(dyna_buf_t *text, bool kms, const dyna_table_description_t *table) {
+    if (!kms || table->kms_key) return 0;
+    dyna_buf_cstr(text, "it is encrypted with a key that AWS owns, but should be with a KMS key");
+    return DYNA_DRIFT_ENCRYPTION;
+}
+
+static int recovery_drift(dyna_buf_t *text, const dyna_recovery_result_t *found, uint32_t days) {
+    if (!found || (found->enabled && (!found->days || found->days >= days))) return 0;
+    if (found->enabled)
+        dyna_buf_printf(text, "point-in-time recovery keeps %u days, but should keep %u", found->days, days);
+    else
+        dyna_buf_cstr(text, "point-in-time recovery is off, but should be on");
+    return DYNA_DRIFT_RECOVERY;
+}
+
+enum { TTL, STREAM, ENCRYPTION, RECOVERY, SETTINGS };
+
+static int setting_drift(dyna_buf_t *text, size_t which, const dyna_table_description_t *table,
+                         const dyna_drift_settings_t *settings) {
+    switch (which) {
+    case TTL: return ttl_drift(text, settings);
+    case STREAM: return stream_drift(text, settings->stream, table->stream);
+    case ENCRYPTION: return encryption_drift(text, settings->kms, table);
+    default: return recovery_drift(text, settings->recovery_found, settings->recovery_days);
+    }
+}
+
 dyna_code_t dyna_drift_find(const dyna_table_spec_t *layout, const dyna_table_description_t *table,
                             const dyna_drift_settings_t *settings, dyna_arena_t *arena,
                             const dyna_drift_t **drift, size_t *count) {
     size_t indexes = layout->index_count;
-    dyna_drift_t *entries = dyna_arena_alloc(arena, indexes + 2, sizeof *entries);
+    dyna_drift_t *entries = dyna_arena_alloc(arena, indexes + SETTINGS, sizeof *entries);
     *drift = entries;
     *count = 0;
     if (!entries) return DYNA_E_NO_MEMORY;
-    for (size_t i = 0; i < indexes + 2; i++) {
+    for (size_t i = 0; i < indexes + SETTINGS; i++) {
         dyna_buf_t text = {.pool = arena->pool};
-        int kind = i < indexes    ? index_drift(&text, &layout->indexes[i], table)
-                   : i == indexes ? ttl_drift(&text, settings)
-                                  : stream_drift(&text, settings->stream, table->stream);
+        int kind = i < indexes ? index_drift(&text, &layout->indexes[i], table)
+                               : setting_drift(&text, i - indexes, table, settings);
         dyna_str_t description;
         DYNA_TRY(dyna_json_finish(&text, DYNA_OK, arena, &description));
         if (kind)

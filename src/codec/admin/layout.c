@@ -116,6 +116,10 @@ static dyna_code_t merge_index(const merger_t *merger, dyna_index_spec_t index, 
     DYNA_TRY(take_keys(merger, (*merged)->partition, index.partition, DYNA_KEY_PARTS));
     DYNA_TRY(take_keys(merger, (*merged)->sort, index.sort, DYNA_KEY_PARTS));
     if (index.provisioned.read || index.provisioned.write) (*merged)->provisioned = index.provisioned;
+    if (index.on_demand_limit.read || index.on_demand_limit.write)
+        (*merged)->on_demand_limit = index.on_demand_limit;
+    if (index.warm_throughput.read || index.warm_throughput.write)
+        (*merged)->warm_throughput = index.warm_throughput;
     for (size_t i = 0; i < index.included_count; i++) DYNA_TRY(include(merger, *merged, index.included[i]));
     return DYNA_OK;
 }

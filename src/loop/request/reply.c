@@ -91,9 +91,10 @@ dyna_remedy_t dyna_reply_read(const dyna_request_t *request, const dyna_http_rep
     if (!client->opts.skip_crc32 && !checksum_holds(http))
         return bad_reply(fault, "the reply does not match its x-amz-crc32 checksum");
 
-    /* Some operations, such as TagResource, succeed with an empty body. */
+    /* Some operations, such as TagResource, succeed with an empty body, which dynalite sends as "". */
     bool success = http->status == 200;
-    bool empty = success && http->body.len == 0 && request->may_be_empty;
+    bool empty =
+        success && request->may_be_empty && (!http->body.len || dyna_str_equal(http->body, dyna_s("\"\"")));
     if (http->body.len > client->largest_reply) client->largest_reply = http->body.len;
     /* The parser asks for 5/3 of the text, and gives back what the strings did not need. */
     reply->arena = request->arena ? dyna_arena_ref(request->arena)

@@ -1,4 +1,5 @@
-/* Brings a table to its spec: creates it, adds indexes, waits for it, and turns on time to live. Its steps:
+/* Brings a table to its spec: creates it, adds indexes, waits for it, and turns on time to live and
+ * point-in-time recovery. Its steps:
  *
  *     DESCRIBE <-> CREATE        until a table has been found or made
  *       |
@@ -6,6 +7,8 @@
  *             -> READ_TTL
  *             -> ADD_INDEX
  *             -> ENABLE_TTL
+ *             -> READ_RECOVERY   of a table that was found
+ *             -> ENABLE_RECOVERY of one that was made; repeated until the service is ready for it
  *
  * Each reply updates what is known and comes back to `advance`, which picks the next step or the end. */
 #include "loop/ops/admin/provision.h"
@@ -14,13 +17,19 @@
 
 enum {
     MAX_POLL_DOUBLINGS = 5,
-    /* Descriptions lag behind changes, so it takes this many to be sure that something is absent. */
-    POLLS_TO_BE_SURE = 5
+    /* Descriptions lag a few seconds behind changes. These polls take over 12 seconds by default, after which
+     * something that this call does not know to exist counts as absent. */
+    POLLS_TO_BE_SURE = 9
 };
 
-static const char *const step_names[] = {"describing the table",    "creating the table",
-                                         "waiting for the table",   "adding an index",
-                                         "describing time to live", "turning on time to live"};
+static const char *const step_names[] = {"describing the table",
+                                         "creating the table",
+                                         "waiting for the table",
+                                         "adding an index",
+                                         "describing time to live",
+                                         "turning on time to live",
+                                         "describing point-in-time recovery",
+                                         "turning on point-in-time recovery"};
 
 static void advance(dyna_provision_t *p);
 static void on_description(dyna_request_t *request, const dyna_reply_t *reply);
@@ -58,7 +67,8 @@ static dyna_buf_t *prepare(dyna_provision_t *p, dyna_provision_step_t step, cons
     p->request.operation = dyna_s(operation);
     p->request.on_reply = on_reply;
     /* A repeated change is refused, and every refusal is followed by a DescribeTable. */
-    p->request.effect = step == DYNA_PROVISION_ADD_INDEX || step == DYNA_PROVISION_ENABLE_TTL
+    p->request.effect = step == DYNA_PROVISION_ADD_INDEX || step == DYNA_PROVISION_ENABLE_TTL ||
+                                step == DYNA_PROVISION_ENABLE_RECOVERY
                             ? DYNA_EFFECT_REPEATABLE_WRITE
                             : DYNA_EFFECT_READ;
     p->request.body.len = 0;
@@ -82,14 +92,17 @@ static void create(dyna_provision_t *p) {
     send_written(p, &p->create, DYNA_OK);
 }
 
-static void describe_later(dyna_provision_t *p, unsigned polls) {
+static void poll_later(dyna_provision_t *p, unsigned polls, void (*then)(dyna_task_t *task)) {
     dyna_task_wait(&p->task,
-                   (uint64_t)p->poll_ms << (polls < MAX_POLL_DOUBLINGS ? polls : MAX_POLL_DOUBLINGS),
-                   describe);
+                   (uint64_t)p->poll_ms << (polls < MAX_POLL_DOUBLINGS ? polls : MAX_POLL_DOUBLINGS), then);
 }
 
 static void on_wait_timeout(dyna_alarm_t *alarm) {
     dyna_provision_t *p = DYNA_CONTAINER(alarm, dyna_provision_t, wait_timeout);
+    if (p->retries) {
+        end(p, &p->refusal.error);
+        return;
+    }
     const dyna_table_description_t *table = p->result->table;
     const dyna_index_description_t *index = table && p->pending ? dyna_table_index(table, p->pending) : NULL;
     const char *status = table ? dyna_table_status_name(table->status) : "missing";
@@ -102,17 +115,30 @@ static void on_wait_timeout(dyna_alarm_t *alarm) {
     fail(p);
 }
 
-static void keep_waiting(dyna_provision_t *p) {
-    if (p->step != DYNA_PROVISION_WAIT) p->polls = 0;
+static void start_wait_timeout(dyna_provision_t *p) {
     if (!dyna_alarm_is_set(&p->wait_timeout) && p->wait_timeout_ms != DYNA_NO_TIMEOUT)
         dyna_alarm_set(dyna_client_alarms(p->task.client), &p->wait_timeout, p->wait_timeout_ms,
                        on_wait_timeout);
+}
+
+static void keep_waiting(dyna_provision_t *p) {
+    if (p->step != DYNA_PROVISION_WAIT) p->polls = 0;
+    start_wait_timeout(p);
     p->step = DYNA_PROVISION_WAIT;
-    describe_later(p, p->polls++);
+    poll_later(p, p->polls++, describe);
+}
+
+/* Goes on with `then` after a pause. If the wait runs out, the call ends with the refusal. */
+static void retry_later(dyna_provision_t *p, const dyna_fault_t *refusal, void (*then)(dyna_task_t *task)) {
+    dyna_fault_copy(&p->refusal, &refusal->error);
+    start_wait_timeout(p);
+    poll_later(p, p->retries++, then);
 }
 
 static void stop_waiting(dyna_provision_t *p) {
     dyna_alarm_stop(dyna_client_alarms(p->task.client), &p->wait_timeout);
+    if (p->retries) p->refusal.error.code = DYNA_OK;
+    p->retries = 0;
 }
 
 static dyna_code_t read_description(dyna_provision_t *p, const dyna_reply_t *reply) {
@@ -127,7 +153,7 @@ static void on_missing(dyna_provision_t *p, const dyna_error_t *error) {
     p->result->table = NULL;
     if (p->goal == DYNA_GOAL_AWAIT_DELETED)
         end(p, NULL);
-    else if (p->goal == DYNA_GOAL_ADD_INDEXES)
+    else if (p->goal == DYNA_GOAL_ADD_INDEXES && (!p->found || ++p->unlisted >= POLLS_TO_BE_SURE))
         end(p, error);
     else if (p->goal == DYNA_GOAL_AWAIT_ACTIVE || p->found)
         keep_waiting(p);
@@ -148,6 +174,7 @@ static void on_description(dyna_request_t *request, const dyna_reply_t *reply) {
         p->being_deleted = true;
         create(p);
     } else {
+        if (!p->found) stop_waiting(p);
         p->found = true;
         advance(p);
     }
@@ -156,6 +183,7 @@ static void on_description(dyna_request_t *request, const dyna_reply_t *reply) {
 static void on_created(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_provision_t *p = (dyna_provision_t *)request->task;
     if (!reply->fault) {
+        stop_waiting(p);
         p->found = p->result->created = true;
         if (read_description(p, reply) == DYNA_OK)
             advance(p);
@@ -164,8 +192,9 @@ static void on_created(dyna_request_t *request, const dyna_reply_t *reply) {
         return;
     }
     bool raced = p->if_not_exists && !p->being_deleted && reply->fault->error.code == DYNA_E_RESOURCE_IN_USE;
-    if (raced && p->races + 1 < POLLS_TO_BE_SURE)
-        describe_later(p, p->races++);
+    /* "In use" proves that there is a table, however long descriptions take to show it. */
+    if (raced)
+        retry_later(p, reply->fault, describe);
     else
         end(p, &reply->fault->error);
 }
@@ -228,13 +257,47 @@ static void on_ttl(dyna_request_t *request, const dyna_reply_t *reply) {
         advance(p);
 }
 
+static void enable_recovery(dyna_task_t *task);
+
+static void on_recovery(dyna_request_t *request, const dyna_reply_t *reply) {
+    dyna_provision_t *p = (dyna_provision_t *)request->task;
+    /* The backups of a new table become available some time after the table does. */
+    if (reply->fault && strcmp(reply->fault->service_code, "ContinuousBackupsUnavailableException") == 0 &&
+        p->step == DYNA_PROVISION_ENABLE_RECOVERY) {
+        retry_later(p, reply->fault, enable_recovery);
+    } else if (reply->fault) {
+        end(p, &reply->fault->error);
+    } else if (dyna_recovery_read(reply->json, &p->recovery_found) != DYNA_OK) {
+        fail(p);
+    } else {
+        p->recovery_known = true;
+        advance(p);
+    }
+}
+
+static void enable_recovery(dyna_task_t *task) {
+    dyna_provision_t *p = (dyna_provision_t *)task;
+    dyna_buf_t *body = prepare(p, DYNA_PROVISION_ENABLE_RECOVERY, "UpdateContinuousBackups", on_recovery);
+    send_written(p, &p->request, dyna_update_recovery_body(body, p->name, true, p->recovery_days));
+}
+
+static void read_recovery(dyna_provision_t *p) {
+    dyna_buf_t *body = prepare(p, DYNA_PROVISION_READ_RECOVERY, "DescribeContinuousBackups", on_recovery);
+    send_written(p, &p->request, dyna_table_name_body(body, p->name));
+}
+
 /* Fails for drift that would give wrong reads, and on request for any. */
 static dyna_code_t compare(dyna_provision_t *p) {
     dyna_table_result_t *result = p->result;
     if (!p->layout.partition.name || result->created || p->goal == DYNA_GOAL_AWAIT_DELETED) return DYNA_OK;
     DYNA_TRY(dyna_check_table_keys(&p->layout, result->table));
     bool compare_ttl = p->ttl_known && (p->ttl_found || !p->enable_ttl_if_found);
-    dyna_drift_settings_t settings = {p->stream, compare_ttl ? p->layout.ttl_attribute : NULL, p->ttl_found};
+    dyna_drift_settings_t settings = {.stream = p->stream,
+                                      .ttl_wanted = compare_ttl ? p->layout.ttl_attribute : NULL,
+                                      .ttl_found = p->ttl_found,
+                                      .kms = p->kms,
+                                      .recovery_found = p->recovery_known ? &p->recovery_found : NULL,
+                                      .recovery_days = p->recovery_days};
     DYNA_TRY(
         dyna_drift_find(&p->layout, result->table, &settings, p->seen, &result->drift, &result->drift_count));
     for (size_t i = 0; i < result->drift_count; i++)
@@ -243,33 +306,49 @@ static dyna_code_t compare(dyna_provision_t *p) {
     return DYNA_OK;
 }
 
+static bool is_wanted(const dyna_provision_t *p, const dyna_index_spec_t *index) {
+    return index && !index->local && (!p->only_index || index->name == p->only_index);
+}
+
 /* The first global index that is wanted and not listed. */
 static const dyna_index_spec_t *missing_index(const dyna_provision_t *p) {
     for (size_t i = 0; i < p->layout.index_count; i++) {
         const dyna_index_spec_t *index = &p->layout.indexes[i];
-        bool wanted = !index->local && (!p->only_index || index->name == p->only_index);
-        if (wanted && !dyna_table_index(p->result->table, index->name)) return index;
+        if (is_wanted(p, index) && !dyna_table_index(p->result->table, index->name)) return index;
     }
     return NULL;
 }
 
-static bool is_busy(dyna_provision_t *p, bool with_indexes) {
-    const dyna_table_description_t *table = p->result->table;
-    p->pending = NULL;
-    for (size_t i = 0; with_indexes && !p->pending && i < table->index_count; i++)
-        if (table->indexes[i].status != DYNA_TABLE_ACTIVE) p->pending = table->indexes[i].spec.name;
-    return p->pending || table->status != DYNA_TABLE_ACTIVE;
+/* A table or an index that is being updated serves requests all the while. */
+static bool is_ready(dyna_table_status_t status, bool needs_idle) {
+    return status == DYNA_TABLE_ACTIVE || (status == DYNA_TABLE_UPDATING && !needs_idle);
 }
 
-/* The table is active, and lacks an index that the call needs. */
+/* A plain wait, and adding an index, need the table and all its indexes idle. Otherwise it is enough that the
+ * table and the spec's indexes serve requests: an index of somebody else's can take hours to build. */
+static bool is_busy(dyna_provision_t *p, bool with_indexes, bool lacks_index) {
+    const dyna_table_description_t *table = p->result->table;
+    bool needs_idle = p->goal == DYNA_GOAL_AWAIT_ACTIVE || (p->goal == DYNA_GOAL_ADD_INDEXES && lacks_index);
+    p->pending = NULL;
+    for (size_t i = 0; with_indexes && !p->pending && i < table->index_count; i++) {
+        const dyna_index_description_t *index = &table->indexes[i];
+        bool matters = needs_idle || is_wanted(p, dyna_layout_index(&p->layout, index->spec.name));
+        if (matters && !is_ready(index->status, needs_idle)) p->pending = index->spec.name;
+    }
+    return p->pending || !is_ready(table->status, needs_idle);
+}
+
+/* The table is ready, and lacks an index that the call needs. */
 static void handle_missing_index(dyna_provision_t *p, const dyna_index_spec_t *index, bool was_busy) {
+    /* An index that the service has accepted from this call will be listed in the end. */
+    bool accepted = p->result->created || (p->asked_for == index->name && !p->refusal.error.code);
     p->pending = index->name;
     /* A table that was busy with something else may take the index now. */
     if (p->goal == DYNA_GOAL_ADD_INDEXES &&
         (p->asked_for != index->name || (was_busy && p->refusal.error.code))) {
         stop_waiting(p);
         add_index(p, index);
-    } else if (p->goal == DYNA_GOAL_AWAIT_ACTIVE || ++p->unlisted < POLLS_TO_BE_SURE) {
+    } else if (p->goal == DYNA_GOAL_AWAIT_ACTIVE || accepted || ++p->unlisted < POLLS_TO_BE_SURE) {
         keep_waiting(p);
     } else if (p->refusal.error.code) {
         end(p, &p->refusal.error);
@@ -299,6 +378,17 @@ static bool handle_ttl(dyna_provision_t *p) {
     return true;
 }
 
+/* Recovery comes first, so that a table that was found is wholly compared before anything changes. */
+static void handle_settings(dyna_provision_t *p) {
+    bool recovery_due = p->recovery && !p->recovery_known;
+    if (recovery_due && p->result->created)
+        enable_recovery(&p->task);
+    else if (recovery_due)
+        read_recovery(p);
+    else if (!p->layout.ttl_attribute || !handle_ttl(p))
+        end(p, NULL);
+}
+
 static void advance(dyna_provision_t *p) {
     assert(dyna_on_loop_thread(p->task.client) && p->result->table);
     assert(!p->request.flight && !p->create.flight);
@@ -312,7 +402,8 @@ static void advance(dyna_provision_t *p) {
     bool with_indexes =
         p->wait || (ttl && p->result->created) || (p->goal == DYNA_GOAL_ADD_INDEXES && missing);
     bool was_busy = p->was_busy;
-    p->was_busy = p->goal == DYNA_GOAL_AWAIT_DELETED || ((with_indexes || ttl) && is_busy(p, with_indexes));
+    p->was_busy = p->goal == DYNA_GOAL_AWAIT_DELETED ||
+                  ((with_indexes || ttl || p->recovery) && is_busy(p, with_indexes, missing != NULL));
     if (p->was_busy) {
         p->unlisted = 0;
         keep_waiting(p);
@@ -320,7 +411,7 @@ static void advance(dyna_provision_t *p) {
         handle_missing_index(p, missing, was_busy);
     } else {
         stop_waiting(p);
-        if (!ttl || !handle_ttl(p)) end(p, NULL);
+        handle_settings(p);
     }
 }
 

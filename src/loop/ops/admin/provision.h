@@ -17,7 +17,9 @@ typedef enum {
     DYNA_PROVISION_WAIT,
     DYNA_PROVISION_ADD_INDEX,
     DYNA_PROVISION_READ_TTL,
-    DYNA_PROVISION_ENABLE_TTL
+    DYNA_PROVISION_ENABLE_TTL,
+    DYNA_PROVISION_READ_RECOVERY,
+    DYNA_PROVISION_ENABLE_RECOVERY
 } dyna_provision_step_t;
 
 typedef struct {
@@ -31,13 +33,14 @@ typedef struct {
     const char *only_index;
     dyna_stream_view_t stream;
     uint32_t wait_timeout_ms, poll_ms;
-    bool if_not_exists, wait, fail_on_drift, enable_ttl_if_found;
+    bool if_not_exists, wait, fail_on_drift, enable_ttl_if_found, kms, recovery;
+    uint32_t recovery_days;
 
     dyna_provision_step_t step;
     dyna_arena_t *seen;  /* holds the latest description and its drift; each reply has an arena of its own */
     bool found;          /* a table was found or made, so a "not found" is out of date */
     bool being_deleted;  /* so "in use" is the answer, and no race */
-    unsigned races;      /* creates that met a table which the next DescribeTable did not find */
+    unsigned retries;    /* of a change that was refused because the service was not ready for it */
     unsigned polls;      /* in this wait */
     unsigned unlisted;   /* polls in a row that lacked an index which should be there */
     const char *pending; /* the index that the wait is for, or NULL */
@@ -45,6 +48,8 @@ typedef struct {
     bool was_busy;         /* in the latest description */
     bool ttl_known, ttl_tried;
     const char *ttl_found;
+    bool recovery_known;
+    dyna_recovery_result_t recovery_found;
     dyna_alarm_t wait_timeout;
     dyna_fault_t refusal; /* of a change that another process may have made first; its code is 0 for none */
 } dyna_provision_t;

@@ -40,8 +40,13 @@ static dyna_code_t encode_create(dyna_provision_t *p, const char *name, const dy
     p->fail_on_drift = opts->fail_on_drift;
     p->enable_ttl_if_found = opts->enable_ttl_if_found;
     p->stream = opts->stream;
+    p->kms = opts->kms || opts->kms_key;
+    p->recovery = opts->point_in_time_recovery || opts->recovery_days;
+    p->recovery_days = opts->recovery_days;
     DYNA_TRY(set_up(p, name, spec, opts->wait_timeout_ms, opts->poll_ms));
     DYNA_TRY(choose_ttl(p, opts));
+    /* This body is written again when it is due. A mistake in it must show before the table is made. */
+    if (p->recovery) DYNA_TRY(dyna_update_recovery_body(&p->request.body, p->name, true, p->recovery_days));
     p->create.table = p->request.table;
     p->create.effect = p->if_not_exists ? DYNA_EFFECT_REPEATABLE_WRITE : DYNA_EFFECT_ONCE_ONLY_WRITE;
     return dyna_create_table_body(&p->create.body, p->name, &p->layout, opts);
