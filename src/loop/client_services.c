@@ -77,7 +77,7 @@ static const dyna_destination_t *add_destination(dyna_client_t *client, dyna_ser
 const dyna_destination_t *dyna_client_destination(dyna_client_t *client, dyna_service_t service,
                                                   dyna_str_t table, const dyna_identity_t *identity) {
     assert(dyna_on_loop_thread(client));
-    dyna_str_t account = dyna_config_account(&client->config, table, identity->account_id);
+    dyna_str_t account = dyna_config_account(&client->config, service, table, identity->account_id);
     for (const dyna_destination_t *destination = client->destinations; destination;
          destination = destination->next)
         if (destination->service == service && dyna_str_equal(destination->account, account))

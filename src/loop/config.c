@@ -195,8 +195,10 @@ static dyna_code_t resolve_endpoints(dyna_config_t *config, const dyna_client_op
     /* Resolving with a made-up account reports now every error that does not depend on the credentials. */
     dyna_origin_t origin;
     dyna_str_t path;
-    dyna_str_t account = dyna_config_account(config, dyna_s(NULL), dyna_s("0"));
+    dyna_str_t account = dyna_config_account(config, DYNA_SERVICE_DYNAMODB, dyna_s(NULL), dyna_s("0"));
     DYNA_TRY(dyna_config_endpoint(config, DYNA_SERVICE_DYNAMODB, account, &origin, &path));
+    /* Streams lacks account-based hosts in a few regions, which is no reason to refuse a client. */
+    if (!config->endpoints[DYNA_SERVICE_STREAMS]) return DYNA_OK;
     return dyna_config_endpoint(config, DYNA_SERVICE_STREAMS, account, &origin, &path);
 }
 
@@ -260,10 +262,10 @@ void dyna_config_free(dyna_config_t *config) {
     *config = (dyna_config_t){0};
 }
 
-dyna_str_t dyna_config_account(const dyna_config_t *config, dyna_str_t table,
+dyna_str_t dyna_config_account(const dyna_config_t *config, dyna_service_t service, dyna_str_t table,
                                dyna_str_t credentials_account) {
-    if (config->endpoints[DYNA_SERVICE_DYNAMODB]) return dyna_s(NULL);
-    return dyna_endpoint_account(&config->rules, table,
+    if (config->endpoints[service]) return dyna_s(NULL);
+    return dyna_endpoint_account(&config->rules, service, table,
                                  credentials_account.len ? credentials_account : dyna_s(NULL));
 }
 

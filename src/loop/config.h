@@ -29,7 +29,8 @@ void dyna_config_free(dyna_config_t *config);
 
 /* The account that picks the host, from a table's ARN or else `credentials_account`; unset if none does.
  * Every attempt calls this, so it must stay cheap. */
-dyna_str_t dyna_config_account(const dyna_config_t *config, dyna_str_t table, dyna_str_t credentials_account);
+dyna_str_t dyna_config_account(const dyna_config_t *config, dyna_service_t service, dyna_str_t table,
+                               dyna_str_t credentials_account);
 
 /* Where requests go for that service and account. `path` is at least "/" and lives as long as `config`. */
 dyna_code_t dyna_config_endpoint(const dyna_config_t *config, dyna_service_t service, dyna_str_t account,

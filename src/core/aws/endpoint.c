@@ -15,18 +15,21 @@ typedef struct {
     const char *suffix, *dual_stack_suffix;
     const char *signin_suffix;
     bool fips_by_default;
+    bool has_newer_streams_hosts; /* its Streams hosts include streams-dynamodb and account-based ones */
 } partition_t;
 
 /* The first is also the partition of any unknown region. */
 static const partition_t partitions[] = {
-    {"", "aws-global", "amazonaws.com", "api.aws", "aws.amazon.com", false},
-    {"cn-", "aws-cn-global", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "amazonaws.cn", false},
-    {"us-gov-", "aws-us-gov-global", "amazonaws.com", "api.aws", "amazonaws-us-gov.com", true},
-    {"eusc-de-", "", "amazonaws.eu", "api.amazonwebservices.eu", "amazonaws-eusc.eu", false},
-    {"us-iso-", "aws-iso-global", "c2s.ic.gov", "api.aws.ic.gov", "c2shome.ic.gov", false},
-    {"us-isob-", "aws-iso-b-global", "sc2s.sgov.gov", "api.aws.scloud", "sc2shome.sgov.gov", false},
-    {"eu-isoe-", "aws-iso-e-global", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk", "csphome.adc-e.uk", false},
-    {"us-isof-", "aws-iso-f-global", "csp.hci.ic.gov", "api.aws.hci.ic.gov", "csphome.hci.ic.gov", false},
+    {"", "aws-global", "amazonaws.com", "api.aws", "aws.amazon.com", false, true},
+    {"cn-", "aws-cn-global", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "amazonaws.cn", false, true},
+    {"us-gov-", "aws-us-gov-global", "amazonaws.com", "api.aws", "amazonaws-us-gov.com", true, true},
+    {"eusc-de-", "", "amazonaws.eu", "api.amazonwebservices.eu", "amazonaws-eusc.eu", false, false},
+    {"us-iso-", "aws-iso-global", "c2s.ic.gov", "api.aws.ic.gov", "c2shome.ic.gov", false, false},
+    {"us-isob-", "aws-iso-b-global", "sc2s.sgov.gov", "api.aws.scloud", "sc2shome.sgov.gov", false, false},
+    {"eu-isoe-", "aws-iso-e-global", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk", "csphome.adc-e.uk", false,
+     false},
+    {"us-isof-", "aws-iso-f-global", "csp.hci.ic.gov", "api.aws.hci.ic.gov", "csphome.hci.ic.gov", false,
+     false},
 };
 
 static const struct {
@@ -34,7 +37,7 @@ static const struct {
     const char *account_name; /* NULL: it has no account-based hosts */
 } hosts[DYNA_SERVICE_COUNT] = {
     [DYNA_SERVICE_DYNAMODB] = {"dynamodb", "dynamodb", "ddb"},
-    [DYNA_SERVICE_STREAMS] = {"streams.dynamodb", "streams-dynamodb", NULL},
+    [DYNA_SERVICE_STREAMS] = {"streams.dynamodb", "streams-dynamodb", "streams-ddb"},
     [DYNA_SERVICE_SEARCH] = {"search-dynamodb", "search-dynamodb", "search-ddb"},
     [DYNA_SERVICE_STS] = {"sts", "sts", NULL},
     [DYNA_SERVICE_SSO] = {"portal.sso", "portal.sso", NULL},
@@ -138,17 +141,21 @@ dyna_arn_t dyna_arn_parse(dyna_str_t text) {
     return text.len ? arn : (dyna_arn_t){0};
 }
 
-static bool has_account_hosts(const dyna_endpoint_rules_t *rules) {
-    return !rules->account_hosts_disabled && !rules->fips && rules->region &&
-           partition_of(rules->region) == &partitions[0];
+static bool has_account_hosts(const dyna_endpoint_rules_t *rules, dyna_service_t service) {
+    if (rules->account_hosts_disabled || !rules->region) return false;
+    const partition_t *partition = partition_of(rules->region);
+    if (service != DYNA_SERVICE_STREAMS) return !rules->fips && partition == &partitions[0];
+    return partition->has_newer_streams_hosts && strcmp(rules->region, "me-south-1") != 0 &&
+           strcmp(rules->region, "me-central-1") != 0;
 }
 
-dyna_str_t dyna_endpoint_account(const dyna_endpoint_rules_t *rules, dyna_str_t table, dyna_str_t fallback) {
+dyna_str_t dyna_endpoint_account(const dyna_endpoint_rules_t *rules, dyna_service_t service, dyna_str_t table,
+                                 dyna_str_t fallback) {
     dyna_arn_t arn = dyna_arn_parse(table);
     bool names_account = dyna_str_equal(arn.service, dyna_s("dynamodb")) &&
                          dyna_str_equal(arn.region, dyna_s(rules->region)) && is_label(arn.account);
     dyna_str_t account = names_account ? arn.account : fallback;
-    return account.ptr && has_account_hosts(rules) ? account : dyna_s(NULL);
+    return account.ptr && has_account_hosts(rules, service) ? account : dyna_s(NULL);
 }
 
 static dyna_code_t resolve_custom(const dyna_endpoint_rules_t *rules, const char *url, dyna_origin_t *origin,
@@ -169,15 +176,17 @@ static dyna_code_t resolve_custom(const dyna_endpoint_rules_t *rules, const char
     return DYNA_OK;
 }
 
-static dyna_code_t check_account(const dyna_endpoint_rules_t *rules, dyna_str_t account) {
+static dyna_code_t check_account(const dyna_endpoint_rules_t *rules, dyna_service_t service,
+                                 dyna_str_t account) {
     if (account.ptr)
         return is_label(account) ? DYNA_OK
                                  : dyna_fail(DYNA_E_CONFIG, "the credentials' account id is not valid");
     if (!rules->account_hosts_required) return DYNA_OK;
     return dyna_fail(DYNA_E_CONFIG, "account-based hosts are required, but %s",
-                     has_account_hosts(rules) ? "neither the credentials nor a table ARN give an account id"
-                     : rules->fips            ? "there are none with FIPS"
-                                              : "the region's partition has none");
+                     has_account_hosts(rules, service)
+                         ? "neither the credentials nor a table ARN give an account id"
+                     : rules->fips && service != DYNA_SERVICE_STREAMS ? "there are none with FIPS"
+                                                                      : "the region has none");
 }
 
 dyna_code_t dyna_endpoint_resolve(const dyna_endpoint_rules_t *rules, dyna_service_t service, const char *url,
@@ -187,17 +196,19 @@ dyna_code_t dyna_endpoint_resolve(const dyna_endpoint_rules_t *rules, dyna_servi
     if (service <= DYNA_SERVICE_SEARCH && strcmp(rules->region, "local") == 0)
         return resolve_custom(rules, "http://localhost:8000", origin, path);
     const char *account_name = hosts[service].account_name;
-    if (account_name) DYNA_TRY(check_account(rules, account));
+    if (account_name) DYNA_TRY(check_account(rules, service, account));
 
     const partition_t *partition = partition_of(rules->region);
     const char *suffix = rules->dual_stack ? partition->dual_stack_suffix : partition->suffix;
-    const char *name = rules->dual_stack ? hosts[service].dual_stack_name : hosts[service].name;
+    bool renamed =
+        rules->dual_stack && (service != DYNA_SERVICE_STREAMS || partition->has_newer_streams_hosts);
+    const char *name = renamed ? hosts[service].dual_stack_name : hosts[service].name;
     bool fips = rules->fips && (rules->dual_stack || !partition->fips_by_default);
     bool console = service == DYNA_SERVICE_SIGNIN && !rules->dual_stack && !fips;
     char made[sizeof origin->host];
     if (account_name && account.ptr)
-        (void)snprintf(made, sizeof made, "https://%.*s.%s.%s.%s", (int)account.len, account.ptr,
-                       account_name, rules->region, suffix);
+        (void)snprintf(made, sizeof made, "https://%.*s.%s%s.%s.%s", (int)account.len, account.ptr,
+                       account_name, rules->fips ? "-fips" : "", rules->region, suffix);
     else if (console && rules->fips && strcmp(rules->region, "us-gov-west-1") == 0)
         (void)snprintf(made, sizeof made, "https://signin-fips.%s", partition->signin_suffix);
     else if (console)

@@ -42,8 +42,9 @@ typedef struct {
 dyna_arn_t dyna_arn_parse(dyna_str_t text);
 
 /* The account of `table` if that is a DynamoDB ARN of the region, else `fallback`; unset if the rules have no
- * account-based hosts. */
-dyna_str_t dyna_endpoint_account(const dyna_endpoint_rules_t *rules, dyna_str_t table, dyna_str_t fallback);
+ * account-based hosts for that service. */
+dyna_str_t dyna_endpoint_account(const dyna_endpoint_rules_t *rules, dyna_service_t service, dyna_str_t table,
+                                 dyna_str_t fallback);
 
 /* `url` (may be NULL) replaces AWS's own host. `account` is dyna_endpoint_account's. */
 dyna_code_t dyna_endpoint_resolve(const dyna_endpoint_rules_t *rules, dyna_service_t service, const char *url,

@@ -26,8 +26,8 @@ static void check_case(dyna_node_t one, dyna_service_t service) {
         !mode.ptr || dyna_str_equal(mode, dyna_s("disabled")), dyna_str_equal(mode, dyna_s("required"))};
     dyna_str_t account = dyna_s(text_of(params, "AccountId"));
     DYNA_EACH_ELEMENT (arn, dyna_node_get(params, "ResourceArnList"))
-        account = dyna_endpoint_account(&rules, dyna_node_str(arn), account);
-    account = dyna_endpoint_account(&rules, dyna_s(text_of(params, "ResourceArn")), account);
+        account = dyna_endpoint_account(&rules, service, dyna_node_str(arn), account);
+    account = dyna_endpoint_account(&rules, service, dyna_s(text_of(params, "ResourceArn")), account);
 
     dyna_origin_t origin;
     dyna_str_t path;
@@ -83,6 +83,61 @@ TEST(every_listed_region_is_in_its_partition) {
             }
     REQUIRE(checked > 80);
     dyna_arena_free(arena);
+}
+
+/* Those without an account as botocore's rules resolve them, and the others as the SDK for JavaScript does.
+ */
+TEST(the_streams_host_of_each_partition) {
+    static const struct {
+        dyna_endpoint_rules_t rules;
+        const char *plain, *with_account; /* the second is NULL if an account makes no difference */
+    } cases[] = {
+        {{.region = "eu-west-1"},
+         "streams.dynamodb.eu-west-1.amazonaws.com",
+         "7.streams-ddb.eu-west-1.amazonaws.com"},
+        {{.region = "us-east-1", .fips = true},
+         "streams.dynamodb-fips.us-east-1.amazonaws.com",
+         "7.streams-ddb-fips.us-east-1.amazonaws.com"},
+        {{.region = "us-east-1", .fips = true, .dual_stack = true},
+         "streams-dynamodb-fips.us-east-1.api.aws",
+         "7.streams-ddb-fips.us-east-1.api.aws"},
+        {{.region = "cn-north-1", .dual_stack = true},
+         "streams-dynamodb.cn-north-1.api.amazonwebservices.com.cn",
+         "7.streams-ddb.cn-north-1.api.amazonwebservices.com.cn"},
+        {{.region = "us-gov-west-1", .fips = true},
+         "streams.dynamodb.us-gov-west-1.amazonaws.com",
+         "7.streams-ddb-fips.us-gov-west-1.amazonaws.com"},
+        {{.region = "eu-west-1", .account_hosts_disabled = true},
+         "streams.dynamodb.eu-west-1.amazonaws.com",
+         NULL},
+        {{.region = "me-south-1"}, "streams.dynamodb.me-south-1.amazonaws.com", NULL},
+        {{.region = "me-central-1", .dual_stack = true}, "streams-dynamodb.me-central-1.api.aws", NULL},
+        {{.region = "eusc-de-east-1", .dual_stack = true},
+         "streams.dynamodb.eusc-de-east-1.api.amazonwebservices.eu",
+         NULL},
+        {{.region = "us-iso-east-1", .dual_stack = true},
+         "streams.dynamodb.us-iso-east-1.api.aws.ic.gov",
+         NULL},
+        {{.region = "us-isob-east-1", .fips = true, .dual_stack = true},
+         "streams.dynamodb-fips.us-isob-east-1.api.aws.scloud",
+         NULL},
+        {{.region = "eu-isoe-west-1", .dual_stack = true},
+         "streams.dynamodb.eu-isoe-west-1.api.cloud-aws.adc-e.uk",
+         NULL},
+        {{.region = "us-isof-south-1", .dual_stack = true},
+         "streams.dynamodb.us-isof-south-1.api.aws.hci.ic.gov",
+         NULL},
+    };
+    for (size_t i = 0; i < 2 * DYNA_COUNT(cases); i++) {
+        const dyna_endpoint_rules_t *rules = &cases[i / 2].rules;
+        dyna_str_t account =
+            dyna_endpoint_account(rules, DYNA_SERVICE_STREAMS, dyna_s(NULL), dyna_s(i % 2 ? "7" : NULL));
+        dyna_origin_t origin;
+        dyna_str_t path;
+        REQUIRE_OK(dyna_endpoint_resolve(rules, DYNA_SERVICE_STREAMS, NULL, account, &origin, &path));
+        REQUIRE_STR(dyna_s(origin.host),
+                    i % 2 && cases[i / 2].with_account ? cases[i / 2].with_account : cases[i / 2].plain);
+    }
 }
 
 TEST(the_hosts_that_hand_out_credentials) {

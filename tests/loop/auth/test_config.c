@@ -15,8 +15,9 @@ static void resolve(dyna_client_opts_t opts) {
 static dyna_str_t host_for(dyna_service_t service, const char *table, const char *account) {
     static dyna_origin_t origin;
     dyna_str_t path;
-    REQUIRE_OK(dyna_config_endpoint(
-        &config, service, dyna_config_account(&config, dyna_s(table), dyna_s(account)), &origin, &path));
+    REQUIRE_OK(dyna_config_endpoint(&config, service,
+                                    dyna_config_account(&config, service, dyna_s(table), dyna_s(account)),
+                                    &origin, &path));
     return dyna_s(origin.authority);
 }
 
@@ -93,7 +94,7 @@ TEST(variants_of_the_host) {
     REQUIRE_STR(host_for(DYNA_SERVICE_DYNAMODB, "Shop", "111"), "111.ddb.us-east-1.amazonaws.com");
     REQUIRE_STR(host_for(DYNA_SERVICE_DYNAMODB, "arn:aws:dynamodb:us-east-1:222:table/Shop", "111"),
                 "222.ddb.us-east-1.amazonaws.com");
-    REQUIRE_STR(host_for(DYNA_SERVICE_STREAMS, "Shop", "111"), "streams.dynamodb.us-east-1.amazonaws.com");
+    REQUIRE_STR(host_for(DYNA_SERVICE_STREAMS, "Shop", "111"), "111.streams-ddb.us-east-1.amazonaws.com");
     write_config("[default]\naccount_id_endpoint_mode = disabled\nuse_dualstack_endpoint = true\n");
     resolve((dyna_client_opts_t){0});
     REQUIRE_STR(host_for(DYNA_SERVICE_DYNAMODB, "Shop", "111"), "dynamodb.us-east-1.api.aws");
