@@ -5,6 +5,7 @@ enum {
     SECOND = 1000,
     MINUTE = 60 * SECOND,
     REFRESH_AHEAD = 15 * MINUTE,
+    PAUSE_PAST_EXPIRY = 10 * SECOND,
     FIRST_PAUSE = 50, /* after a failure; it doubles */
     MAX_DOUBLINGS = 5,
 };
@@ -108,9 +109,12 @@ void dyna_auth_cache_store_failure(dyna_credentials_t *cache, const dyna_error_t
     cache->failures++;
     cache->failures_in_a_row++;
     cache->failed_at = monotonic_ms();
-    if (cache->expires <= now_ms || cache->expires == INT64_MAX) return;
-    cache->usable_until = cache->expires;
-    cache->refresh_at = now_ms + smaller(MINUTE, (cache->expires - now_ms) / 2);
+    bool has_keys_that_expire = cache->expires != INT64_MIN && cache->expires != INT64_MAX;
+    if (!has_keys_that_expire) return;
+    bool has_source = !cache->provider->constant || cache->provider->next;
+    cache->usable_until = has_source ? INT64_MAX : cache->expires;
+    int64_t left = cache->expires - now_ms;
+    cache->refresh_at = now_ms + (left > 0 ? smaller(MINUTE, left / 2) : PAUSE_PAST_EXPIRY);
 }
 
 bool dyna_auth_cache_claim(dyna_credentials_t *cache, const dyna_auth_cache_user_t *user,

@@ -5,7 +5,8 @@
  *   due       Until `usable_until`, they are used while one client, the `refresher`, fetches new ones.
  *   unusable  From then on requests wait. So they do at first, and after the service has rejected the keys.
  *
- * After a failed refresh, the keys stay usable until they really expire. */
+ * After a failed refresh the keys stay due, even past their expiry, until the service rejects them: while
+ * their source is down, AWS may go on accepting them. */
 #pragma once
 
 #include "core/list.h"

@@ -2,6 +2,7 @@
  * credentials. Its clock stands still at 2030-01-01T00:00:00Z until a test moves it. */
 #pragma once
 
+#include "loop/client.h"
 #include "support/mock_http.h"
 #include "support/test.h"
 
@@ -137,6 +138,13 @@ static inline void rig_expect_failure(rig_t *rig, const char *part) {
 static inline void rig_reject_next(rig_t *rig) {
     mock_http_push(rig->service,
                    &(mock_reply_t){.status = 400, .body = "{\"__type\":\"a#ExpiredTokenException\"}"});
+}
+
+/* Moves the clock past the life of the client's keys, as if the service had then rejected them. */
+static inline void rig_outlive_keys(rig_t *rig, int64_t ms) {
+    dyna_auth_t *auth = rig->client->auth;
+    dyna_auth_reject(auth, dyna_auth_current(auth, rig->now_ms)->serial);
+    rig->now_ms += ms;
 }
 
 /* What a container agent or the metadata service answers. */

@@ -49,7 +49,7 @@ TEST(a_container_token_file_is_read_at_each_refresh) {
     REQUIRE_STR(last_header(rig.source, "Authorization"), PLANTED "-2");
 
     write_home_file("token", PLANTED "\r\nX-Other: 1");
-    rig.now_ms += 61 * MINUTE_MS;
+    rig_outlive_keys(&rig, 61 * MINUTE_MS);
     rig_expect_failure(&rig, "Authorization of a request holds a control character");
     REQUIRE(mock_http_count(rig.source) == 2);
     rig_stop(&rig);
@@ -71,11 +71,11 @@ TEST(a_refresh_comes_ahead_of_expiry_and_holds_up_no_call) {
     rig_stop(&rig);
 }
 
-TEST(a_failed_refresh_keeps_what_is_still_valid) {
+TEST(while_their_source_is_down_keys_serve_until_the_service_rejects_them) {
     start_container(NULL);
     rig_open(&rig);
     answer_keys("FIRST", IN_AN_HOUR);
-    for (int i = 0; i < 3; i++) rig_answer(&rig, 403, "{\"code\":\"Denied\",\"message\":\"" PLANTED "\"}");
+    for (int i = 0; i < 5; i++) rig_answer(&rig, 403, "{\"code\":\"Denied\",\"message\":\"" PLANTED "\"}");
     rig_expect_key(&rig, "FIRST");
     rig.now_ms += 50 * MINUTE_MS;
     for (int i = 0; i < 5; i++) rig_expect_key(&rig, "FIRST");
@@ -84,8 +84,13 @@ TEST(a_failed_refresh_keeps_what_is_still_valid) {
                      "credentials.refresh_failed: no credentials from the container endpoint");
     rig.now_ms = START_MS + 60 * MINUTE_MS - 30000;
     rig_expect_key(&rig, "FIRST");
-    rig.now_ms += MINUTE_MS;
-    rig_expect_failure(&rig, "answered HTTP 403 Denied");
+    for (size_t tries = 4; tries <= 5; tries++) {
+        rig.now_ms += 60 * MINUTE_MS;
+        for (int i = 0; i < 5; i++) rig_expect_key(&rig, "FIRST");
+        REQUIRE(mock_http_count(rig.source) == tries);
+    }
+    rig_reject_next(&rig);
+    rig_expect(&rig, DYNA_E_CREDENTIALS, "answered HTTP 403 Denied");
     answer_keys("SECOND", IN_TWO_HOURS);
     rig_expect_key(&rig, "SECOND");
     rig_stop(&rig);

@@ -48,7 +48,7 @@ TEST(a_fresh_sso_token_is_exchanged_for_credentials) {
     REQUIRE_STR(dyna_s(mock_http_request(rig.source, 0)->target),
                 "/federation/credentials?role_name=Read%2BWrite&account_id=123");
     REQUIRE_STR(last_header(rig.source, "x-amz-sso_bearer_token"), PLANTED "-old");
-    rig.now_ms += 61 * MINUTE_MS;
+    rig_outlive_keys(&rig, 61 * MINUTE_MS);
     mock_http_push(rig.source, &(mock_reply_t){.status = 401,
                                                .headers = "x-amzn-ErrorType: UnauthorizedException:x\r\n"});
     rig_expect_failure(&rig, "HTTP 401 UnauthorizedException; run `aws sso login`");
@@ -84,7 +84,7 @@ TEST(an_sso_token_that_is_not_renewed_serves_until_it_expires) {
     rig_answer(&rig, 200, PORTAL_REPLY);
     rig_expect_key(&rig, "SSO");
     REQUIRE_CONTAINS(dyna_s(rig.log), "credentials.token_not_renewed");
-    rig.now_ms += 61 * MINUTE_MS;
+    rig_outlive_keys(&rig, 61 * MINUTE_MS);
     rig_answer(&rig, 400, "{\"error\":\"invalid_grant\"}");
     rig_expect_failure(&rig, "invalid_grant; run `aws sso login`");
     write_home_file(SESSION_FILE, "{\"accessToken\":\"a\",\"expiresAt\":\"" IN_AN_HOUR "\"}");
@@ -100,7 +100,7 @@ TEST(a_legacy_sso_token_is_never_renewed) {
     rig_open(&rig);
     rig_answer(&rig, 200, PORTAL_REPLY);
     rig_expect_key(&rig, "SSO");
-    rig.now_ms += 61 * MINUTE_MS;
+    rig_outlive_keys(&rig, 61 * MINUTE_MS);
     rig_expect_failure(&rig, "has expired; run `aws sso login`");
     REQUIRE(mock_http_count(rig.source) == 1);
     rig_stop(&rig);
@@ -181,7 +181,7 @@ TEST(a_login_is_renewed_with_a_proof_in_its_last_minutes) {
     REQUIRE_CONTAINS(home_file(LOGIN_FILE),
                      "\"accountId\":\"123\"},\"clientId\":\"id\",\"dpopKey\":\"-----BEGIN EC");
 
-    rig.now_ms += 30 * MINUTE_MS;
+    rig_outlive_keys(&rig, 30 * MINUTE_MS);
     rig_answer(&rig, 401, "{\"error\":\"TOKEN_EXPIRED\"}");
     rig_expect_failure(&rig, "TOKEN_EXPIRED; run `aws login`");
     write_login_token(NULL, "2030-01-01T00:15:00Z");

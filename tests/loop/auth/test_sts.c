@@ -42,7 +42,7 @@ TEST(each_role_of_a_chain_is_assumed_with_the_one_before) {
                 "Action=AssumeRole&Version=2011-06-15&RoleArn=arn%3Aaws%3Aiam%3A%3A2%3Arole%2Fouter"
                 "&RoleSessionName=mine&DurationSeconds=900&ExternalId=a%26b%20c");
 
-    rig.now_ms += 16 * MINUTE_MS;
+    rig_outlive_keys(&rig, 16 * MINUTE_MS);
     rig_answer(&rig, 403, ERROR_REPLY("AccessDenied"));
     rig_expect_failure(&rig,
                        text("role_arn in profile \"middle\": 127.0.0.1:%u answered HTTP 403 AccessDenied",
