@@ -20,7 +20,9 @@ typedef struct {
 
 /* The `.call` member of every verb's options. */
 typedef struct {
-    uint32_t timeout_ms;   /* covers queueing, credentials and retries; per page on a paged read. 0: none */
+    /* Covers queueing, credentials and retries; per page on a paged read. 0: each request has the client's
+     * `request_timeout_ms`. DYNA_NO_TIMEOUT: none. */
+    uint32_t timeout_ms;
     uint32_t max_attempts; /* for each request, the first included. 0: the client's */
     dyna_op_t *op;         /* receives the call's handle before the verb returns */
     void *trace;           /* handed to the telemetry hooks as the parent of the call's spans */

@@ -53,6 +53,7 @@ typedef struct dyna_client_opts {
     uint32_t max_connections;       /* for each host, opened on demand; default 128 */
     uint32_t warm_connections;      /* opened when the loop first runs, and kept open */
     uint32_t max_queued;            /* calls beyond `max_connections` before DYNA_E_BUSY; default 16,384 */
+    size_t max_queued_bytes;        /* the same for the memory of calls above 4 KB; default 128 MB */
     uint32_t connect_timeout_ms;    /* for each address, TLS included; default 3,100 */
     uint32_t idle_timeout_ms;       /* default 45,000 */
     uint32_t max_connection_age_ms; /* default 300,000 */
@@ -61,11 +62,16 @@ typedef struct dyna_client_opts {
     /* Retries. */
     uint32_t max_attempts;       /* the first included; default: AWS_MAX_ATTEMPTS, the profile, else 4 */
     uint32_t attempt_timeout_ms; /* from writing a request to its reply's last byte; default 30,000 */
-    uint32_t retry_base_ms;      /* the first backoff's ceiling; default 25 */
-    uint32_t throttle_base_ms;   /* the same after throttling; default 1,000 */
-    uint32_t retry_quota;        /* tokens; a retry costs 14, or 5 if throttled; default 500 */
-    uint32_t hedge_after_ms;     /* a read unanswered for this long is sent a second time; default: never */
-    bool repeatable_writes;      /* as if every put, update, delete and modify had `.repeatable` (write.h) */
+    /* For each request of a call that has no `timeout_ms`, queueing and retries included. Default: 20,000
+     * more than `attempt_timeout_ms`, and at least 50,000. */
+    uint32_t request_timeout_ms;
+    uint32_t retry_base_ms;    /* the first backoff's ceiling; default 25 */
+    uint32_t throttle_base_ms; /* the same after throttling; default 1,000 */
+    uint32_t retry_quota;      /* tokens; a retry costs 14, or 5 if throttled; default 500 */
+    /* A get or query that is unanswered for this long is sent a second time, for at most 5 % of them.
+     * Default: learnt from the operation's recent latency. DYNA_NO_TIMEOUT: never. */
+    uint32_t hedge_after_ms;
+    bool repeatable_writes; /* as if every put, update, delete and modify had `.repeatable` (write.h) */
     dyna_retry_mode_t retry_mode;
     dyna_switch_t correct_clock_skew; /* on unless AWS_DISABLE_CLOCK_SKEW_CORRECTION */
     bool skip_crc32;                  /* for an emulator that sends a wrong checksum */

@@ -43,7 +43,8 @@ struct dyna_exchange {
 
     /* Called when the request is about to be written, so that its signature is fresh; possibly from inside
      * `send`. Gives the request line and headers through the blank line, valid until the next call of any
-     * exchange's `on_ready`. On an error, the transport ends the exchange with the last error. */
+     * exchange's `on_ready`. On an error, the transport ends the exchange with the last error. It is called
+     * again if the request moves to another connection before it was sent. */
     dyna_code_t (*on_ready)(dyna_exchange_t *exchange, dyna_str_t *head);
 
     /* Called once, with either a failure or a reply, never from inside `send` or `cancel`. It may call both.
@@ -52,6 +53,22 @@ struct dyna_exchange {
 
     bool sent;      /* set by the transport once the server may have the request */
     void *state[4]; /* the transport's, zeroed by the sender */
+
+    /* The rest is for a transport that has connections. Any other may ignore it. */
+
+    /* How long its connection may carry nothing before it may be dead; 0: for ever. `on_ready` may set it. */
+    uint32_t patience_ms;
+    /* Unless 0, it repeats a request that has been unanswered for this long, and goes to the front of a
+     * queue. */
+    uint32_t repeats_after_ms;
+    /* It goes before all others, and a full pool opens one of a few spare connections for it. */
+    bool urgent;
+    /* Set if the request is safe to send twice. Called at most once, when its connection seems dead, and
+     * never from inside `send` or `cancel`. It may call both. The exchange goes on unless it is cancelled. */
+    void (*on_silent)(dyna_exchange_t *exchange);
+    /* `cancel` may set this to the failure that has kept the exchange waiting. Valid until the loop goes on.
+     */
+    const dyna_error_t *obstacle;
 };
 
 typedef struct dyna_transport dyna_transport_t;

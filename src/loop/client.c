@@ -17,6 +17,15 @@ static void default_to(uint32_t *option, uint32_t value) {
     if (!*option) *option = value;
 }
 
+/* Leaves time for one attempt to time out and for another to follow it. */
+static uint32_t default_request_timeout(uint32_t attempt_timeout_ms) {
+    enum { MARGIN_MS = 20000 };
+    if (attempt_timeout_ms < DYNA_DEFAULT_ATTEMPT_TIMEOUT_MS)
+        return DYNA_DEFAULT_ATTEMPT_TIMEOUT_MS + MARGIN_MS;
+    return attempt_timeout_ms < DYNA_NO_TIMEOUT - MARGIN_MS ? attempt_timeout_ms + MARGIN_MS
+                                                            : DYNA_NO_TIMEOUT;
+}
+
 static dyna_code_t copy_token_keys(dyna_client_opts_t *opts, const dyna_client_opts_t *given,
                                    dyna_arena_t *arena) {
     dyna_bytes_t *keys = dyna_arena_alloc(arena, given->token_key_count, sizeof *keys);
@@ -54,9 +63,11 @@ static dyna_code_t copy_options(dyna_client_t *client, const dyna_client_opts_t 
     default_to(&opts->max_connections, 128);
     default_to(&opts->max_queued, 16384);
     default_to(&opts->attempt_timeout_ms, DYNA_DEFAULT_ATTEMPT_TIMEOUT_MS);
+    default_to(&opts->request_timeout_ms, default_request_timeout(opts->attempt_timeout_ms));
     default_to(&opts->retry_base_ms, 25);
     default_to(&opts->throttle_base_ms, 1000);
     default_to(&opts->retry_quota, 500);
+    if (!opts->max_queued_bytes) opts->max_queued_bytes = 128 << 20;
     if (!opts->max_cached_bytes) opts->max_cached_bytes = 256 << 20;
     if (opts->warm_connections > opts->max_connections)
         return dyna_fail(DYNA_E_CONFIG, "warm_connections is above max_connections");
@@ -125,6 +136,7 @@ static void close_parts(dyna_client_t *client) {
     close_handle(client, &client->dispatch.idle);
     if (client->dispatch.threaded) close_handle(client, &client->dispatch.async);
     close_handle(client, &client->alarms.timer);
+    close_handle(client, &client->timing.limits.timer);
     close_handle(client, &client->trim);
     close_handle(client, &client->before_poll);
     close_handle(client, &client->after_poll);
@@ -295,6 +307,7 @@ static dyna_code_t start_handles(dyna_client_t *client, uv_loop_t *loop) {
         return code;
     }
     dyna_alarms_init(&client->alarms, client->loop);
+    dyna_timing_init(&client->timing, client->loop, &client->opts);
     uv_timer_init(client->loop, &client->trim);
     uv_timer_start(&client->trim, on_trim, TRIM_EVERY_MS, TRIM_EVERY_MS);
     uv_prepare_init(client->loop, &client->before_poll);
@@ -320,6 +333,7 @@ static dyna_code_t open_transport(dyna_client_t *client) {
                            .connect_timeout_ms = opts->connect_timeout_ms,
                            .idle_timeout_ms = opts->idle_timeout_ms,
                            .max_connection_age_ms = opts->max_connection_age_ms,
+                           .limits = &client->timing.limits,
                            .log = opts->log,
                            .on_connection = on_connection,
                            .ctx = client};

@@ -5,6 +5,7 @@
 #include "core/aws/retry.h"
 #include "loop/auth/auth.h"
 #include "loop/dispatch.h"
+#include "loop/request/timing.h"
 
 enum { DYNA_DEFAULT_ATTEMPT_TIMEOUT_MS = 30000 };
 
@@ -44,6 +45,7 @@ struct dyna_client {
     struct dyna_denied_table *denied_tables; /* see ops/failed_item.h */
     struct dyna_known_locks *known_locks;    /* NULL until it contends for one */
     dyna_alarms_t alarms;
+    dyna_timing_t timing;
     dyna_quota_t quota;
     dyna_limiter_t limiter;
     dyna_link_t limited; /* requests that wait for the limiter */

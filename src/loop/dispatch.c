@@ -220,10 +220,14 @@ static dyna_code_t add_locked(dyna_dispatch_t *dispatch, dyna_task_t *task) {
     unsigned tasks = atomic_load_explicit(&dispatch->tasks, memory_order_relaxed);
     if (tasks >= dispatch->max_tasks)
         return dyna_fail(DYNA_E_BUSY, "%u calls are under way, which is max_connections + max_queued", tasks);
+    if (task->queued_bytes && dispatch->queued_bytes >= task->client->opts.max_queued_bytes)
+        return dyna_fail(DYNA_E_BUSY, "the calls under way hold %zu bytes, which reaches max_queued_bytes",
+                         dispatch->queued_bytes);
     if (dispatch->first_free == dispatch->slot_count) DYNA_TRY(add_slots(dispatch));
     struct dyna_task_slot *slot = &dispatch->slots[dispatch->first_free];
     task->op = (dyna_op_t){dispatch->id, dispatch->first_free, ++slot->generation};
     slot->task = task;
+    dispatch->queued_bytes += task->queued_bytes;
     dispatch->first_free = slot->next_free;
     atomic_store_explicit(&dispatch->tasks, tasks + 1, memory_order_relaxed);
     if (task->call.op) *task->call.op = task->op;
@@ -247,6 +251,7 @@ void dyna_dispatch_remove(dyna_dispatch_t *dispatch, dyna_task_t *task) {
     struct dyna_task_slot *slot = &dispatch->slots[task->op.slot];
     assert(slot->task == task); /* a task ends once */
     slot->task = NULL;
+    dispatch->queued_bytes -= task->queued_bytes;
     slot->next_free = dispatch->first_free;
     dispatch->first_free = task->op.slot;
     dyna_unlink(&task->ready);

@@ -38,6 +38,7 @@ typedef struct {
     dyna_link_t ready;            /* the tasks that have signals */
     struct dyna_task_slot *slots; /* indexed by the `slot` of a dyna_op_t */
     uint32_t slot_count, first_free, max_tasks;
+    size_t queued_bytes; /* the sum of its tasks' */
     atomic_uint tasks;
     uint32_t stopping_last; /* the tasks that have `stops_last` set */
 } dyna_dispatch_t;

@@ -37,8 +37,18 @@ static void dispose(dyna_task_t *task) {
     dyna_arena_free(task->arena);
 }
 
+/* Small calls are bounded by their number alone, so they get through a queue that large ones have filled. No
+ * call counts for more than an eighth of the bound, so that one huge batch does not shut out all others. */
+static size_t queued_bytes_of(const dyna_task_t *task) {
+    enum { SMALL_BYTES = 4096 };
+    size_t bytes = task->arguments ? task->arguments->capacity : 0;
+    size_t most = task->client->opts.max_queued_bytes / 8 + 1;
+    return bytes <= SMALL_BYTES ? 0 : bytes < most ? bytes : most;
+}
+
 dyna_code_t dyna_task_start(dyna_task_t *task, dyna_code_t encoded) {
     assert(!task->op.client);
+    if (encoded == DYNA_OK) task->queued_bytes = queued_bytes_of(task);
     if (encoded == DYNA_OK) encoded = dyna_future_check(task->sink);
     if (encoded == DYNA_OK) encoded = dyna_dispatch_add(&task->client->dispatch, task);
     if (encoded != DYNA_OK) dispose(task);

@@ -16,6 +16,7 @@
 #pragma once
 
 #include "core/arena.h"
+#include "core/buf.h"
 #include "core/fault.h"
 #include "core/list.h"
 #include "loop/alarm.h"
@@ -57,10 +58,14 @@ struct dyna_task {
     void *result;        /* zeroed at first; dyna_task_end fills its head and delivers it */
     dyna_op_t op;
     bool maybe_applied; /* a write succeeded or went unanswered; dyna_task_end marks any error with it */
+    /* What holds its encoded arguments outside `arena`, if anything: by default the body of its first
+     * request. dyna_task_start counts it towards `max_queued_bytes`. */
+    const dyna_buf_t *arguments;
 
     /* The rest belongs to task.c, dispatch.c and request/request.c. */
     dyna_sink_t sink;
     dyna_call_opts_t call;
+    size_t queued_bytes;           /* what it counts towards `max_queued_bytes` */
     dyna_link_t ready;             /* in the dispatcher's list while it has signals */
     dyna_link_t requests;          /* the list of its flights */
     dyna_link_t children, sibling; /* tasks whose `call.parent` it is; zeroed until there is one */

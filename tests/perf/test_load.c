@@ -139,7 +139,7 @@ TEST(at_a_fixed_rate_a_stall_counts_for_the_calls_behind_it) {
     mock_http_t *mock = mock_http_start(NULL);
     mock_http_push(mock, &(mock_reply_t){.body = "{}"});
     mock_http_push(mock, &(mock_reply_t){.body = "{}", .delay_ms = 1200});
-    load(mock_http_url(mock), "--key pk --rate 100 --calls 100 --concurrency 1 --json", 0);
+    load(mock_http_url(mock), "--key pk --rate 100 --calls 100 --concurrency 1 --max-attempts 1 --json", 0);
     REQUIRE(reported("calls") == 100 && reported("latency_ms/p50") >= 690 &&
             reported("latency_ms/max") >= 1200);
     REQUIRE_CONTAINS(messages, " a second, 0 errors");

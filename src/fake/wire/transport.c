@@ -145,6 +145,7 @@ dyna_code_t dyna_test_service_client(dyna_client_t **client, dyna_test_service_t
     opts.ignore_environment = true;
     if (!opts.region) opts.region = "us-east-1";
     if (!opts.access_key_id && !opts.credentials) opts.access_key_id = opts.secret_access_key = "dummy";
+    if (!opts.hedge_after_ms) opts.hedge_after_ms = DYNA_NO_TIMEOUT;
     if (!opts.retry_base_ms) opts.retry_base_ms = 1;
     if (!opts.throttle_base_ms) opts.throttle_base_ms = 1;
     static const char secret[] = "the token key of every test client";

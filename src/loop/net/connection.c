@@ -133,11 +133,11 @@ static void on_poll_closed(uv_handle_t *handle) {
     if (connection->state == DYNA_CONNECTION_CLOSED)
         free_connection(connection);
     else
-        dyna_alarm_set(&connection->context->alarms, &connection->alarm, 0, try_address);
+        dyna_alarm_set(connection->context->opts.limits, &connection->alarm, 0, try_address);
 }
 
 static void close_socket(dyna_connection_t *connection) {
-    dyna_alarm_stop(&connection->context->alarms, &connection->alarm);
+    dyna_alarm_stop(connection->context->opts.limits, &connection->alarm);
     if (connection->fd < 0) return;
     dyna_buf_t *close_notify = &connection->context->encrypted_out;
     dyna_tls_close(&connection->tls);
@@ -148,6 +148,7 @@ static void close_socket(dyna_connection_t *connection) {
     dyna_buf_free(&connection->unsent);
     dyna_buf_free(&connection->parser.gathered);
     uv_close((uv_handle_t *)&connection->poll, on_poll_closed);
+    dyna_private_socket_remove(&connection->private_socket);
     dyna_socket_close(connection->fd);
     connection->fd = -1;
     connection->watched = connection->send_failure = 0;
@@ -157,6 +158,10 @@ static void close_socket(dyna_connection_t *connection) {
 
 void dyna_connection_close(dyna_connection_t *connection) {
     assert(connection->state != DYNA_CONNECTION_CLOSED);
+    if (connection->state == DYNA_CONNECTION_BUSY) {
+        dyna_socket_reset_on_close(connection->fd);
+        connection->send_failure = UV_ECONNABORTED; /* so that TLS sends no farewell */
+    }
     connection->state = DYNA_CONNECTION_CLOSED;
     close_socket(connection);
     if (!connection->polling) free_connection(connection);
@@ -183,7 +188,7 @@ static void fail(dyna_connection_t *connection, dyna_code_t code, bool transient
     connection->state = DYNA_CONNECTION_NO_SOCKET;
     close_socket(connection);
     if (!connection->polling)
-        dyna_alarm_set(&connection->context->alarms, &connection->alarm, 0, try_address);
+        dyna_alarm_set(connection->context->opts.limits, &connection->alarm, 0, try_address);
 }
 
 static void fail_socket(dyna_connection_t *connection, int failure) {
@@ -214,7 +219,7 @@ static void fail_http(dyna_connection_t *connection) {
 
 static void become_open(dyna_connection_t *connection) {
     assert(is_opening(connection));
-    dyna_alarm_stop(&connection->context->alarms, &connection->alarm);
+    dyna_alarm_stop(connection->context->opts.limits, &connection->alarm);
     connection->state = DYNA_CONNECTION_IDLE;
     connection->events->on_open(connection);
 }
@@ -367,6 +372,14 @@ bool dyna_connection_check(dyna_connection_t *connection) {
     return connection->state == DYNA_CONNECTION_IDLE;
 }
 
+bool dyna_connection_has_stirred(dyna_connection_t *connection) {
+    int unread = connection->awaits_bulk ? dyna_socket_unread(connection->fd) : 0;
+    bool stirred = connection->stirred || unread > connection->unread;
+    connection->stirred = false;
+    connection->unread = unread;
+    return stirred;
+}
+
 /* Opening. */
 
 static void on_connected(dyna_connection_t *connection) {
@@ -375,6 +388,7 @@ static void on_connected(dyna_connection_t *connection) {
         fail_socket(connection, failure);
         return;
     }
+    dyna_socket_keep_alive(connection->fd);
     watch(connection, UV_READABLE);
     if (!connection->route->origin.tls) {
         become_open(connection);
@@ -390,6 +404,7 @@ static void on_connected(dyna_connection_t *connection) {
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
     dyna_connection_t *connection = poll->data;
+    connection->stirred = true;
     if (status < 0) {
         /* libuv has stopped watching, and does not say what the error is. Reading finds out. */
         connection->watched = 0;
@@ -421,12 +436,13 @@ static void try_address(dyna_alarm_t *alarm) {
         return;
     }
     connection->fd = fd;
+    dyna_private_socket_add(&connection->private_socket, fd);
     connection->polling = true;
     connection->poll.data = connection;
     connection->state = DYNA_CONNECTION_CONNECTING;
     uv_unref((uv_handle_t *)&connection->poll);
     watch(connection, UV_WRITABLE);
-    dyna_alarm_set(&context->alarms, alarm, context->opts.connect_timeout_ms, on_connect_timeout);
+    dyna_alarm_set(context->opts.limits, alarm, context->opts.connect_timeout_ms, on_connect_timeout);
 }
 
 dyna_connection_t *dyna_connection_new(dyna_net_context_t *context, const dyna_route_t *route,
@@ -442,6 +458,6 @@ dyna_connection_t *dyna_connection_new(dyna_net_context_t *context, const dyna_r
                                       .addresses = *addresses};
     connection->unsent.pool = connection->parser.gathered.pool = context->opts.pool;
     dyna_net_context_hold(context);
-    dyna_alarm_set(&context->alarms, &connection->alarm, 0, try_address);
+    dyna_alarm_set(context->opts.limits, &connection->alarm, 0, try_address);
     return connection;
 }

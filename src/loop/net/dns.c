@@ -39,7 +39,7 @@ static void collect(dyna_addresses_t *addresses, const struct addrinfo *answer) 
 
 static void end_wait(dyna_lookup_t *lookup, int failure) {
     lookup->checked_at = dyna_net_context_now(lookup->context);
-    dyna_alarm_stop(&lookup->context->alarms, &lookup->wait_limit);
+    dyna_alarm_stop(lookup->context->opts.limits, &lookup->wait_limit);
     if (failure && lookup->addresses.count)
         dyna_net_context_log(lookup->context, DYNA_LOG_WARNING, "dns.stale",
                              "cannot resolve %s (%s); using its last known addresses", lookup->host,
@@ -89,7 +89,7 @@ bool dyna_lookup_ready(dyna_lookup_t *lookup) {
     if (!lookup->running) start(lookup);
     uint32_t wait_limit = lookup->running ? context->opts.connect_timeout_ms : 0;
     if (lookup->addresses.count && wait_limit > WAIT_WITH_OLD_ANSWER_MS) wait_limit = WAIT_WITH_OLD_ANSWER_MS;
-    dyna_alarm_set(&context->alarms, &lookup->wait_limit, wait_limit, on_wait_limit);
+    dyna_alarm_set(context->opts.limits, &lookup->wait_limit, wait_limit, on_wait_limit);
     return false;
 }
 
@@ -105,6 +105,6 @@ void dyna_lookup_prefer(dyna_lookup_t *lookup, const dyna_address_t *address) {
 
 void dyna_lookup_close(dyna_lookup_t *lookup) {
     lookup->closed = true;
-    dyna_alarm_stop(&lookup->context->alarms, &lookup->wait_limit);
+    dyna_alarm_stop(lookup->context->opts.limits, &lookup->wait_limit);
     if (lookup->running && !lookup->context->opts.resolve) uv_cancel((uv_req_t *)&lookup->request);
 }

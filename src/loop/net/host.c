@@ -2,13 +2,17 @@
  * may fail or be cancelled at either stage. */
 #include "loop/net/host.h"
 
+#include "core/aws/retry.h"
+
 enum {
     /* In busy traffic the loop has just looked at every socket. After a longer gap in the traffic, or longer
      * idleness, a connection is checked before use, because the loop may not have been running. */
     TRUSTED_GAP_MS = 1,
     TRUSTED_IDLE_MS = 100,
     SWEEP_MS = 1000,
-    OPENING_PAUSE_MS = 250,
+    SPARE_PLACES = 4,
+    FIRST_RECONNECT_DELAY_MS = 25,
+    LONGEST_RECONNECT_DELAY_MS = 1000,
     FIRST_WARM_DELAY_MS = 250,
     LONGEST_WARM_DELAY_MS = 30000,
 };
@@ -29,10 +33,6 @@ static dyna_exchange_t *first_exchange(dyna_link_t *queue) {
     return DYNA_CONTAINER(queue->next, dyna_exchange_t, state);
 }
 
-static dyna_connection_t *connection_at(dyna_link_t *link) {
-    return DYNA_CONTAINER(link, dyna_connection_t, link);
-}
-
 static void serve(dyna_host_t *host);
 
 static void set_alarm(dyna_host_t *host, dyna_alarm_t *alarm, uint64_t delay_ms,
@@ -42,8 +42,7 @@ static void set_alarm(dyna_host_t *host, dyna_alarm_t *alarm, uint64_t delay_ms,
 
 static void on_serve_alarm(dyna_alarm_t *alarm) { serve(DYNA_CONTAINER(alarm, dyna_host_t, serve_alarm)); }
 
-/* Serves the queue on a later turn of the loop, because no exchange may end inside `send` or `cancel`. */
-static void serve_soon(dyna_host_t *host) { set_alarm(host, &host->serve_alarm, 0, on_serve_alarm); }
+void dyna_host_serve_soon(dyna_host_t *host) { set_alarm(host, &host->serve_alarm, 0, on_serve_alarm); }
 
 static void on_warm_alarm(dyna_alarm_t *alarm) {
     dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, warm_alarm);
@@ -57,6 +56,24 @@ static void warm_later(dyna_host_t *host) {
 }
 
 /* Exchanges. */
+
+static bool is_urgent(const dyna_host_t *host, dyna_link_t *link) {
+    return link != &host->queue && DYNA_CONTAINER(link, dyna_exchange_t, state)->urgent;
+}
+
+/* Urgent exchanges stand first, then those that have waited elsewhere already, then the rest. */
+static void join_queue(dyna_host_t *host, dyna_exchange_t *exchange, bool has_waited) {
+    dyna_link_t *next = has_waited || exchange->urgent ? host->queue.next : &host->queue;
+    while (is_urgent(host, next)) next = next->next;
+    *state_of(exchange) = (exchange_state_t){.host = host};
+    dyna_list_append(next, &state_of(exchange)->link);
+    host->queued++;
+}
+
+/* How many connections beyond `max_connections` the queue's urgent exchanges may have. */
+static size_t spare_places(const dyna_host_t *host) {
+    return is_urgent(host, host->queue.next) ? SPARE_PLACES : 0;
+}
 
 static void leave_queue(dyna_host_t *host, dyna_exchange_t *exchange) {
     assert(host->queued > 0 && dyna_linked(&state_of(exchange)->link));
@@ -94,6 +111,7 @@ static void count_connection(const dyna_host_t *host, int change) {
 
 static void drop(dyna_host_t *host, dyna_connection_t *connection) {
     assert(connection->opened ? host->open > 0 : host->opening > 0);
+    if (connection->silent) dyna_silence_end(host, connection);
     dyna_unlink(&connection->link);
     if (connection->opened) {
         host->open--;
@@ -116,12 +134,17 @@ static void retire(dyna_host_t *host, dyna_connection_t *connection) {
     drop(host, connection);
 }
 
+void dyna_host_close_idle(dyna_host_t *host, uint64_t since) {
+    while (!dyna_list_empty(&host->idle) && dyna_connection_at(host->idle.prev)->ready_at <= since)
+        retire(host, dyna_connection_at(host->idle.prev));
+}
+
 static void sweep_idle(dyna_alarm_t *alarm) {
     dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, sweep_alarm);
     uint64_t now = dyna_net_context_now(host->context);
     for (dyna_link_t *link = host->idle.next, *next; link != &host->idle; link = next) {
         next = link->next;
-        dyna_connection_t *connection = connection_at(link);
+        dyna_connection_t *connection = dyna_connection_at(link);
         if (is_due_to_retire(host, connection, now))
             retire(host, connection);
         else if (now - connection->idle_since >= SWEEP_MS)
@@ -130,8 +153,22 @@ static void sweep_idle(dyna_alarm_t *alarm) {
     if (!dyna_list_empty(&host->idle)) set_alarm(host, alarm, SWEEP_MS, sweep_idle);
 }
 
+/* The connections that count against `max_connections`. As many again may be silent. */
+static size_t places_taken(const dyna_host_t *host) {
+    size_t most = host->context->opts.max_connections;
+    return host->open + host->opening - (host->silent < most ? host->silent : most);
+}
+
+/* Keeps a connection that has opened or answered, unless the pool is over its bound. It can be when a silent
+ * connection has answered after all, or after an urgent exchange. */
 static void make_idle(dyna_host_t *host, dyna_connection_t *connection) {
     assert(connection->opened && !connection->exchange);
+    if (connection->silent) dyna_silence_end(host, connection);
+    if (places_taken(host) > host->context->opts.max_connections + spare_places(host)) {
+        drop(host, connection);
+        return;
+    }
+    connection->ready_at = dyna_alarms_now(host->context->opts.limits);
     connection->idle_since = host->polled_at = dyna_net_context_now(host->context);
     dyna_unlink(&connection->link);
     dyna_list_prepend(&host->idle, &connection->link);
@@ -145,12 +182,18 @@ static bool is_alive(dyna_host_t *host, dyna_connection_t *connection, uint64_t 
     return true;
 }
 
-/* An idle connection that is fit for a request, or NULL. */
-static dyna_connection_t *find_idle(dyna_host_t *host) {
+/* A request that cannot be resent is not risked on a connection that is under suspicion. */
+static bool is_too_risky(const dyna_host_t *host, const dyna_connection_t *connection,
+                         const dyna_exchange_t *exchange) {
+    return connection->ready_at <= host->suspected_at && !exchange->on_silent;
+}
+
+/* An idle connection that is fit for the exchange, or NULL. */
+static dyna_connection_t *find_idle(dyna_host_t *host, const dyna_exchange_t *exchange) {
     while (!dyna_list_empty(&host->idle)) {
-        dyna_connection_t *connection = connection_at(host->idle.next);
+        dyna_connection_t *connection = dyna_connection_at(host->idle.next);
         uint64_t now = dyna_net_context_now(host->context);
-        if (is_due_to_retire(host, connection, now))
+        if (is_due_to_retire(host, connection, now) || is_too_risky(host, connection, exchange))
             retire(host, connection);
         else if (is_alive(host, connection, now))
             return connection;
@@ -162,38 +205,60 @@ static dyna_code_t start(dyna_host_t *host, dyna_connection_t *connection, dyna_
     dyna_str_t head = {0};
     DYNA_TRY(exchange->on_ready(exchange, &head));
     dyna_unlink(&connection->link);
-    dyna_list_append(&host->working, &connection->link);
+    dyna_silence_watch(host, connection);
     *state_of(exchange) = (exchange_state_t){.host = host, .connection = connection};
     dyna_connection_send(connection, exchange, head);
     return DYNA_OK;
 }
 
-static void on_unpause_alarm(dyna_alarm_t *alarm) {
-    dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, unpause_alarm);
-    host->opening_paused = false;
+static void on_reconnect_alarm(dyna_alarm_t *alarm) {
+    dyna_host_t *host = DYNA_CONTAINER(alarm, dyna_host_t, reconnect_alarm);
+    host->may_reconnect = true;
     serve(host);
 }
 
-/* A connection could not be opened. If others are open or opening, the queue waits for them, and no new ones
- * are tried for a while. Otherwise the queue fails. Without that pause, new connections would replace the
- * failed ones for ever, and none would be the last. */
+static uint32_t doubled(uint32_t delay_ms, uint32_t longest_ms) {
+    return delay_ms < longest_ms / 2 ? 2 * delay_ms : longest_ms;
+}
+
+/* The wait is between half the delay and all of it, so that many clients do not come back together. */
+static void reconnect_later(dyna_host_t *host) {
+    if (dyna_alarm_is_set(&host->reconnect_alarm)) return;
+    uint32_t half = host->reconnect_delay_ms / 2;
+    set_alarm(host, &host->reconnect_alarm, half + dyna_backoff(&host->random, half, half, 0),
+              on_reconnect_alarm);
+    host->reconnect_delay_ms = doubled(host->reconnect_delay_ms, LONGEST_RECONNECT_DELAY_MS);
+}
+
 static void on_cannot_open(dyna_host_t *host, const dyna_error_t *why) {
-    if (!host->opening_paused) {
+    if (!host->unreachable || strcmp(why->message, host->obstacle.message) != 0)
         dyna_net_context_log(host->context, DYNA_LOG_WARNING, "connection.failed", "%s", why->message);
-        host->warm_delay_ms *= 2;
-        if (host->warm_delay_ms > LONGEST_WARM_DELAY_MS) host->warm_delay_ms = LONGEST_WARM_DELAY_MS;
+    if (!host->unreachable) {
+        host->unreachable = true;
+        host->reconnect_delay_ms = FIRST_RECONNECT_DELAY_MS;
+        host->warm_delay_ms = doubled(host->warm_delay_ms, LONGEST_WARM_DELAY_MS);
     }
     warm_later(host);
-    host->opening_paused = host->open + host->opening > 0;
-    if (host->open) set_alarm(host, &host->unpause_alarm, OPENING_PAUSE_MS, on_unpause_alarm);
-    if (!host->opening_paused) fail_queue(host, why);
+    dyna_fault_copy(&host->obstacle, why);
+    if (host->open || (host->has_answered && why->transient)) {
+        reconnect_later(host);
+        return;
+    }
+    /* No new connection may replace this one, or none would ever be the last. */
+    host->may_reconnect = false;
+    dyna_alarm_stop(&host->context->alarms, &host->reconnect_alarm);
+    if (host->opening) return;
+    host->unreachable = false;
+    fail_queue(host, why);
 }
 
 static void on_open(dyna_connection_t *connection) {
     dyna_host_t *host = connection->owner;
     host->opening--;
+    host->silent_opening -= connection->silent;
     host->open++;
-    host->opening_paused = false;
+    host->unreachable = false;
+    dyna_alarm_stop(&host->context->alarms, &host->reconnect_alarm);
     host->warm_delay_ms = FIRST_WARM_DELAY_MS;
     connection->opened = true;
     connection->opened_at = dyna_net_context_now(host->context);
@@ -212,7 +277,10 @@ static void on_open(dyna_connection_t *connection) {
 static void on_reply(dyna_connection_t *connection, const dyna_http_reply_t *reply, bool reusable) {
     dyna_host_t *host = connection->owner;
     dyna_exchange_t *exchange = connection->exchange;
+    dyna_silence_note_reply(host, connection);
+    if (connection->ready_at < host->suspected_at) host->suspected_at = 0;
     connection->exchange = NULL;
+    connection->has_answered = true;
     if (reusable)
         make_idle(host, connection);
     else
@@ -225,24 +293,41 @@ static void on_lost(dyna_connection_t *connection, const dyna_error_t *why) {
     dyna_host_t *host = connection->owner;
     dyna_exchange_t *exchange = connection->exchange;
     bool opened = connection->opened;
+    /* The connection died in the pool, and the server has not had the request, so another one can carry it.
+     */
+    bool unsent = exchange && !exchange->sent && connection->has_answered && why->code == DYNA_E_NETWORK;
     drop(host, connection);
-    if (exchange) finish(host, exchange, why, NULL);
+    if (unsent)
+        join_queue(host, exchange, true);
+    else if (exchange)
+        finish(host, exchange, why, NULL);
     if (!opened) on_cannot_open(host, why);
-    if (host->queued) serve_soon(host);
+    if (host->queued) dyna_host_serve_soon(host);
 }
 
 static const dyna_connection_events_t events = {on_open, on_reply, on_lost};
 
+static size_t count_urgent(const dyna_host_t *host) {
+    size_t count = 0;
+    for (dyna_link_t *link = host->queue.next; is_urgent(host, link); link = link->next) count++;
+    return count;
+}
+
 static bool needs_connection(const dyna_host_t *host) {
-    size_t all = host->open + host->opening;
-    if (all >= host->context->opts.max_connections || (host->opening_paused && all > 0)) return false;
-    return host->opening < host->queued || (host->may_warm && all < host->warm);
+    size_t taken = places_taken(host);
+    size_t most = host->context->opts.max_connections;
+    size_t coming = host->opening - host->silent_opening;
+    if (taken >= most + spare_places(host) || (host->unreachable && !host->may_reconnect)) return false;
+    if (taken >= most) return coming < count_urgent(host);
+    return coming < host->queued || (host->may_warm && taken < host->warm);
 }
 
 static void open_connections(dyna_host_t *host) {
     if (!needs_connection(host) || !dyna_lookup_ready(&host->lookup)) return;
-    host->opening_paused = false;
     while (needs_connection(host)) {
+        /* The next try does not wait for this one to fail, which takes seconds if the host drops packets. */
+        host->may_reconnect = false;
+        if (host->unreachable && host->has_answered) reconnect_later(host);
         dyna_connection_t *connection =
             dyna_connection_new(host->context, &host->route, &host->lookup.addresses, &events, host);
         if (!connection) {
@@ -251,7 +336,7 @@ static void open_connections(dyna_host_t *host) {
             return;
         }
         host->opening++;
-        dyna_list_append(&host->working, &connection->link);
+        dyna_silence_watch(host, connection);
     }
 }
 
@@ -270,7 +355,8 @@ static void on_answer(dyna_lookup_t *lookup, int failure) {
 
 /* Gives idle connections to queued exchanges, and opens more connections if they are needed. */
 static void serve(dyna_host_t *host) {
-    for (dyna_connection_t *connection; host->queued && (connection = find_idle(host));) {
+    for (dyna_connection_t *connection;
+         host->queued && (connection = find_idle(host, first_exchange(&host->queue)));) {
         dyna_exchange_t *exchange = first_exchange(&host->queue);
         leave_queue(host, exchange);
         if (start(host, connection, exchange) == DYNA_OK) continue;
@@ -280,15 +366,21 @@ static void serve(dyna_host_t *host) {
     open_connections(host);
 }
 
+/* A request has gone unanswered for `waited_ms`. If no other has been answered meanwhile, the whole pool may
+ * be dead. The first reply on any of its connections lifts the suspicion. */
+static void suspect_idle(dyna_host_t *host, uint32_t waited_ms) {
+    uint64_t now = dyna_alarms_now(host->context->opts.limits);
+    if (now - host->replied_at >= waited_ms) host->suspected_at = now;
+}
+
 dyna_code_t dyna_host_send(dyna_host_t *host, dyna_exchange_t *exchange) {
-    dyna_connection_t *connection = host->queued ? NULL : find_idle(host);
+    if (exchange->repeats_after_ms) suspect_idle(host, exchange->repeats_after_ms);
+    dyna_connection_t *connection = host->queued ? NULL : find_idle(host, exchange);
     if (connection) {
         DYNA_TRY(start(host, connection, exchange));
     } else {
-        *state_of(exchange) = (exchange_state_t){.host = host};
-        dyna_list_append(&host->queue, &state_of(exchange)->link);
-        host->queued++;
-        if (needs_connection(host)) serve_soon(host);
+        join_queue(host, exchange, exchange->repeats_after_ms > 0);
+        if (needs_connection(host)) dyna_host_serve_soon(host);
     }
     dyna_net_context_exchange_began(host->context);
     return DYNA_OK;
@@ -298,6 +390,7 @@ void dyna_host_cancel(dyna_exchange_t *exchange) {
     exchange_state_t *state = state_of(exchange);
     dyna_host_t *host = state->host;
     if (!host) return;
+    if (!state->connection && host->unreachable) exchange->obstacle = &host->obstacle.error;
     /* HTTP/1.1 has no way to take a request back but to hang up. */
     if (state->connection)
         drop(host, state->connection);
@@ -305,19 +398,19 @@ void dyna_host_cancel(dyna_exchange_t *exchange) {
         leave_queue(host, exchange);
     *state = (exchange_state_t){0};
     dyna_net_context_exchange_ended(host->context);
-    if (host->queued) serve_soon(host);
+    if (host->queued) dyna_host_serve_soon(host);
 }
 
 void dyna_host_warm(dyna_host_t *host, size_t count) {
     host->warm = count;
     host->may_warm = true;
-    serve_soon(host);
+    dyna_host_serve_soon(host);
 }
 
 dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *context, const dyna_origin_t *origin) {
     dyna_host_t *made = dyna_malloc(sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
-    *made = (dyna_host_t){.context = context, .warm_delay_ms = FIRST_WARM_DELAY_MS};
+    *made = (dyna_host_t){.context = context, .warm_delay_ms = FIRST_WARM_DELAY_MS, .random = uv_hrtime()};
     dyna_code_t code = dyna_route_init(&made->route, origin, &context->opts);
     if (code != DYNA_OK) {
         dyna_free(made);
@@ -326,6 +419,7 @@ dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *context, const
     dyna_list_init(&made->queue);
     dyna_list_init(&made->idle);
     dyna_list_init(&made->working);
+    dyna_list_init(&made->set_aside);
     dyna_lookup_init(&made->lookup, context, made->route.host, made->route.port, on_answer);
     *host = made;
     return DYNA_OK;
@@ -334,9 +428,11 @@ dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *context, const
 void dyna_host_close(dyna_host_t *host) {
     assert(!host->queued);
     host->warm = 0;
-    while (!dyna_list_empty(&host->idle)) drop(host, connection_at(host->idle.next));
-    while (!dyna_list_empty(&host->working)) drop(host, connection_at(host->working.next));
-    dyna_alarm_t *alarms[] = {&host->serve_alarm, &host->sweep_alarm, &host->unpause_alarm,
+    dyna_link_t *lists[] = {&host->idle, &host->working, &host->set_aside};
+    for (size_t i = 0; i < DYNA_COUNT(lists); i++)
+        while (!dyna_list_empty(lists[i])) drop(host, dyna_connection_at(lists[i]->next));
+    dyna_alarm_stop(host->context->opts.limits, &host->silence_alarm);
+    dyna_alarm_t *alarms[] = {&host->serve_alarm, &host->sweep_alarm, &host->reconnect_alarm,
                               &host->warm_alarm};
     for (size_t i = 0; i < DYNA_COUNT(alarms); i++) dyna_alarm_stop(&host->context->alarms, alarms[i]);
     dyna_lookup_close(&host->lookup);

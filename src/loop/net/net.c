@@ -112,6 +112,7 @@ static dyna_code_t net_open(dyna_transport_t *transport, uv_loop_t *loop) {
     }
     dyna_alarms_init(&context->alarms, loop);
     context->alarms.background = true;
+    if (!context->opts.limits) context->opts.limits = &context->alarms;
     uv_unref((uv_handle_t *)&context->loop_ref);
     uv_unref((uv_handle_t *)&context->alarms.timer);
     context->loop = loop;

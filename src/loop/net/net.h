@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/pool.h"
+#include "loop/alarm.h"
 
 #include <dynaloop/telemetry.h>
 #include <dynaloop/transport.h>
@@ -16,6 +17,9 @@ typedef struct {
     const char *https_proxy, *http_proxy, *no_proxy; /* NULL: none */
     uint32_t max_connections, connect_timeout_ms, idle_timeout_ms, max_connection_age_ms;
     size_t max_reply; /* default DYNA_MAX_REPLY */
+    /* For limits on how long the network may take. They outlive the transport. NULL: the transport's own,
+     * which count the time that the loop stands still. */
+    dyna_alarms_t *limits;
     dyna_logger_t log;
     void (*on_connection)(int change, void *ctx); /* +1 when one opens, -1 when it closes; may be NULL */
     /* For tests: in place of the system's resolver (see dns.h), and of its clock, in milliseconds. */
@@ -25,7 +29,7 @@ typedef struct {
 } dyna_net_opts_t;
 
 /* A transport that is not yet open. If its `open` fails, it has freed itself. An exchange has no time limit
- * here once it is written; connecting has one, and its failure ends the exchanges that wait for it. */
+ * here once it is written; connecting has one, and host.h says what follows its failure. */
 dyna_code_t dyna_net_new(const dyna_net_opts_t *opts, dyna_transport_t **transport);
 
 /* Opens `count` connections to `origin` (copied) and keeps that many open. They do not keep the loop alive.

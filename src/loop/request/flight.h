@@ -3,10 +3,11 @@
  * Its states, in order:
  *   rate-limited          In the adaptive mode, `waiter.link` is in the client's `limited` list.
  *   awaiting credentials  `waiter` is with the client's auth. Skipped while there are usable ones.
- *   attempting            The transport has the first attempt, the hedge of a slow read, or both.
+ *   attempting            The transport has one attempt, or two of a read that is slow.
  *   backing off           `alarm` is set, and then the flight starts again from the top.
  *
- * It ends from any state: with a reply, with a failure that is not retried, or by being dropped. */
+ * It ends from any state: with a reply, with a failure that is not retried, at its deadline, or by being
+ * dropped. */
 #pragma once
 
 #include "loop/client.h"
@@ -18,11 +19,12 @@ typedef struct dyna_flight dyna_flight_t;
 typedef struct {
     dyna_exchange_t exchange;
     dyna_flight_t *flight;
-    dyna_alarm_t timeout;
+    uint64_t written_at; /* on the clock of limits */
     unsigned number;
-    unsigned polls_when_due;  /* the client's `polls` when the timeout passed */
     bool active;              /* the transport has it */
     bool queued;              /* the transport's `send` has accepted it and returned */
+    bool written;             /* the transport has begun to write it */
+    bool silent;              /* its connection seems dead */
     bool lacked_credentials;  /* there were none when it was to be signed */
     uint64_t identity_serial; /* of the credentials that signed it */
     int64_t signed_at_ms;
@@ -35,8 +37,8 @@ struct dyna_flight {
     size_t capacity;            /* of its block from the pool */
     dyna_link_t link;           /* in its task's list */
     dyna_auth_waiter_t waiter;  /* its link also queues for the rate limiter */
-    dyna_alarm_t alarm;         /* the backoff, or the moment to hedge */
-    dyna_attempt_t attempts[2]; /* the second is a hedge */
+    dyna_alarm_t alarm;         /* the backoff */
+    dyna_attempt_t attempts[2]; /* the second is only ever sent beside the first */
     const dyna_destination_t *destination;
     dyna_payload_hash_t hash;
     uint64_t started_ms;
@@ -51,8 +53,48 @@ struct dyna_flight {
     bool awaited_recovery; /* it has waited until the service would finish that attempt */
     bool renewed_credentials;   /* the service has rejected its credentials once */
     bool outlasted_credentials; /* they have expired once while it was queued */
+    bool lost_connection;       /* a connection has broken under one of its attempts */
     void *span;
+
+    /* These belong to timing.c. Times are on the clock of limits, and UINT64_MAX is never. */
+    dyna_alarm_t limit;
+    uint64_t deadline, hedge_at;
+    dyna_latency_t *latency; /* of its operation */
+    unsigned polls_when_due; /* the client's `polls` when `limit` came due */
+    uint8_t silences;        /* how often it has been resent for a silent connection */
+    bool hedged_operation;
 };
+
+static inline dyna_attempt_t *dyna_attempt_other(dyna_attempt_t *attempt) {
+    return &attempt->flight->attempts[attempt == attempt->flight->attempts];
+}
+
+/* ---- What timing.c needs of the retry loop ---- */
+
+/* Hands an attempt that is not active to the transport. `repeats_after_ms` is that of its exchange. */
+dyna_code_t dyna_attempt_send(dyna_flight_t *flight, dyna_attempt_t *attempt, uint32_t repeats_after_ms);
+/* Takes an attempt back from the transport, if that has it. */
+void dyna_attempt_cancel(dyna_attempt_t *attempt, const dyna_error_t *why);
+/* Goes on after an attempt that has ended without a reply: waits for the other, retries, or ends the flight.
+ */
+void dyna_attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault);
+/* Cancels the attempts, and adds to `why` the failure that has held the flight up, if any. Gives that failure
+ * if it is the transport's reason for not sending. */
+const dyna_error_t *dyna_flight_give_up(dyna_flight_t *flight, dyna_fault_t *why);
+/* Ends the flight and gives its request the reply or the error. */
+void dyna_flight_finish(dyna_flight_t *flight, const dyna_reply_t *reply);
+
+/* ---- What the retry loop tells timing.c ---- */
+
+void dyna_timing_begin(dyna_flight_t *flight);
+/* The flight has begun, but could not be written at once. */
+void dyna_timing_waiting(dyna_flight_t *flight);
+/* An attempt is about to go to the transport, is being written, or has succeeded. */
+void dyna_timing_sending(dyna_attempt_t *attempt);
+void dyna_timing_written(dyna_attempt_t *attempt);
+void dyna_timing_answered(const dyna_attempt_t *attempt);
+
+/* ---- For tasks and telemetry ---- */
 
 /* Drops the task's requests, of which there is at least one. If `why` is given, it gets the operation, table
  * and last failure of the oldest. */

@@ -16,6 +16,7 @@ void dyna_request_init(dyna_request_t *request, dyna_task_t *task, dyna_str_t op
     request->operation = operation;
     request->on_reply = on_reply;
     request->body.pool = task->pool;
+    if (!task->arguments) task->arguments = &request->body;
 }
 
 /* ---- Ending ---- */
@@ -28,11 +29,10 @@ static void note_unanswered(dyna_flight_t *flight) {
 static void end_attempt(dyna_attempt_t *attempt, const dyna_error_t *error, dyna_str_t request_id) {
     assert(attempt->active);
     attempt->active = false;
-    dyna_alarm_stop(&attempt->flight->client->alarms, &attempt->timeout);
     if (attempt->flight->client->traced) dyna_trace_attempt_end(attempt, error, request_id);
 }
 
-static void cancel_attempt(dyna_attempt_t *attempt, const dyna_error_t *why) {
+void dyna_attempt_cancel(dyna_attempt_t *attempt, const dyna_error_t *why) {
     if (!attempt->active) return;
     dyna_transport_t *transport = attempt->flight->client->transport;
     transport->cancel(transport, &attempt->exchange);
@@ -44,9 +44,10 @@ static const dyna_error_t dropped = DYNA_STATIC_ERROR(DYNA_E_CANCELLED, "the req
 
 static void stop_activity(dyna_flight_t *flight, const dyna_error_t *why) {
     dyna_client_t *client = flight->client;
-    cancel_attempt(&flight->attempts[0], why);
-    cancel_attempt(&flight->attempts[1], why);
+    dyna_attempt_cancel(&flight->attempts[0], why);
+    dyna_attempt_cancel(&flight->attempts[1], why);
     dyna_alarm_stop(&client->alarms, &flight->alarm);
+    flight->hedge_at = UINT64_MAX;
     dyna_unlink(&flight->waiter.link);
     if (client->limiter.limiting && dyna_list_empty(&client->limited))
         dyna_alarm_stop(&client->alarms, &client->limiter_alarm);
@@ -72,6 +73,7 @@ static void end_flight(dyna_flight_t *flight, const dyna_error_t *error, dyna_st
     assert(dyna_on_loop_thread(flight->client));
     assert(flight->request->flight == flight);
     stop_activity(flight, error ? error : &dropped);
+    dyna_alarm_stop(&flight->client->timing.limits, &flight->limit);
     count_request(flight, error, json);
     if (flight->client->traced) dyna_trace_request_end(flight, error, request_id, json);
     dyna_unlink(&flight->link);
@@ -88,22 +90,33 @@ void dyna_request_free(dyna_request_t *request) {
     dyna_buf_free(&request->body);
 }
 
+const dyna_error_t *dyna_flight_give_up(dyna_flight_t *flight, dyna_fault_t *why) {
+    const dyna_error_t *obstacle = NULL;
+    for (size_t i = 0; i < DYNA_COUNT(flight->attempts); i++) {
+        if (!flight->attempts[i].active) continue;
+        dyna_attempt_cancel(&flight->attempts[i], &why->error);
+        if (!obstacle) obstacle = flight->attempts[i].exchange.obstacle;
+    }
+    why->error.cause = obstacle ? obstacle->code : flight->last_failure;
+    if (obstacle)
+        dyna_fault_reword(why, why->error.code, "%s: %s", why->message, obstacle->message);
+    else if (flight->last_failure != DYNA_OK)
+        dyna_fault_reword(why, why->error.code, "%s, after an attempt failed with %s", why->message,
+                          dyna_code_name(flight->last_failure));
+    return obstacle;
+}
+
 void dyna_flights_drop(dyna_task_t *task, dyna_fault_t *why) {
     assert(!dyna_list_empty(&task->requests));
-    const dyna_flight_t *oldest = DYNA_CONTAINER(task->requests.next, dyna_flight_t, link);
+    dyna_flight_t *oldest = DYNA_CONTAINER(task->requests.next, dyna_flight_t, link);
     if (why) dyna_flight_name_fault(why, oldest);
-    if (why && oldest->last_failure != DYNA_OK) {
-        why->error.cause = oldest->last_failure;
-        dyna_fault_reword(why, why->error.code, "%s, after an attempt failed with %s", why->message,
-                          dyna_code_name(oldest->last_failure));
-    }
+    if (why) dyna_flight_give_up(oldest, why);
     while (!dyna_list_empty(&task->requests))
         end_flight(DYNA_CONTAINER(task->requests.next, dyna_flight_t, link), why ? &why->error : &dropped,
                    dyna_s(NULL), (dyna_node_t){0});
 }
 
-/* Ends the flight and gives its request the reply or the error. */
-static void finish(dyna_flight_t *flight, const dyna_reply_t *reply) {
+void dyna_flight_finish(dyna_flight_t *flight, const dyna_reply_t *reply) {
     dyna_request_t *request = flight->request;
     if (reply->fault) {
         dyna_flight_finish_fault(flight, reply->fault);
@@ -134,13 +147,12 @@ static bool plan_retry(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
     return true;
 }
 
-/* An attempt has failed without a reply. While the other attempt of a hedged read may still succeed, nothing
- * follows from that. */
-static void attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
-    dyna_flight_t *flight = attempt->flight;
-    if (flight->attempts[0].active || flight->attempts[1].active) return;
-    if (!plan_retry(attempt, fault, fault->error.transient ? DYNA_REMEDY_RETRY : DYNA_REMEDY_NONE, NULL))
-        finish(flight, &(dyna_reply_t){.fault = fault});
+void dyna_attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
+    const dyna_attempt_t *other = dyna_attempt_other(attempt);
+    if (other->active && !other->silent) return;
+    if (!plan_retry(attempt, fault, fault->error.transient ? DYNA_REMEDY_RETRY : DYNA_REMEDY_NONE, NULL) &&
+        !other->active)
+        dyna_flight_finish(attempt->flight, &(dyna_reply_t){.fault = fault});
 }
 
 /* Credentials can be gone when an attempt comes to be signed: they expired while it was queued, or a client
@@ -150,7 +162,7 @@ static void attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
  * flight now waits. */
 static bool restart_if_unsigned(dyna_attempt_t *attempt) {
     dyna_flight_t *flight = attempt->flight;
-    if (!attempt->lacked_credentials || attempt != flight->attempts) return false;
+    if (!attempt->lacked_credentials || attempt->exchange.repeats_after_ms) return false;
     if (attempt->queued && flight->outlasted_credentials) return false;
     flight->outlasted_credentials |= attempt->queued;
     flight->attempt_count--;
@@ -172,12 +184,22 @@ static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *h
         if (http->status / 100 != 4 || fault.error.code == DYNA_E_BAD_REPLY ||
             remedy == DYNA_REMEDY_AWAIT_TRANSACTION)
             note_unanswered(flight);
-        if (remedy == DYNA_REMEDY_SLOW_DOWN) dyna_counter_add(&client->counters[DYNA_COUNTER_THROTTLES], 1);
+    } else {
+        dyna_timing_answered(attempt);
+    }
+    if (remedy == DYNA_REMEDY_SLOW_DOWN) {
+        dyna_counter_add(&client->counters[DYNA_COUNTER_THROTTLES], 1);
+        dyna_timing_throttled(&client->timing);
     }
     end_attempt(attempt, reply.fault ? &fault.error : NULL, http->request_id);
     if (client->config.adaptive)
         dyna_limiter_observe(&client->limiter, uv_now(client->loop), remedy == DYNA_REMEDY_SLOW_DOWN);
-    if (!reply.fault || !plan_retry(attempt, &fault, remedy, http)) finish(flight, &reply);
+    /* A passing failure of one attempt must not cost the reply that is on its way to the other. */
+    const dyna_attempt_t *other = dyna_attempt_other(attempt);
+    bool left_to_other = other->active && other->written && !other->silent &&
+                         (remedy == DYNA_REMEDY_RETRY || remedy == DYNA_REMEDY_SLOW_DOWN);
+    if (!reply.fault || (!left_to_other && !plan_retry(attempt, &fault, remedy, http)))
+        dyna_flight_finish(flight, &reply);
     dyna_arena_free(reply.arena);
 }
 
@@ -199,54 +221,8 @@ static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, cons
         if (exchange->sent) note_unanswered(attempt->flight);
         end_attempt(attempt, &fault.error, dyna_s(NULL));
         fault.error.transient |= attempt->lacked_credentials;
-        if (!restart_if_unsigned(attempt)) attempt_failed(attempt, &fault);
+        if (!restart_if_unsigned(attempt)) dyna_attempt_failed(attempt, &fault);
     }
-}
-
-/* Fails the attempt, but only once the loop has read its sockets since the timeout passed. */
-static void on_attempt_timeout(dyna_alarm_t *alarm) {
-    dyna_attempt_t *attempt = DYNA_CONTAINER(alarm, dyna_attempt_t, timeout);
-    dyna_client_t *client = attempt->flight->client;
-    if (client->polls == attempt->polls_when_due) {
-        dyna_alarm_set(&client->alarms, alarm, 0, on_attempt_timeout);
-        return;
-    }
-    dyna_fault_t fault;
-    dyna_fault_set(&fault, DYNA_E_TIMEOUT, "%s did not answer within %u ms",
-                   attempt->exchange.origin->authority, client->opts.attempt_timeout_ms);
-    fault.error.transient = true;
-    cancel_attempt(attempt, &fault.error);
-    attempt_failed(attempt, &fault);
-}
-
-/* Timers run before sockets are read, so after the loop has stood still the reply may be waiting. */
-static void on_attempt_due(dyna_alarm_t *alarm) {
-    dyna_attempt_t *attempt = DYNA_CONTAINER(alarm, dyna_attempt_t, timeout);
-    attempt->polls_when_due = attempt->flight->client->polls;
-    on_attempt_timeout(alarm);
-}
-
-static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt);
-
-/* Hedges draw on the quota, so that a slow service does not get twice the load. */
-static void on_hedge(dyna_alarm_t *alarm) {
-    dyna_flight_t *flight = DYNA_CONTAINER(alarm, dyna_flight_t, alarm);
-    if (!dyna_quota_spend(&flight->client->quota, DYNA_THROTTLED_RETRY_COST)) return;
-    if (send_attempt(flight, &flight->attempts[1]) == DYNA_OK)
-        dyna_count(flight->client, DYNA_COUNTER_HEDGES, 1);
-}
-
-static void start_timeout_and_hedge(dyna_attempt_t *attempt) {
-    dyna_flight_t *flight = attempt->flight;
-    dyna_client_t *client = flight->client;
-    uint32_t timeout_ms = client->opts.attempt_timeout_ms;
-    bool hedged = client->opts.hedge_after_ms && flight->request->effect == DYNA_EFFECT_READ &&
-                  attempt == flight->attempts;
-    /* The loop's clock lags by the callbacks of this turn, which only a short limit notices. */
-    if (hedged || timeout_ms < DYNA_DEFAULT_ATTEMPT_TIMEOUT_MS) uv_update_time(client->loop);
-    if (timeout_ms != DYNA_NO_TIMEOUT)
-        dyna_alarm_set(&client->alarms, &attempt->timeout, timeout_ms, on_attempt_due);
-    if (hedged) dyna_alarm_set(&client->alarms, &flight->alarm, client->opts.hedge_after_ms, on_hedge);
 }
 
 /* The transport is about to write the attempt: signs it, and starts its timeout. */
@@ -280,11 +256,11 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     *head = dyna_sn(client->head.data, client->head.len);
     if (client->opts.tap)
         DYNA_TRY(client->opts.tap(exchange->operation, *head, exchange->body, client->opts.tap_ctx));
-    start_timeout_and_hedge(attempt);
+    dyna_timing_written(attempt);
     return DYNA_OK;
 }
 
-static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt) {
+dyna_code_t dyna_attempt_send(dyna_flight_t *flight, dyna_attempt_t *attempt, uint32_t repeats_after_ms) {
     assert(!attempt->active);
     dyna_client_t *client = flight->client;
     const dyna_request_t *request = flight->request;
@@ -292,13 +268,15 @@ static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt) 
                                              .operation = request->operation,
                                              .body = dyna_sn(request->body.data, request->body.len),
                                              .on_ready = on_ready,
+                                             .repeats_after_ms = repeats_after_ms,
+                                             .urgent = request->urgent,
                                              .on_done = on_done},
                                 .flight = flight,
                                 .number = ++flight->attempt_count,
                                 .active = true};
     dyna_counter_add(&client->counters[DYNA_COUNTER_ATTEMPTS], 1);
-    if (flight->retries && attempt == flight->attempts)
-        dyna_counter_add(&client->counters[DYNA_COUNTER_RETRIES], 1);
+    if (flight->retries && !repeats_after_ms) dyna_counter_add(&client->counters[DYNA_COUNTER_RETRIES], 1);
+    dyna_timing_sending(attempt);
     if (client->traced) dyna_trace_attempt_start(attempt);
     dyna_code_t code = client->transport->send(client->transport, &attempt->exchange);
     attempt->queued = code == DYNA_OK;
@@ -313,7 +291,7 @@ static dyna_code_t send_attempt(dyna_flight_t *flight, dyna_attempt_t *attempt) 
 static void fail_with(dyna_flight_t *flight, const dyna_error_t *error) {
     dyna_fault_t fault;
     dyna_fault_copy(&fault, error);
-    finish(flight, &(dyna_reply_t){.fault = &fault});
+    dyna_flight_finish(flight, &(dyna_reply_t){.fault = &fault});
 }
 
 static void on_credentials(dyna_auth_waiter_t *waiter, const dyna_error_t *failure);
@@ -336,7 +314,7 @@ static dyna_code_t send_with_credentials(dyna_flight_t *flight) {
     if (dyna_str_equal(request->operation, dyna_s("SearchVectors"))) service = DYNA_SERVICE_SEARCH;
     flight->destination = dyna_client_destination(client, service, request->table, identity);
     if (!flight->destination) return dyna_last_error()->code;
-    return send_attempt(flight, &flight->attempts[0]);
+    return dyna_attempt_send(flight, &flight->attempts[0], 0);
 }
 
 static void on_credentials(dyna_auth_waiter_t *waiter, const dyna_error_t *failure) {
@@ -363,12 +341,13 @@ static dyna_code_t admit(dyna_flight_t *flight) {
     assert(!flight->attempts[0].active && !flight->attempts[1].active);
     assert(!dyna_linked(&flight->waiter.link) && !dyna_alarm_is_set(&flight->alarm));
     dyna_client_t *client = flight->client;
-    if (!client->limiter.limiting) return send_with_credentials(flight);
+    if (!client->limiter.limiting || flight->request->urgent) return send_with_credentials(flight);
     if (dyna_list_empty(&client->limited)) {
         uint64_t wait = dyna_limiter_admit(&client->limiter, uv_now(client->loop));
         if (!wait) return send_with_credentials(flight);
         dyna_alarm_set(&client->alarms, &client->limiter_alarm, wait, on_limiter);
     }
+    flight->waiter.on_ready = NULL;
     dyna_list_append(&client->limited, &flight->waiter.link);
     return DYNA_OK;
 }
@@ -390,9 +369,11 @@ dyna_code_t dyna_request_send(dyna_request_t *request) {
     request->flight = flight;
     dyna_list_append(&request->task->requests, &flight->link);
     if (client->traced) dyna_trace_request_start(flight);
+    dyna_timing_begin(flight);
     dyna_str_t body = dyna_sn(request->body.data, request->body.len);
     dyna_code_t code = dyna_payload_hash(client->signer, body, &flight->hash);
     if (code == DYNA_OK) code = admit(flight);
+    if (code == DYNA_OK && !flight->attempts[0].written) dyna_timing_waiting(flight);
     if (code == DYNA_OK) return code;
     dyna_fault_t fault;
     end_flight(flight, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL), (dyna_node_t){0});

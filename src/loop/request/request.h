@@ -41,7 +41,8 @@ struct dyna_request {
     dyna_str_t table;     /* name or ARN, for errors, telemetry and account hosts; may be unset */
     dyna_buf_t body;
     dyna_effect_t effect;
-    bool streams;      /* goes to DynamoDB Streams */
+    bool streams; /* goes to DynamoDB Streams */
+    bool urgent;  /* waits neither for the rate limiter nor behind a full pool; for a few small requests */
     bool may_be_empty; /* a success without a body reads as {} */
     /* The state machine retries by itself. Only a corrected clock or renewed credentials lead to another
      * attempt here. Any other failure keeps its code and `transient`, and has `maybe_applied` if it went

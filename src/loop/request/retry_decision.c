@@ -87,7 +87,12 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
 
     uint32_t allowed =
         request->task->call.max_attempts ? request->task->call.max_attempts : client->opts.max_attempts;
-    uint32_t cost = corrected ? 0 : throttled ? DYNA_THROTTLED_RETRY_COST : DYNA_RETRY_COST;
+    /* When a server restarts or a load balancer resets its connections, all that is in flight fails at once.
+     * That is one event and no sign of overload, so each request's first such retry is free. */
+    bool first_loss =
+        !http && attempt->exchange.sent && fault->error.code == DYNA_E_NETWORK && !flight->lost_connection;
+    flight->lost_connection |= first_loss;
+    uint32_t cost = corrected || first_loss ? 0 : throttled ? DYNA_THROTTLED_RETRY_COST : DYNA_RETRY_COST;
     bool used_up = flight->retries + 1 >= allowed;
     if (used_up || !dyna_quota_spend(&client->quota, cost)) {
         if (await_recovery(flight, wait_ms)) return true;

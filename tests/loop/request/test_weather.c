@@ -1,0 +1,362 @@
+/* Hedges, silent connections, outages, stalls and deadlines: a whole client on real sockets and an injected
+ * clock. */
+#include "support/clock.h"
+#include "support/test.h"
+#include "weather/server.h"
+
+#include <dynaloop.h>
+
+/* What became of the calls of one operation. */
+typedef struct {
+    const char *operation;
+    unsigned started, ended, failed;
+    uint64_t slowest_ms;
+    dyna_error_t error; /* the latest; its strings are gone */
+    char message[256];
+} calls_t;
+
+static uv_loop_t loop;
+static weather_server_t server;
+static dyna_client_t *client;
+static calls_t reads = {.operation = "GetItem"}, writes = {.operation = "PutItem"},
+               scans = {.operation = "Scan"};
+static dyna_raw_opts_t call_opts;
+
+typedef struct {
+    calls_t *calls;
+    uint64_t started_ms;
+} call_t;
+
+static void on_result(const dyna_raw_result_t *result, void *ctx) {
+    const call_t *call = ctx;
+    calls_t *calls = call->calls;
+    calls->ended++;
+    if (test_clock_ms - call->started_ms > calls->slowest_ms)
+        calls->slowest_ms = test_clock_ms - call->started_ms;
+    if (!result->error) return;
+    calls->failed++;
+    calls->error = *result->error;
+    calls->error.message = strncpy(calls->message, result->error->message, sizeof calls->message - 1);
+}
+
+static void start(calls_t *calls, unsigned count) {
+    static call_t all[8192];
+    static size_t used;
+    for (; count > 0; count--, calls->started++) {
+        REQUIRE(used < DYNA_COUNT(all));
+        all[used] = (call_t){calls, test_clock_ms};
+        REQUIRE_OK(
+            dyna_send_raw(client, calls->operation, dyna_s(NULL), &call_opts, on_result, &all[used++]));
+    }
+}
+
+static void pass_in_steps(uint64_t ms, uint64_t step_ms) {
+    for (uint64_t passed = 0; passed < ms; passed += step_ms) {
+        for (int turn = 0; turn < 3; turn++) uv_run(&loop, UV_RUN_NOWAIT);
+        test_clock_advance(step_ms);
+    }
+}
+
+static void pass(uint64_t ms) { pass_in_steps(ms, ms > 5000 ? 20 : 1); }
+
+/* 250 calls a second. */
+static void steady(calls_t *calls, uint64_t ms) {
+    for (uint64_t passed = 0; passed < ms; passed += 4) {
+        start(calls, 1);
+        pass(4);
+    }
+}
+
+#define REQUIRE_ALL_SUCCEEDED(calls)                                                                         \
+    REQUIRE_MSG((calls).ended == (calls).started && !(calls).failed, "%u of %u ended, %u failed: %s",        \
+                (calls).ended, (calls).started, (calls).failed, (calls).message)
+
+static void open_unanswered(dyna_client_opts_t opts) {
+    test_clock_freeze();
+    REQUIRE(uv_loop_init(&loop) == 0);
+    weather_server_init(&server, &loop);
+    opts.endpoint = server.url;
+    opts.region = "us-east-1";
+    opts.access_key_id = opts.secret_access_key = "test";
+    REQUIRE_OK(dyna_client_new(&client, &loop, &opts));
+}
+
+/* Leaves a client that has learnt the latency of reads, and has that many connections. */
+static void open_warm(dyna_client_opts_t opts, unsigned connections) {
+    open_unanswered(opts);
+    weather_server_listen(&server);
+    start(&writes, connections);
+    pass(50);
+    for (int i = 0; i < 100; i++) start(&reads, 1), pass(8);
+    pass(50);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE(server.open == connections);
+    reads.slowest_ms = writes.slowest_ms = 0;
+}
+
+static void close_all(void) {
+    dyna_client_close(client, NULL, NULL);
+    weather_server_close(&server);
+    test_clock_run(&loop, 1000);
+    REQUIRE(uv_loop_close(&loop) == 0);
+}
+
+static unsigned extra_requests(void) {
+    return server.requests - reads.started - writes.started - scans.started;
+}
+
+/* ---- Hedges ---- */
+
+TEST(a_healthy_service_gets_no_hedge_and_a_slow_tail_is_cut_off) {
+    open_warm((dyna_client_opts_t){0}, 4);
+    steady(&reads, 400);
+    REQUIRE(extra_requests() == 0);
+    server.slow_every = 100;
+    steady(&reads, 2000);
+    pass(50);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE(reads.slowest_ms < 30 && extra_requests() == 5 && dyna_client_stats(client).hedges == 5);
+    REQUIRE(server.resets == 5); /* so that a request that was given up cannot arrive late */
+    close_all();
+}
+
+TEST_LOOP(hedges_stay_within_their_budget, 2) {
+    open_warm((dyna_client_opts_t){.hedge_after_ms = _i ? 20 : 0}, 4);
+    server.slow_every = 5;
+    steady(&reads, 2000);
+    unsigned saved_at_first = _i ? 50 : 0;
+    REQUIRE(extra_requests() > 0 && dyna_client_stats(client).hedges <= saved_at_first + reads.started / 20);
+    close_all();
+}
+
+TEST(the_delay_follows_the_latency_of_the_operation) {
+    open_warm((dyna_client_opts_t){0}, 4);
+    server.latency_ms = 60;
+    steady(&reads, 600);
+    uint64_t hedges = dyna_client_stats(client).hedges;
+    steady(&reads, 600);
+    REQUIRE(hedges > 0 && dyna_client_stats(client).hedges == hedges);
+    close_all();
+}
+
+TEST_LOOP(what_is_never_hedged, 5) {
+    open_warm((dyna_client_opts_t){.hedge_after_ms = _i == 0 ? DYNA_NO_TIMEOUT : 0, .max_attempts = _i == 1},
+              4);
+    calls_t *calls = _i == 2 ? &writes : _i == 3 ? &scans : &reads;
+    steady(calls, 200);
+    pass(20);
+    if (_i == 4) {
+        server.throttles = true;
+        start(&writes, 1);
+        pass(8);
+        server.throttles = false;
+    }
+    server.latency_ms = 300;
+    start(calls, 1);
+    pass(310);
+    REQUIRE_ALL_SUCCEEDED(*calls);
+    REQUIRE(dyna_client_stats(client).hedges == 0);
+    close_all();
+}
+
+TEST(a_hedge_that_is_throttled_leaves_the_first_attempt_to_answer) {
+    open_warm((dyna_client_opts_t){.hedge_after_ms = 20, .max_attempts = 1}, 4);
+    server.latency_ms = 100;
+    start(&reads, 1);
+    pass(5);
+    server.latency_ms = 5;
+    server.throttles = true;
+    pass(50);
+    server.throttles = false;
+    pass(60);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE(dyna_client_stats(client).throttles == 1);
+    close_all();
+}
+
+/* ---- Silent connections ---- */
+
+TEST(reads_outlast_five_seconds_of_silence_and_recover_at_once) {
+    open_warm((dyna_client_opts_t){.max_connections = 32}, 4);
+    server.silences = true;
+    steady(&reads, 5000);
+    REQUIRE(server.open <= 32 + 10); /* two probes a second */
+    server.silences = false;
+    steady(&reads, 2000);
+    pass(50);
+    reads.slowest_ms = 0;
+    steady(&reads, 200);
+    pass(5000);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE(reads.slowest_ms < 10 && server.open <= 32);
+    close_all();
+}
+
+TEST_LOOP(a_dead_pool_costs_reads_about_a_second, 3) {
+    open_warm((dyna_client_opts_t){.max_connections = 32}, 32);
+    weather_server_silence_all(&server);
+    calls_t *calls = _i == 2 ? &scans : &reads;
+    steady(calls, _i ? 4 : 1500);
+    pass(1500);
+    REQUIRE_ALL_SUCCEEDED(*calls);
+    REQUIRE(calls->slowest_ms < 1300);
+    start(&writes, 32);
+    pass(50);
+    REQUIRE_ALL_SUCCEEDED(writes);
+    close_all();
+}
+
+TEST(writes_avoid_the_idle_connections_as_soon_as_a_read_is_late) {
+    open_warm((dyna_client_opts_t){0}, 16);
+    weather_server_silence_all(&server);
+    start(&reads, 1);
+    pass(30);
+    start(&writes, 16);
+    pass(30);
+    REQUIRE_ALL_SUCCEEDED(writes);
+    close_all();
+}
+
+TEST(one_slow_read_casts_no_lasting_suspicion) {
+    open_warm((dyna_client_opts_t){0}, 16);
+    server.slow_every = server.requests + 1;
+    start(&reads, 1);
+    pass(30);
+    start(&writes, 15);
+    pass(30);
+    REQUIRE(dyna_client_stats(client).hedges == 1 && server.accepted == 16);
+    close_all();
+}
+
+TEST(a_silent_write_gives_up_its_place_but_is_neither_resent_nor_abandoned) {
+    open_warm((dyna_client_opts_t){.max_connections = 1}, 1);
+    server.latency_ms = 4000;
+    start(&writes, 1);
+    pass(10);
+    server.latency_ms = 5;
+    start(&reads, 1);
+    pass(1200);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    pass(3000);
+    REQUIRE_ALL_SUCCEEDED(writes);
+    REQUIRE(extra_requests() == 0 && server.open == 1);
+    close_all();
+}
+
+TEST(a_read_that_is_only_slow_ends_with_its_first_reply_and_few_resends) {
+    open_warm((dyna_client_opts_t){0}, 1);
+    server.latency_ms = 20000;
+    start(&scans, 1);
+    pass(20100);
+    REQUIRE_ALL_SUCCEEDED(scans);
+    REQUIRE(extra_requests() <= 4);
+    unsigned extra = extra_requests();
+    start(&scans, 1);
+    pass(20100);
+    REQUIRE(extra_requests() == extra); /* it has learnt that scans are slow */
+    close_all();
+}
+
+TEST(a_service_that_is_slow_is_not_flooded) {
+    open_warm((dyna_client_opts_t){.max_connections = 64}, 4);
+    server.latency_ms = 2000;
+    steady(&reads, 5000);
+    server.latency_ms = 5;
+    pass(2500);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE(extra_requests() <= 1250 / 20);
+    close_all();
+}
+
+/* ---- Lost and refused connections ---- */
+
+TEST(a_reset_of_all_connections_fails_no_read) {
+    open_warm((dyna_client_opts_t){.hedge_after_ms = DYNA_NO_TIMEOUT}, 4);
+    server.latency_ms = 100;
+    start(&reads, 100);
+    pass(50);
+    weather_server_reset_all(&server);
+    pass(300);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE(extra_requests() == 100);
+    close_all();
+}
+
+TEST(what_was_never_sent_waits_for_the_host_and_spends_nothing) {
+    open_warm((dyna_client_opts_t){.max_attempts = 1}, 4);
+    weather_server_refuse(&server);
+    steady(&writes, 1000);
+    pass(20000);
+    weather_server_listen(&server);
+    pass(1100);
+    REQUIRE_ALL_SUCCEEDED(writes);
+    REQUIRE(extra_requests() == 0 && dyna_client_stats(client).retries == 0);
+    close_all();
+}
+
+TEST(a_host_that_has_never_answered_fails_fast) {
+    open_unanswered((dyna_client_opts_t){0});
+    start(&reads, 200);
+    pass(300);
+    REQUIRE(reads.failed == 200);
+    REQUIRE_ERROR(&reads.error, DYNA_E_NETWORK, "connection refused");
+    close_all();
+}
+
+TEST_LOOP(time_that_the_loop_stood_still_counts_against_nothing, 8) {
+    open_unanswered((dyna_client_opts_t){.max_attempts = 1});
+    weather_server_listen(&server);
+    start(&writes, 20);
+    for (int turn = 0; turn <= _i; turn++) uv_run(&loop, UV_RUN_NOWAIT), test_clock_advance(1);
+    test_clock_advance(600000);
+    pass(100);
+    REQUIRE_ALL_SUCCEEDED(writes);
+    close_all();
+}
+
+/* ---- Deadlines and bounds ---- */
+
+TEST_LOOP(a_server_that_is_gone_ends_every_call_with_the_cause, 2) {
+    open_warm((dyna_client_opts_t){0}, 4);
+    weather_server_refuse(&server);
+    pass(5);
+    call_opts.call.timeout_ms = _i ? 70000 : 0;
+    start(&writes, 1000);
+    pass(_i ? 69000 : 49000);
+    REQUIRE(writes.failed == 0);
+    pass(1200);
+    REQUIRE(writes.failed == 1000 && writes.error.transient && !writes.error.maybe_applied);
+    REQUIRE_ERROR(&writes.error, _i ? DYNA_E_TIMEOUT : DYNA_E_NETWORK, "connection refused");
+    REQUIRE(writes.error.cause == (_i ? DYNA_E_NETWORK : DYNA_OK));
+    close_all();
+}
+
+TEST(the_default_deadline_covers_the_queue_and_tells_of_a_write_that_was_sent) {
+    open_warm((dyna_client_opts_t){.max_connections = 1, .request_timeout_ms = 500}, 1);
+    server.silences = true;
+    start(&writes, 1);
+    start(&reads, 1);
+    pass(510);
+    REQUIRE_ERROR(&writes.error, DYNA_E_OUTCOME_UNKNOWN,
+                  "deadline of 500 ms passed while it awaited a reply");
+    REQUIRE_ERROR(&reads.error, DYNA_E_TIMEOUT, "deadline of 500 ms passed");
+    close_all();
+}
+
+static void ignore(const dyna_raw_result_t *result, void *ctx) { (void)result, (void)ctx; }
+
+TEST(large_calls_are_bounded_in_bytes_and_small_ones_still_get_in) {
+    static char body[400 << 10];
+    memset(body, ' ', sizeof body);
+    open_unanswered((dyna_client_opts_t){.max_queued_bytes = 8 << 20});
+    for (int round = 0; round < 2; round++) {
+        size_t accepted = 0;
+        while (dyna_send_raw(client, "PutItem", dyna_sn(body, sizeof body), NULL, ignore, NULL) == DYNA_OK)
+            REQUIRE(accepted++ * sizeof body < 8 << 20);
+        REQUIRE_ERROR(dyna_last_error(), DYNA_E_BUSY, "max_queued_bytes");
+        REQUIRE(accepted >= 16);
+        start(&reads, 1);
+        pass(300);
+    }
+    close_all();
+}
