@@ -24,6 +24,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     dynaloop_generate(driver bench.yaml)
     target_link_libraries(driver PRIVATE harness)
 
+    add_executable(weather_driver weather/driver.c)
+    dynaloop_generate(weather_driver bench.yaml)
+    target_include_directories(weather_driver PRIVATE .)
+    target_link_libraries(weather_driver PRIVATE dynaloop::dynaloop)
+
     add_executable(stream_decode stream_decode.c)
     dynaloop_generate(stream_decode bench.yaml)
     target_link_libraries(stream_decode PRIVATE dynaloop_static dynaloop_internal)

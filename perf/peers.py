@@ -19,15 +19,15 @@ def is_stale(program: Path, source: Path) -> bool:
     return not program.exists() or program.stat().st_mtime < source.stat().st_mtime
 
 
-def javascript() -> list[str]:
+def javascript(driver: str = "aws_sdk") -> list[str]:
     if not (FOLDER / "node_modules/@aws-sdk/lib-dynamodb").exists():
         run("npm", "install", "--silent", "--ignore-scripts", "--prefix", FOLDER, "@aws-sdk/client-dynamodb",
             "@aws-sdk/lib-dynamodb")
-    return ["node", "--no-warnings", str(shutil.copy(SOURCES / "aws_sdk.mjs", FOLDER))]
+    return ["node", "--no-warnings", str(shutil.copy(SOURCES / f"{driver}.mjs", FOLDER))]
 
 
-def go() -> list[str]:
-    program, source = FOLDER / "aws-go", SOURCES / "aws_sdk.go"
+def go(driver: str = "aws_sdk") -> list[str]:
+    program, source = FOLDER / f"{driver}-go", SOURCES / f"{driver}.go"
     if is_stale(program, source):
         run("bash", "-ec", "source tools/packages.sh; need golang-go golang-github-aws-aws-sdk-go-v2-dev")
         run("go", "build", "-o", program, source,

@@ -1,0 +1,70 @@
+"""Plays each event of weather/events.py for dynaloop and the AWS SDKs, and prints the table of docs/performance.md.
+Fails if dynaloop misses a target."""
+
+import argparse
+import asyncio
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import fixtures
+import peers
+from weather.drivers import Driver
+from weather.events import EVENTS, Event, Outcome
+from weather.soak import soak
+
+PROGRAMS = peers.ROOT / "build/release/perf"
+PEERS = {"go": lambda: peers.go("weather"), "js": lambda: peers.javascript("weather")}
+
+
+async def play(event: Event, driver: Driver) -> Outcome:
+    async with driver.start(event.load) as run:
+        return await event.play(run)
+
+
+async def play_all(events: list[Event], drivers: dict[str, Driver]) -> bool:
+    print(f"| Event | Target | {' | '.join(drivers)} |\n|{'---|' * (2 + len(drivers))}", flush=True)
+    all_met = True
+    for event in events:
+        plays = [play(event, driver) for driver in drivers.values()]
+        outcomes = await asyncio.gather(*plays) if event.mostly_waits else [await each for each in plays]
+        cells = [words for words, _ in outcomes]
+        if not outcomes[0][1]:
+            cells[0] += " (MISSED)"
+            all_met = False
+        print(f"| {event.title} | {event.target} | {' | '.join(cells)} |", flush=True)
+    return all_met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev bench-weather", description=__doc__)
+    parser.add_argument("--events", nargs="+", choices=EVENTS, default=list(EVENTS))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="without names: dynaloop alone")
+    parser.add_argument("--soak", type=int, metavar="MINUTES", help="repeat the faults, and watch memory and descriptors")
+    arguments = parser.parse_args()
+    commands = {"dynaloop": [str(PROGRAMS / "weather_driver")]}
+    if not arguments.soak:
+        commands |= {peers.PEERS[name][0]: PEERS[name]() for name in arguments.peers}
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # the SDK for Go does not bound its pool
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        fixtures.write(folder)
+        lifetime_s = 3600 + 60 * (arguments.soak or 0)
+        with subprocess.Popen([PROGRAMS / "canned", folder, str(lifetime_s)], stdout=subprocess.PIPE) as server:
+            try:
+                assert server.stdout
+                port = int(server.stdout.readline().split()[0])
+                drivers = {title: Driver(command, folder, port) for title, command in commands.items()}
+                work = (soak(drivers["dynaloop"], arguments.soak) if arguments.soak
+                        else play_all([EVENTS[name] for name in arguments.events], drivers))
+                return 0 if asyncio.run(work) else 1
+            finally:
+                server.terminate()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
