@@ -12,13 +12,13 @@ enum {
     DYNA_ON_CONDITION_FAILED = 1 << 2 /* for a compare-and-set on an attribute of your own */
 };
 
-/* Called on the loop before each wait, with the run that lost, from 1. An error, such as one from dyna_fail,
- * ends the call in place of the conflict. */
+/* Called on the loop before each further run, with the run that lost, from 1. An error, such as one from
+ * dyna_fail, ends the call in place of the conflict. */
 typedef dyna_code_t (*dyna_conflict_hook_cb)(unsigned run, const dyna_error_t *error, void *ctx);
 
 /* When to run again. */
 #define DYNA_RERUN_OPTS                                                                                      \
-    uint32_t max_runs;                 /* the first included; default 5 */                                   \
+    uint32_t max_runs;                 /* the first included; default 5, or 100 for a modify */              \
     uint32_t base_ms;                  /* the ceiling of the first wait, which doubles; default 10 */        \
     uint32_t max_wait_ms;              /* default 1,000 */                                                   \
     dyna_conflict_hook_cb on_conflict; /* gets the call's `ctx` */                                           \
@@ -64,7 +64,8 @@ DYNA_API void *dyna_run_ctx(const dyna_run_t *run);
  * would multiply the runs, and is refused unless it states its `max_runs`. */
 DYNA_API dyna_call_opts_t dyna_run_call(const dyna_run_t *run);
 
-/* The options of a typed modify, such as cart_modify. */
+/* The options of a typed modify, such as cart_modify. A client's modify calls on one key run one after
+ * another. */
 typedef struct {
     DYNA_RERUN_OPTS;
     bool create;          /* a missing item starts from its key and its defaults; else DYNA_E_NOT_FOUND */

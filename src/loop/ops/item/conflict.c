@@ -6,6 +6,8 @@
  */
 #include "loop/ops/item/rerun.h"
 
+enum { DEFAULT_RUNS = 5 };
+
 struct dyna_run {
     dyna_task_t task;
     dyna_rerun_t rerun;
@@ -71,7 +73,7 @@ static void resume(dyna_task_t *task) {
         run->abort.error.maybe_applied = error->maybe_applied;
         dyna_task_end(task, &run->abort.error);
     } else if (conflict) {
-        dyna_rerun(&run->rerun, task, error, begin_run);
+        if (dyna_rerun_allowed(&run->rerun, task, error)) dyna_rerun_wait(&run->rerun, task, begin_run);
     } else {
         dyna_task_end(task, error);
     }
@@ -96,7 +98,7 @@ static dyna_code_t retry(dyna_client_t *client, const dyna_conflict_opts_t *opts
                          void *ctx, dyna_sink_t sink) {
     dyna_run_t *run = dyna_task_new(client, &conflict_type, opts ? &opts->call : NULL, sink);
     if (!run) return dyna_last_error()->code;
-    dyna_code_t code = callback ? dyna_rerun_init(&run->rerun, opts, ctx)
+    dyna_code_t code = callback ? dyna_rerun_init(&run->rerun, opts, DEFAULT_RUNS, ctx)
                                 : dyna_fail(DYNA_E_INVALID_ARGUMENT, "`run` is NULL");
     run->run = callback;
     run->on = opts && opts->on ? opts->on : DYNA_ON_VERSION_CONFLICT | DYNA_ON_TRANSACTION_CONFLICT;

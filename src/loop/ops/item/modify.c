@@ -1,13 +1,18 @@
-/* modify, which reads an item, has the user change it, and puts it back under its version.
- *
- *     reading --changed--> writing --conflict--> waiting --> reading */
+/* modify, which reads an item, has the user change it, and puts it back unless it has changed. Its states:
+ *   reading   A run has begun with a consistent get.
+ *   writing   The changed item is being put. After a conflict it goes on waiting, or stays here for one more
+ * run on the item that came with the conflict. waiting   It backs off, and then reads again. */
 #include "codec/command/get.h"
+#include "codec/command/unchanged.h"
 #include "codec/record/field.h"
 #include "codec/record/key.h"
 #include "loop/dispatch.h"
 #include "loop/ops/command.h"
 #include "loop/ops/failed_item.h"
 #include "loop/ops/item/rerun.h"
+
+/* Against rivals that never pause, each run has only a fair chance, and the waits between them are long. */
+enum { DEFAULT_RUNS = 100 };
 
 typedef struct {
     dyna_task_t task;
@@ -21,11 +26,13 @@ typedef struct {
     dyna_arena_t *run; /* the memory of the current run */
     dyna_write_plan_t plan;
     dyna_failed_item_t failed_item;
+    bool skipped_read; /* the current run began from the item that came with a conflict */
 } modify_t;
 
 static void begin_run(dyna_task_t *task) {
     modify_t *modify = (modify_t *)task;
     assert(!modify->read.flight && !modify->write.flight);
+    modify->skipped_read = false;
     modify->rerun.runs++;
     dyna_arena_free(modify->run);
     modify->run = dyna_arena_from(task->pool, 0);
@@ -59,6 +66,22 @@ static dyna_code_t read_success(modify_t *modify, dyna_node_t json) {
     return set_result(modify, item);
 }
 
+static void change_stored(modify_t *modify, dyna_node_t stored, const dyna_request_t *request,
+                          const dyna_reply_t *reply);
+
+/* A rival that modifies without pause is always one read ahead of a call that starts with a read. The item
+ * that came with the conflict makes up that lead, so every other run starts from it at once. */
+static void run_again(modify_t *modify, dyna_node_t stored, const dyna_reply_t *reply) {
+    if (!dyna_rerun_allowed(&modify->rerun, &modify->task, &reply->fault->error)) return;
+    if (modify->skipped_read || !dyna_node_count(stored) || dyna_task_abort_pending(&modify->task)) {
+        dyna_rerun_wait(&modify->rerun, &modify->task, begin_run);
+        return;
+    }
+    modify->skipped_read = true;
+    modify->rerun.runs++;
+    change_stored(modify, stored, &modify->write, reply);
+}
+
 static void on_written(dyna_request_t *request, const dyna_reply_t *reply) {
     modify_t *modify = (modify_t *)request->task;
     if (dyna_failed_item_resend(&modify->failed_item, request, reply)) return;
@@ -68,11 +91,11 @@ static void on_written(dyna_request_t *request, const dyna_reply_t *reply) {
     }
     dyna_node_t stored;
     dyna_code_t code = dyna_command_failure(reply, &stored);
-    /* Whichever guard failed, the item is not what was read, and the next read tells what it is. */
+    /* Whichever guard failed, the item is not what was read. */
     if (code == DYNA_E_CONDITION_FAILED)
         dyna_command_reword(reply->fault, DYNA_E_VERSION_CONFLICT, "the item has changed since it was read");
     if (code == DYNA_E_CONDITION_FAILED || code == DYNA_E_TRANSACTION_CONFLICT)
-        dyna_rerun(&modify->rerun, &modify->task, &reply->fault->error, begin_run);
+        run_again(modify, stored, reply);
     else
         dyna_task_end(&modify->task, &reply->fault->error);
 }
@@ -91,6 +114,7 @@ static dyna_code_t check_key_kept(const modify_t *modify, const void *item) {
 
 /* What a run has read. */
 typedef struct {
+    dyna_node_t stored;
     const void *item; /* NULL: missing or expired */
     int64_t version;  /* an expired item's is continued, so that no stale writer matches its replacement */
     int64_t now_ms;
@@ -111,6 +135,11 @@ static dyna_code_t send_put(modify_t *modify, void *item, const found_t *found) 
         opts.condition = dyna_between(dyna_path_name(entity->ttl->attribute), dyna_value_int(1),
                                       dyna_value_int(found->now_ms / 1000));
     }
+    /* dynalite, which also sends no failed item, finds no two lists or maps equal. */
+    bool compares_documents = dyna_client_gets_failed_item(modify->task.client, false);
+    if (found->item)
+        DYNA_TRY(dyna_unchanged_condition(&modify->table, found->stored, compares_documents, modify->run,
+                                          &opts.condition));
     DYNA_TRY(check_key_kept(modify, item));
     DYNA_TRY(dyna_entity_set_version(entity, item, found->version));
 
@@ -126,11 +155,10 @@ static dyna_code_t send_put(modify_t *modify, void *item, const found_t *found) 
 
 /* ---- Reading and changing ---- */
 
-static dyna_code_t read_found(modify_t *modify, dyna_node_t json, found_t *found) {
+static dyna_code_t read_found(modify_t *modify, found_t *found) {
     const dyna_entity_t *entity = modify->table.entity;
     const char *name = entity->record->name;
-    dyna_node_t stored = dyna_node_get(json, "Item");
-    DYNA_TRY(add_capacity(modify, json));
+    dyna_node_t stored = found->stored;
     found->now_ms = dyna_client_now_ms(modify->task.client);
     bool ours = dyna_node_fits(entity, stored);
     found->version = ours ? dyna_stored_version(entity, stored) : 0;
@@ -144,10 +172,10 @@ static dyna_code_t read_found(modify_t *modify, dyna_node_t json, found_t *found
 }
 
 /* Sets `*sent` if the task goes on with the write. */
-static dyna_code_t change_found(modify_t *modify, dyna_node_t json, bool *sent) {
+static dyna_code_t change_found(modify_t *modify, dyna_node_t stored, bool *sent) {
     const dyna_record_t *record = modify->table.entity->record;
-    found_t found = {0};
-    DYNA_TRY(read_found(modify, json, &found));
+    found_t found = {.stored = stored};
+    DYNA_TRY(read_found(modify, &found));
     void *item = dyna_arena_take(modify->run, record->size);
     if (!item) return DYNA_E_NO_MEMORY;
     DYNA_TRY(dyna_record_copy(record, found.item ? found.item : modify->blank, modify->run, item));
@@ -162,15 +190,20 @@ static dyna_code_t change_found(modify_t *modify, dyna_node_t json, bool *sent) 
     return DYNA_OK;
 }
 
+static void change_stored(modify_t *modify, dyna_node_t stored, const dyna_request_t *request,
+                          const dyna_reply_t *reply) {
+    bool sent = false;
+    dyna_code_t code = add_capacity(modify, reply->json);
+    if (code == DYNA_OK) code = change_found(modify, stored, &sent);
+    if (!sent) dyna_command_end(request, reply, code);
+}
+
 static void on_read(dyna_request_t *request, const dyna_reply_t *reply) {
     modify_t *modify = (modify_t *)request->task;
-    if (reply->fault) {
+    if (reply->fault)
         dyna_task_end(&modify->task, &reply->fault->error);
-        return;
-    }
-    bool sent = false;
-    dyna_code_t code = change_found(modify, reply->json, &sent);
-    if (!sent) dyna_command_end(request, reply, code);
+    else
+        change_stored(modify, dyna_node_get(reply->json, "Item"), request, reply);
 }
 
 /* ---- Starting ---- */
@@ -238,7 +271,7 @@ dyna_code_t dyna_modify_start(const dyna_table_t *table, const void *key, const 
     if (!modify) return dyna_last_error()->code;
     if (opts) modify->opts = *opts;
     modify->change = change;
-    dyna_code_t code = dyna_rerun_init(&modify->rerun, opts, change.ctx);
+    dyna_code_t code = dyna_rerun_init(&modify->rerun, opts, DEFAULT_RUNS, change.ctx);
     return dyna_task_start(&modify->task, code == DYNA_OK ? encode(modify, table, key) : code);
 }
 

@@ -14,13 +14,17 @@ typedef struct {
     dyna_rerun_opts_t opts;
     void *ctx;     /* for the hook */
     unsigned runs; /* begun so far; the state machine counts them */
+    unsigned waits;
 } dyna_rerun_t;
 
 /* Copies `opts`, which may be NULL, and fills in the defaults. Refuses a retry inside another that does not
  * state its `max_runs`. */
-DYNA_MUST_USE dyna_code_t dyna_rerun_init(dyna_rerun_t *rerun, const void *opts, void *ctx);
+DYNA_MUST_USE dyna_code_t dyna_rerun_init(dyna_rerun_t *rerun, const void *opts, uint32_t default_runs,
+                                          void *ctx);
 
-/* Calls `again` after a wait, or ends the task: with `conflict` after the last run, or with the hook's error.
- */
-void dyna_rerun(dyna_rerun_t *rerun, dyna_task_t *task, const dyna_error_t *conflict,
-                void (*again)(dyna_task_t *task));
+/* Whether there is to be another run. If not, the task has ended: with `conflict` after the last run, or with
+ * the hook's error. */
+bool dyna_rerun_allowed(dyna_rerun_t *rerun, dyna_task_t *task, const dyna_error_t *conflict);
+
+/* Calls `again` after a backoff. */
+void dyna_rerun_wait(dyna_rerun_t *rerun, dyna_task_t *task, void (*again)(dyna_task_t *task));

@@ -201,9 +201,11 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
         fail_with(reading, &reply->fault->error, NULL);
         return;
     }
+    dyna_fetcher_t *fetcher = DYNA_CONTAINER(request, dyna_fetcher_t, request);
     dyna_page_buffer_t *buffer = dyna_page_buffer_new(reply->arena);
     if (!buffer ||
-        dyna_page_buffer_read(buffer, &reading->plan, reply->json, reading->remaining) != DYNA_OK) {
+        dyna_page_buffer_read(buffer, &reading->plan, reply->json, reading->remaining) != DYNA_OK ||
+        dyna_cursor_check_progress(fetcher->cursor, buffer->after) != DYNA_OK) {
         dyna_reading_fail(reading, buffer);
         return;
     }
@@ -213,7 +215,6 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
         reading->shortfalls++;
     if (page->unfit_count)
         dyna_count(reading->task.client, DYNA_COUNTER_SKIPPED_ITEMS, (int64_t)page->unfit_count);
-    dyna_fetcher_t *fetcher = DYNA_CONTAINER(request, dyna_fetcher_t, request);
     if (reading->limiter.units_per_second) {
         dyna_capacity_limiter_settle(&reading->limiter, fetcher->reserved, dyna_reply_capacity(reply->json),
                                      page->scanned);

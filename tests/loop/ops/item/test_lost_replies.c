@@ -286,6 +286,7 @@ TEST(modify_runs_again_until_its_runs_are_used) {
     REQUIRE(runs == 4);
 
     rivals = 99;
+    opts.max_runs = 5;
     runs = 0;
     FAILS(lg_account_modify_future(accounts, ACCOUNT, &opts, deposit, &runs), DYNA_E_VERSION_CONFLICT,
           "has changed");
