@@ -50,5 +50,14 @@ static inline dyna_str_t dyna_buf_view(dyna_buf_t *buf) {
     return dyna_sn(buf->data, buf->len);
 }
 
+/* Copies `text` to `*room`, which has a byte more for the NUL, and moves that on. Unset text stays unset. */
+static inline dyna_str_t dyna_place_text(char **room, dyna_str_t text) {
+    if (!text.ptr) return text;
+    text.ptr = memcpy(*room, text.ptr, text.len);
+    (*room)[text.len] = '\0';
+    *room += text.len + 1;
+    return text;
+}
+
 /* Frees the memory and leaves the buffer empty, on the same pool. */
 void dyna_buf_free(dyna_buf_t *buf);

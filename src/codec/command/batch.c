@@ -1,39 +1,13 @@
 /* Writes the requests of batches and reads their replies.
  *
- * Entries are told apart, and found again in replies, by the JSON of their keys. So that text is canonical:
- * partition key first, one way of escaping, and numbers in their shortest form. */
+ * Entries are told apart, and found again in replies, by the JSON of their keys. See key_json.h. */
 #include "codec/command/batch.h"
 
 #include "codec/command/command.h"
+#include "codec/command/key_json.h"
 #include "codec/command/write.h"
 #include "codec/expr/expr.h"
 #include "codec/record/key.h"
-#include "core/types/number.h"
-
-static void shorten_number(dyna_buf_t *key, size_t start) {
-    size_t len = strcspn(key->data + start, "\"");
-    dyna_decimal_t number;
-    char text[DYNA_DECIMAL_TEXT_SIZE];
-    if (dyna_decimal_read(&number, dyna_sn(key->data + start, len)) != DYNA_NUMBER_OK) return;
-    dyna_str_t normal = dyna_decimal_format(dyna_decimal_normalize(number), text);
-    if (!dyna_buf_reserve(key, normal.len)) return;
-    memmove(key->data + start + normal.len, key->data + start + len, key->len - start - len);
-    memcpy(key->data + start, normal.ptr, normal.len);
-    key->len = key->len - len + normal.len;
-}
-
-/* Rewrites each number of a key in its shortest form. Quotes inside strings are escaped, so only a number can
- * follow the text that is searched for. */
-static dyna_code_t finish_key(dyna_buf_t *key) {
-    static const char opening[] = "{\"N\":\"";
-    for (size_t start = 0; !key->failed;) {
-        const char *found = strstr(dyna_buf_view(key).ptr + start, opening);
-        if (!found) break;
-        start = (size_t)(found - key->data) + sizeof opening - 1;
-        shorten_number(key, start);
-    }
-    return dyna_buf_check(key);
-}
 
 /* ---- One piece of work ---- */
 
@@ -133,7 +107,7 @@ dyna_code_t dyna_batch_encode(dyna_batch_encoder_t *encoder, const void *subject
     bool is_item = encoder->kind == DYNA_BATCH_PUT || encoder->kind == DYNA_BATCH_DELETE_ITEM;
     DYNA_TRY(is_item ? write_key_of(encoder, subject)
                      : dyna_command_key(&encoder->key, encoder->table, subject));
-    DYNA_TRY(finish_key(&encoder->key));
+    DYNA_TRY(dyna_key_json_finish(&encoder->key));
     encoder->work.key = dyna_buf_view(&encoder->key);
     return DYNA_OK;
 }
@@ -157,13 +131,16 @@ dyna_code_t dyna_batch_body(dyna_buf_t *body, const dyna_batch_chunk_t *chunk, b
         const dyna_batch_group_t *group = chunk->entries[first]->group;
         DYNA_TRY(dyna_json_member(body, group->target.name));
         dyna_buf_cstr(body, gets ? "{\"Keys\":[" : "[");
+        bool consistent = false;
         for (size_t i = first; i < chunk->count; i++) {
             if (chunk->entries[i]->group != group) continue;
+            consistent |= chunk->entries[i]->needs_consistent_read;
             write_entry(body, &chunk->entries[i]->sent->work, gets);
             written[i] = true;
         }
         dyna_buf_char(body, ']');
         dyna_buf_str(body, group->target.settings);
+        if (consistent) DYNA_BUF_LITERAL(body, ",\"ConsistentRead\":true");
         if (gets) dyna_buf_char(body, '}');
     }
     dyna_buf_char(body, '}');
@@ -193,21 +170,9 @@ static const dyna_batch_group_t *group_named(const dyna_batch_chunk_t *chunk, dy
     for (size_t i = 0; i < chunk->count; i++) {
         const dyna_batch_group_t *group = chunk->entries[i]->group;
         if (dyna_str_equal(group->target.name, name)) return group;
-        const char *slash = strrchr(group->target.name.ptr, '/');
-        if (slash && dyna_str_equal(dyna_s(slash + 1), name)) by_arn = group;
+        if (dyna_str_equal(dyna_table_short_name(group->target.name), name)) by_arn = group;
     }
     return by_arn;
-}
-
-static dyna_code_t copy_key_member(dyna_buf_t *key, dyna_node_t item, dyna_str_t name) {
-    dyna_node_t tag = dyna_node_enter(dyna_node_find(item, name), DYNA_NODE_OBJECT);
-    if (!dyna_node_more(tag) || !dyna_node_str(dyna_node_value(tag)).ptr) return mismatched_reply();
-    DYNA_TRY(dyna_json_member(key, name));
-    dyna_buf_char(key, '{');
-    DYNA_TRY(dyna_json_member(key, dyna_node_str(tag)));
-    dyna_json_trusted_string(key, dyna_node_str(dyna_node_value(tag)));
-    dyna_buf_char(key, '}');
-    return DYNA_OK;
 }
 
 /* Which entry of the chunk has the key of `item`. */
@@ -216,12 +181,7 @@ static dyna_code_t locate(size_t *at, reply_reader_t *reader, const dyna_batch_g
     const dyna_batch_chunk_t *chunk = reader->chunk;
     dyna_buf_t *key = &reader->key;
     if (!group) return mismatched_reply();
-    key->len = 0;
-    dyna_buf_char(key, '{');
-    DYNA_TRY(copy_key_member(key, item, group->target.partition_key));
-    if (group->target.sort_key.ptr) DYNA_TRY(copy_key_member(key, item, group->target.sort_key));
-    dyna_buf_char(key, '}');
-    DYNA_TRY(finish_key(key));
+    DYNA_TRY(dyna_key_json_of(key, item, group->target.partition_key, group->target.sort_key));
     uint64_t hash = dyna_batch_key_hash(group, dyna_buf_view(key));
     for (size_t tried = 0; tried < chunk->count; tried++) {
         *at = reader->next;
@@ -261,6 +221,7 @@ static dyna_code_t mark_unprocessed(reply_reader_t *reader, dyna_node_t tables, 
 /* Reads the item for each get of its key; those of one entity share it. */
 static dyna_code_t decode(const reply_reader_t *reader, dyna_batch_entry_t *first, dyna_node_t item) {
     const dyna_batch_entry_t *read = NULL;
+    first->stored = item;
     for (dyna_batch_entry_t *entry = first; entry; entry = entry->next_of_key) {
         const dyna_batch_work_t *work = &entry->work;
         if (!work->include_expired && dyna_node_expired(work->entity, item, reader->now_ms)) continue;

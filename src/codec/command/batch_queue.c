@@ -6,7 +6,7 @@
 #include <assert.h>
 
 /* The service takes 16 MB; the rest is room for table names and punctuation. */
-enum { MAX_REQUEST_BYTES = 15 << 20, FIRST_BUCKETS = 16 };
+enum { MAX_REQUEST_BYTES = 15 << 20 };
 
 static uint64_t hash_of(dyna_str_t text, uint64_t seed) {
     dyna_value_t value = dyna_value_str(text);
@@ -17,40 +17,6 @@ uint64_t dyna_batch_key_hash(const dyna_batch_group_t *group, dyna_str_t key) {
     return hash_of(key, group->hashed.hash);
 }
 
-static dyna_hashed_t **bucket_of(const dyna_hash_table_t *table, uint64_t hash) {
-    return &table->buckets[(hash ^ hash >> 32) & (table->size - 1)];
-}
-
-static void insert(dyna_hash_table_t *table, dyna_hashed_t *node) {
-    dyna_hashed_t **bucket = bucket_of(table, node->hash);
-    node->next = *bucket;
-    *bucket = node;
-    table->count++;
-}
-
-static void erase(dyna_hash_table_t *table, const dyna_hashed_t *node) {
-    dyna_hashed_t **link = bucket_of(table, node->hash);
-    while (*link != node) link = &(*link)->next;
-    *link = node->next;
-    table->count--;
-}
-
-/* Makes room for one more. */
-static dyna_code_t reserve(dyna_hash_table_t *table, dyna_arena_t *arena) {
-    if (table->count < table->size) return DYNA_OK;
-    dyna_hash_table_t larger = {.size = table->size ? 4 * table->size : FIRST_BUCKETS};
-    larger.buckets = dyna_arena_alloc(arena, larger.size, sizeof(dyna_hashed_t *));
-    if (!larger.buckets) return DYNA_E_NO_MEMORY;
-    for (size_t i = 0; i < table->size; i++) {
-        for (dyna_hashed_t *node = table->buckets[i], *next; node; node = next) {
-            next = node->next;
-            insert(&larger, node);
-        }
-    }
-    *table = larger;
-    return DYNA_OK;
-}
-
 void dyna_batch_queue_init(dyna_batch_queue_t *queue, dyna_arena_t *arena) {
     *queue = (dyna_batch_queue_t){.arena = arena};
     dyna_list_init(&queue->active);
@@ -59,19 +25,10 @@ void dyna_batch_queue_init(dyna_batch_queue_t *queue, dyna_arena_t *arena) {
 
 static size_t text_size(dyna_str_t text) { return text.len + 1; }
 
-/* Copies `text` to `*room`, NUL-terminated, and moves that on. */
-static dyna_str_t copy_text(char **room, dyna_str_t text) {
-    if (!text.ptr) return text;
-    text.ptr = memcpy(*room, text.ptr, text.len);
-    (*room)[text.len] = '\0';
-    *room += text_size(text);
-    return text;
-}
-
 static dyna_batch_group_t *group_of(dyna_batch_queue_t *queue, const dyna_batch_target_t *target) {
-    if (reserve(&queue->groups, queue->arena) != DYNA_OK) return NULL;
+    if (dyna_hash_table_reserve(&queue->groups, queue->arena) != DYNA_OK) return NULL;
     uint64_t hash = hash_of(target->name, target->settings.len ? hash_of(target->settings, 0) : 0);
-    for (dyna_hashed_t *node = *bucket_of(&queue->groups, hash); node; node = node->next) {
+    for (dyna_hashed_t *node = *dyna_hash_chain(&queue->groups, hash); node; node = node->next) {
         dyna_batch_group_t *group = (dyna_batch_group_t *)node;
         if (dyna_str_equal(group->target.name, target->name) &&
             dyna_str_equal(group->target.settings, target->settings))
@@ -83,19 +40,19 @@ static dyna_batch_group_t *group_of(dyna_batch_queue_t *queue, const dyna_batch_
     if (!group) return NULL;
     char *room = (char *)(group + 1);
     group->hashed.hash = hash;
-    group->target.name = copy_text(&room, target->name);
-    group->target.partition_key = copy_text(&room, target->partition_key);
-    group->target.sort_key = copy_text(&room, target->sort_key);
-    group->target.settings = copy_text(&room, target->settings);
+    group->target.name = dyna_place_text(&room, target->name);
+    group->target.partition_key = dyna_place_text(&room, target->partition_key);
+    group->target.sort_key = dyna_place_text(&room, target->sort_key);
+    group->target.settings = dyna_place_text(&room, target->settings);
     dyna_list_init(&group->ready);
-    insert(&queue->groups, &group->hashed);
+    dyna_hash_table_insert(&queue->groups, &group->hashed);
     return group;
 }
 
 /* The entry in `table` that has the key of `entry`, or NULL. */
 static dyna_batch_entry_t *find_key(const dyna_hash_table_t *table, const dyna_batch_entry_t *entry) {
     if (!table->count) return NULL;
-    for (dyna_hashed_t *node = *bucket_of(table, entry->hashed.hash); node; node = node->next) {
+    for (dyna_hashed_t *node = *dyna_hash_chain(table, entry->hashed.hash); node; node = node->next) {
         dyna_batch_entry_t *found = (dyna_batch_entry_t *)node;
         if (node->hash == entry->hashed.hash && found->group == entry->group &&
             dyna_str_equal(found->work.key, entry->work.key))
@@ -111,7 +68,7 @@ static void count_as_ready(dyna_batch_queue_t *queue, dyna_batch_group_t *group)
 
 static void start_chain(dyna_batch_queue_t *queue, dyna_batch_entry_t *first, dyna_batch_entry_t *last) {
     first->last_of_key = last;
-    insert(&queue->keys, &first->hashed);
+    dyna_hash_table_insert(&queue->keys, &first->hashed);
     dyna_list_append(&first->group->ready, &first->ready);
     count_as_ready(queue, first->group);
 }
@@ -120,7 +77,7 @@ dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_tar
                                  const dyna_batch_work_t *work) {
     dyna_batch_group_t *group = group_of(queue, target);
     if (!group) return DYNA_E_NO_MEMORY;
-    DYNA_TRY(reserve(&queue->keys, queue->arena));
+    DYNA_TRY(dyna_hash_table_reserve(&queue->keys, queue->arena));
     size_t size = sizeof(dyna_batch_entry_t) + text_size(work->key) + text_size(work->item);
     size_t capacity = 0;
     dyna_batch_entry_t *entry = queue->recycles ? dyna_pool_take(queue->arena->pool, size, &capacity)
@@ -133,8 +90,8 @@ dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_tar
                                   .group = group,
                                   .position = queue->added++,
                                   .capacity = capacity};
-    entry->work.key = copy_text(&room, work->key);
-    entry->work.item = copy_text(&room, work->item);
+    entry->work.key = dyna_place_text(&room, work->key);
+    entry->work.item = dyna_place_text(&room, work->item);
     dyna_list_append(&queue->pending, &entry->pending);
     queue->pending_count++;
     queue->pending_bytes += capacity;
@@ -157,13 +114,13 @@ static dyna_code_t mark_unanswered(dyna_batch_queue_t *queue, dyna_batch_entry_t
     for (dyna_batch_entry_t *later = entry->next_of_key; later; later = later->next_of_key)
         later->after_unanswered = true;
     if (find_key(&queue->unanswered_keys, entry)) return DYNA_OK;
-    DYNA_TRY(reserve(&queue->unanswered_keys, queue->arena));
+    DYNA_TRY(dyna_hash_table_reserve(&queue->unanswered_keys, queue->arena));
     dyna_batch_entry_t *copy = dyna_arena_take(queue->arena, sizeof *copy + text_size(entry->work.key));
     if (!copy) return DYNA_E_NO_MEMORY;
     char *room = (char *)(copy + 1);
     *copy = (dyna_batch_entry_t){.hashed.hash = entry->hashed.hash, .group = entry->group};
-    copy->work.key = copy_text(&room, entry->work.key);
-    insert(&queue->unanswered_keys, &copy->hashed);
+    copy->work.key = dyna_place_text(&room, entry->work.key);
+    dyna_hash_table_insert(&queue->unanswered_keys, &copy->hashed);
     return DYNA_OK;
 }
 
@@ -263,13 +220,21 @@ static dyna_code_t finish(dyna_batch_queue_t *queue, dyna_batch_entry_t *first) 
     const dyna_batch_entry_t *sent = first->sent;
     if (sent->after_unanswered) DYNA_TRY(add_position(&queue->uncertain, sent->position, queue->arena));
     dyna_batch_entry_t *rest = sent->next_of_key;
-    erase(&queue->keys, &first->hashed);
+    dyna_hash_table_erase(&queue->keys, &first->hashed);
     if (rest) start_chain(queue, rest, first->last_of_key);
     for (dyna_batch_entry_t *entry = first, *next; entry != rest; entry = next) {
         next = entry->next_of_key;
         remove_entry(queue, entry);
     }
     return DYNA_OK;
+}
+
+void dyna_batch_queue_finish_unsent(dyna_batch_queue_t *queue, dyna_batch_entry_t *first) {
+    assert(queue->gets && dyna_linked(&first->ready));
+    dyna_unlink(&first->ready);
+    queue->ready_count--;
+    first->sent = first->last_of_key;
+    (void)finish(queue, first); /* only a write can fail there */
 }
 
 dyna_code_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk) {

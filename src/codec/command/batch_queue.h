@@ -6,7 +6,8 @@
  * them in order. */
 #pragma once
 
-#include "core/arena.h"
+#include "codec/json/reader.h"
+#include "core/hash_table.h"
 #include "core/list.h"
 
 #include <dynaloop/batch.h>
@@ -24,25 +25,17 @@ typedef struct {
     dyna_str_t key;              /* as JSON, the same text for equal keys */
     dyna_str_t item;             /* as JSON; unset unless it is a put */
     const dyna_entity_t *entity; /* what a get reads as */
+    uint32_t max_age_ms;         /* 0 unless the get uses the cache */
     bool partial, include_expired;
 } dyna_batch_work_t;
-
-typedef struct dyna_hashed {
-    struct dyna_hashed *next;
-    uint64_t hash;
-} dyna_hashed_t;
-
-typedef struct {
-    dyna_hashed_t **buckets;
-    size_t size, count;
-} dyna_hash_table_t;
 
 /* The entries of one target. */
 typedef struct {
     dyna_hashed_t hashed;
     dyna_batch_target_t target;
-    dyna_link_t ready;  /* its entries that may go out */
-    dyna_link_t active; /* in the queue's list, while it has some */
+    dyna_link_t ready;              /* its entries that may go out */
+    dyna_link_t active;             /* in the queue's list, while it has some */
+    struct dyna_known_table *table; /* the cache's, while a batch that uses it runs */
 } dyna_batch_group_t;
 
 typedef struct dyna_batch_entry dyna_batch_entry_t;
@@ -57,10 +50,12 @@ struct dyna_batch_entry {
     uint32_t failed_attempts; /* in a row */
     bool
         unanswered; /* this write went out and got no answer, so the service may apply it at any later time */
-    bool after_unanswered; /* an earlier write to its key did */
-    bool resent;           /* it is in the queue's list of that name */
-    size_t capacity;       /* of its block, if that is from the pool */
-    const void *found;     /* by a get */
+    bool after_unanswered;      /* an earlier write to its key did */
+    bool resent;                /* it is in the queue's list of that name */
+    size_t capacity;            /* of its block, if that is from the pool */
+    const void *found;          /* by a get */
+    dyna_node_t stored;         /* of the first of a chain of gets: its item in the latest reply */
+    bool needs_consistent_read; /* for the cache; its whole table is then read so in that request */
 };
 
 /* A chunk is the entries of one request. */
@@ -68,7 +63,8 @@ typedef struct {
     dyna_batch_entry_t *entries[DYNA_BATCH_MAX_GETS];
     bool left[DYNA_BATCH_MAX_GETS]; /* the reply did not finish it */
     size_t count;
-    size_t size; /* for the capacity limiter: 1 for each entry, and 1 more for each KB of an item */
+    size_t size;   /* for the capacity limiter: 1 for each entry, and 1 more for each KB of an item */
+    uint64_t sent; /* the cache's stamp */
 } dyna_batch_chunk_t;
 
 /* A growing list of positions, in no order. */
@@ -121,6 +117,9 @@ dyna_code_t dyna_batch_queue_unanswered(dyna_batch_queue_t *queue, const dyna_ba
 /* Finishes the entries of `chunk` that are not left, and makes the others ready again, ahead of the rest. The
  * chunk is empty afterwards, also after an error. */
 dyna_code_t dyna_batch_queue_complete(dyna_batch_queue_t *queue, dyna_batch_chunk_t *chunk);
+
+/* Finishes a ready chain of gets, which need no request. */
+void dyna_batch_queue_finish_unsent(dyna_batch_queue_t *queue, dyna_batch_entry_t *first);
 
 /* What an entry adds to the `size` of a chunk. */
 static inline size_t dyna_batch_entry_size(const dyna_batch_entry_t *entry) {
