@@ -180,10 +180,6 @@ typedef struct {
     const char *name; /* or NULL */
     gen_entity_t **entities;
     size_t entity_count;
-    /* Those that a template writes, of the table and all its indexes, each once. */
-    const char **key_attributes;
-    size_t key_attribute_count;
-    bool cut_off; /* there are more: far more than DynamoDB lets a table have */
 } gen_table_t;
 
 /* Emitted as `const dyna_entity_t <record->c_name>_entity`. */

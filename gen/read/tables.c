@@ -2,7 +2,7 @@
 #include "reader.h"
 
 /* Each entity's output lists its table's key attributes, so their number needs a bound. */
-enum { GLOBAL_INDEX_QUOTA = 20, MAX_KEY_ATTRIBUTES = 256 };
+enum { GLOBAL_INDEX_QUOTA = 20 };
 
 const char *gen_describe_keys(gen_run_t *run, const gen_index_t *index) {
     gen_string_t text = {0};
@@ -51,7 +51,7 @@ static void check_table_keys(gen_run_t *run, const gen_table_t *table) {
 typedef struct {
     gen_run_t *run;
     gen_table_t *table;
-    gen_map_t discriminators, indexes, attributes, derived;
+    gen_map_t discriminators, indexes, attributes;
     const gen_entity_t *with_ttl;
     size_t global_indexes;
 } table_check_t;
@@ -73,15 +73,6 @@ static void check_shared_index(table_check_t *check, const gen_index_t *index) {
                    first->entity->record->name, index->name, first->local ? "local" : "global", keys);
 }
 
-/* A plain key is a field's own data. On an entity without that field it is an unknown attribute like any. */
-static void note_key(table_check_t *check, const gen_key_t *key) {
-    gen_table_t *table = check->table;
-    gen_map_add(check->run, &check->attributes, key->attribute, key);
-    if (!key->text || gen_map_add(check->run, &check->derived, key->attribute, key)) return;
-    if (table->key_attribute_count < MAX_KEY_ATTRIBUTES)
-        GEN_PUSH(check->run, const char *, table->key_attributes, table->key_attribute_count, key->attribute);
-}
-
 static void check_entity(table_check_t *check, const gen_entity_t *entity) {
     gen_run_t *run = check->run;
     const gen_table_t *table = check->table;
@@ -101,7 +92,8 @@ static void check_entity(table_check_t *check, const gen_entity_t *entity) {
     for (size_t i = 0; gen_index_at(entity, i); i++) {
         const gen_index_t *index = gen_index_at(entity, i);
         if (index->name) check_shared_index(check, index);
-        for (size_t k = 0; gen_key_at(index, k); k++) note_key(check, gen_key_at(index, k));
+        for (size_t k = 0; gen_key_at(index, k); k++)
+            gen_map_add(run, &check->attributes, gen_key_at(index, k)->attribute, gen_key_at(index, k));
     }
 }
 
@@ -144,7 +136,6 @@ void gen_group_tables(gen_reader_t *reader) {
         table_check_t check = {.run = run, .table = table};
         check_table_keys(run, table);
         for (size_t k = 0; k < table->entity_count; k++) check_entity(&check, table->entities[k]);
-        table->cut_off = check.derived.count > table->key_attribute_count;
         for (size_t k = 0; table->name && k < table->entity_count; k++)
             check_key_types(&check, table->entities[k]->record);
     }

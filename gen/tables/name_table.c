@@ -23,21 +23,18 @@ static void add(name_list_t *list, const char *text, dyna_name_role_t role, size
 static bool is_read(const gen_field_t *field) { return field->stored && !field->compute; }
 
 static void add_keys(name_list_t *list, const gen_entity_t *entity) {
-    const gen_table_t *table = entity->shared;
-    for (size_t i = 0; i < table->key_attribute_count; i++)
-        add(list, table->key_attributes[i], DYNA_NAME_DERIVED, 0, 0);
-    for (size_t i = 0; table->cut_off && gen_index_at(entity, i); i++)
-        for (size_t k = 0; gen_key_at(gen_index_at(entity, i), k); k++)
-            add(list, gen_key_at(gen_index_at(entity, i), k)->attribute, DYNA_NAME_DERIVED, 0, 0);
+    for (size_t i = 0; gen_index_at(entity, i); i++)
+        for (size_t k = 0; gen_key_at(gen_index_at(entity, i), k); k++) {
+            const gen_key_t *key = gen_key_at(gen_index_at(entity, i), k);
+            if (key->text) add(list, key->attribute, DYNA_NAME_KEY, i, k);
+        }
 }
 
 /* A name may come twice, as a plain key does; its first meaning holds. */
 static name_list_t list_names(const gen_builder_t *builder, const gen_record_t *record) {
     const gen_entity_t *entity = record->entity;
     size_t room = record->field_count;
-    if (entity)
-        room +=
-            1 + entity->shared->key_attribute_count + (entity->index_count + 1) * 2 * GEN_MAX_KEY_ATTRIBUTES;
+    if (entity) room += 1 + (entity->index_count + 1) * 2 * GEN_MAX_KEY_ATTRIBUTES;
     for (size_t i = 0; i < record->field_count; i++) room += record->fields[i].former_name_count;
     name_list_t list = {GEN_NEW(builder->run, dyna_name_t, room + 1), 0, builder->run};
 
@@ -47,16 +44,15 @@ static name_list_t list_names(const gen_builder_t *builder, const gen_record_t *
         if (is_read(&record->fields[i])) add(&list, record->fields[i].attribute, DYNA_NAME_FIELD, i, 0);
     for (size_t i = 0; i < record->field_count; i++) {
         const gen_field_t *field = &record->fields[i];
-        for (size_t rank = 0; rank < field->former_name_count; rank++)
-            add(&list, field->former_names[rank], is_read(field) ? DYNA_NAME_FORMER : DYNA_NAME_DERIVED, i,
-                rank);
+        for (size_t rank = 0; is_read(field) && rank < field->former_name_count; rank++)
+            add(&list, field->former_names[rank], DYNA_NAME_FORMER, i, rank);
     }
+    if (entity) add_keys(&list, entity);
     for (size_t i = 0; i < record->field_count; i++) {
         const gen_field_t *field = &record->fields[i];
         if (field->flags & DYNA_FIELD_KEY_ONLY || (field->stored && gen_is_computed(builder, field)))
-            add(&list, field->attribute, DYNA_NAME_DERIVED, 0, 0);
+            add(&list, field->attribute, DYNA_NAME_DERIVED, i, 0);
     }
-    if (entity) add_keys(&list, entity);
     return list;
 }
 

@@ -54,7 +54,9 @@ typedef enum {
     DYNA_NAME_FIELD,
     DYNA_NAME_FORMER,
     DYNA_NAME_DISCRIMINATOR,
-    DYNA_NAME_DERIVED /* a key, or another attribute that is written and never read */
+    DYNA_NAME_DERIVED, /* the attribute of a key_only or write_only field, which no read fills it from */
+    DYNA_NAME_KEY /* a templated key: `field` is 0 for the table or its index's position plus 1, `rank` its
+                     place there */
 } dyna_name_role_t;
 
 /* A bucket of the hash table of the attributes that a record knows, or of the members of an enum. */

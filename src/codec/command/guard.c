@@ -27,7 +27,12 @@ static void begin_equals(dyna_expr_t *expr, dyna_str_t attribute, bool or_missin
 static void write_version(dyna_expr_t *expr, const dyna_guards_t *guards) {
     begin_equals(expr, guards->entity->version->attribute, guards->version == 0);
     dyna_expr_number(expr, guards->version);
-    if (guards->version == 0) dyna_expr_write(expr, ")");
+    if (guards->version != 0) return;
+    dyna_expr_write(expr, " OR attribute_type(");
+    dyna_expr_name(expr, guards->entity->version->attribute);
+    dyna_expr_write(expr, ", ");
+    dyna_expr_string(expr, dyna_s("NULL"));
+    dyna_expr_write(expr, "))");
 }
 
 static void write_entity(dyna_expr_t *expr, const dyna_entity_t *entity) {
@@ -51,6 +56,7 @@ void dyna_guards_write(dyna_expr_t *expr, dyna_guards_t *guards, dyna_str_t part
                        const dyna_condition_t *condition, dyna_str_t more) {
     bool needs_free_key = guards->must_not_exist || version_needs_free_key(guards);
     expr->partition_key = partition_key;
+    expr->creates = guards->refuses_expired;
     dyna_expr_begin(expr, "ConditionExpression");
     if (guards->has_condition) dyna_expr_condition(expr, condition);
     guards->has_condition = expr->opened_at != 0;

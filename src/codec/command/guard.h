@@ -14,6 +14,7 @@ typedef struct {
     bool acts_on_item;    /* a delete or check: a condition that fails without an item means "not found" */
     bool has_condition;   /* the caller gave a condition */
     bool checks_layout;   /* an update that needs the item in the schema's present form */
+    bool checks_null;     /* an action needs another form if its place holds NULL: see null_resend.h */
     bool checks_sum;      /* an add must leave an integer within its type */
     bool sum_needs_item;  /* that add would overflow if it started from the field's default */
     bool written;         /* the request has a condition */

@@ -34,6 +34,19 @@ dyna_code_t dyna_tx_close(dyna_buf_t *body, bool writes, const dyna_tx_opts_t *o
     return dyna_buf_check(body);
 }
 
+dyna_code_t dyna_tx_renew_token(dyna_buf_t *body) {
+    static const char member[] = ",\"ClientRequestToken\":\"";
+    char text[DYNA_UUID_TEXT_SIZE];
+    dyna_uuid_t id;
+    DYNA_TRY(dyna_uuid_v4(&id));
+    dyna_str_t token = dyna_uuid_format(id, text);
+    /* Nothing of the caller's follows the token, so the search starts at the end. */
+    char *at = body->data + body->len - token.len;
+    while (memcmp(at - strlen(member), member, strlen(member)) != 0) at--;
+    memcpy(at, token.ptr, token.len);
+    return DYNA_OK;
+}
+
 dyna_code_t dyna_cancellation_code(dyna_node_t reason) {
     static const struct {
         const char *name;

@@ -12,6 +12,10 @@ void dyna_tx_open(dyna_buf_t *body);
 /* Ends the body after its last step. A transaction that `writes` gets a new token unless `opts` has one. */
 dyna_code_t dyna_tx_close(dyna_buf_t *body, bool writes, const dyna_tx_opts_t *opts);
 
+/* Replaces the token that dyna_tx_close made by a new one, for a body that has changed since it was
+ * cancelled. */
+dyna_code_t dyna_tx_renew_token(dyna_buf_t *body);
+
 /* The code for an entry of CancellationReasons: DYNA_OK for "None", and DYNA_E_CONDITION_FAILED for any
  * failed condition. */
 dyna_code_t dyna_cancellation_code(dyna_node_t reason);

@@ -1,8 +1,9 @@
 /* Turns the caller's actions into the clauses of an UpdateExpression. */
 #include "codec/command/update.h"
 
+#include "codec/expr/spellings.h"
 #include "codec/expr/term.h"
-#include "core/types/scalar.h"
+#include "codec/record/parts.h"
 
 /* One action of the caller's, resolved. */
 typedef struct {
@@ -98,6 +99,39 @@ static void handle_former_names(dyna_update_t *update, dyna_resolved_path_t *pat
     path->count = count;
 }
 
+/* For an action that starts from what is stored at `path`: see null_resend.h. */
+static void guard_missing_values(dyna_update_t *update, dyna_resolved_path_t *path) {
+    dyna_expr_t *expr = update->expr;
+    dyna_path_step_t *last = &path->steps[path->count - 1];
+    unsigned values = dyna_missing_values(path, path->count - 1);
+    if (!values) return;
+    dyna_str_t own = last->name;
+    update->plan->guards.checks_null = true;
+    expr->reserved_values |= values;
+    expr->out = update->extra_guards;
+    for (uint32_t rank = 0; rank <= (last->field ? last->field->former_name_count : 0); rank++) {
+        if (rank) last->name = last->field->former_names[rank - 1];
+        for (unsigned value = DYNA_MISSING_IF_NULL; value <= DYNA_MISSING_IF_EMPTY; value++) {
+            if (!(values & value)) continue;
+            dyna_expr_write(expr, " AND ");
+            dyna_expr_path(expr, path);
+            dyna_expr_write(expr,
+                            value == DYNA_MISSING_IF_NULL ? " <> " DYNA_NULL_VALUE : " <> " DYNA_EMPTY_VALUE);
+        }
+    }
+    last->name = own;
+}
+
+/* Without an expected version, an update counts on from the stored one. */
+static void guard_missing_version(dyna_update_t *update) {
+    const dyna_field_t *version = update->entity->version;
+    if (!version || update->plan->guards.checks_version) return;
+    dyna_resolved_path_t path;
+    path_to(&path, version->attribute);
+    path.steps[0].field = version;
+    guard_missing_values(update, &path);
+}
+
 /* ---- The caller's actions ---- */
 
 static const dyna_field_t *field_stored_as(const dyna_record_t *record, dyna_str_t attribute) {
@@ -124,6 +158,7 @@ static bool start(dyna_update_t *update, action_t *action, dyna_update_clause_t 
     bool replaces = removes || (verb == DYNA_CLAUSE_SET && op != DYNA_DO_SET_TEXT);
     for (size_t i = 0; i < path->count; i++)
         handle_former_names(update, path, i, replaces && i + 1 == path->count);
+    if (!removes && !sets && op != DYNA_DO_SET_TEXT) guard_missing_values(update, path);
     /* Removing an element moves the next one up, and setting one past the end appends. */
     if (is_list_element(action)) update->plan->repeatable = false;
     if (begin(update, verb, path)) return true;
@@ -259,6 +294,27 @@ static void guard_sum(dyna_update_t *update, action_t *action) {
     last->name = own;
 }
 
+/* The elements to take from a set, in each spelling that a set of their kind can hold. */
+static void write_deleted(dyna_update_t *update, const action_t *action) {
+    const dyna_type_t *type = action->type;
+    dyna_buf_t *json = dyna_expr_value_begin(update->expr);
+    dyna_buf_add(json, action->json.ptr, action->json.len - strlen("]}"));
+    const dyna_array_t *set = action->value;
+    for (size_t i = 0; type && dyna_type_is_set(type) && i < set->count; i++) {
+        dyna_other_spellings_t others;
+        dyna_other_spellings(&others, type->element, set->items + i * type->entry_size);
+        for (const dyna_value_t *other = others.values; other != others.values + others.count; other++) {
+            char number[DYNA_DECIMAL_TEXT_SIZE];
+            if (other->kind != dyna_scalar_kind(type->element)) continue;
+            dyna_buf_char(json, ',');
+            dyna_json_trusted_string(json, other->kind == DYNA_VALUE_N ? dyna_number_text(other, number)
+                                                                       : other->as.text);
+        }
+    }
+    DYNA_BUF_LITERAL(json, "]}");
+    dyna_expr_value_end(update->expr, DYNA_OK);
+}
+
 static void write_add(dyna_update_t *update, action_t *action) {
     bool adds = action->term->op == DYNA_DO_ADD;
     bool number = adds && is_stored_as(action, "N");
@@ -278,7 +334,10 @@ static void write_add(dyna_update_t *update, action_t *action) {
         write_stored(update, action, "{\"N\":\"0\"}");
         dyna_expr_write(update->expr, " + ");
     }
-    write_operand(update, action);
+    if (adds)
+        write_operand(update, action);
+    else
+        write_deleted(update, action);
     if (number) guard_sum(update, action);
 }
 
@@ -391,7 +450,10 @@ void dyna_update_write(dyna_expr_t *expr, const dyna_write_t *write, dyna_arena_
         DYNA_UPDATE_REFUSE(&update, "an update needs .actions");
     for (size_t i = 0; i < write->actions.count && dyna_update_ok(&update); i++)
         write_action(&update, &write->actions.items[i].action, &json);
-    if (update.entity && dyna_update_ok(&update)) dyna_update_add_derived(&update);
+    if (update.entity && dyna_update_ok(&update)) {
+        dyna_update_add_derived(&update);
+        guard_missing_version(&update);
+    }
     expr->out = body;
     write_clauses(&update);
 

@@ -38,6 +38,8 @@ typedef struct {
     dyna_guards_t guards;
     int64_t stored_version;
     size_t subject_at, subject_len; /* where the Item or Key object stands in the body */
+    dyna_node_t first_update;       /* for null_resend.h: the update as it was first written */
+    unsigned resends;               /* and how often it has been sent again */
     bool repeatable;                /* applying it twice leaves what applying it once does */
     bool changes_nothing;           /* an update whose actions all came to nothing */
 } dyna_write_plan_t;

@@ -1,9 +1,7 @@
 /* Writing conditions, with only the parentheses that precedence needs. */
+#include "codec/expr/spellings.h"
 #include "codec/expr/term.h"
 #include "codec/record/record.h"
-
-static const char *const comparisons[] = {[DYNA_EQ] = " = ",  [DYNA_NE] = " <> ", [DYNA_LT] = " < ",
-                                          [DYNA_LE] = " <= ", [DYNA_GT] = " > ",  [DYNA_GE] = " >= "};
 
 static void insert(dyna_buf_t *out, size_t at, const char *text) {
     size_t len = strlen(text);
@@ -39,51 +37,6 @@ void dyna_clause_join(dyna_clause_t *whole, dyna_clause_t next, dyna_binding_t b
         whole->holds_if_absent &= next.holds_if_absent;
 }
 
-static void write_operand(dyna_expr_t *expr, const dyna_resolved_path_t *resolved,
-                          const dyna_operand_t *operand) {
-    dyna_expr_typed(expr, operand->type, dyna_operand_value(operand), dyna_resolved_path_label(resolved));
-}
-
-/* function(path) or function(path, operand) */
-static void write_function(dyna_expr_t *expr, const char *function, const dyna_resolved_path_t *resolved,
-                           const dyna_operand_t *operand) {
-    dyna_expr_write(expr, function);
-    dyna_expr_write(expr, "(");
-    dyna_expr_path(expr, resolved);
-    if (operand) {
-        dyna_expr_write(expr, ", ");
-        write_operand(expr, resolved, operand);
-    }
-    dyna_expr_write(expr, ")");
-}
-
-static void write_comparison(dyna_expr_t *expr, const dyna_resolved_path_t *resolved, uint32_t comparison,
-                             const dyna_operand_t *operand) {
-    dyna_expr_path(expr, resolved);
-    dyna_expr_write(expr, comparisons[comparison]);
-    write_operand(expr, resolved, operand);
-}
-
-/* More values than one IN takes become several, joined by OR. */
-static dyna_binding_t write_in(dyna_expr_t *expr, const dyna_resolved_path_t *resolved,
-                               const dyna_term_t *term) {
-    const dyna_type_t *type = term->with.many.type;
-    size_t count = term->with.many.count;
-    if (!count)
-        dyna_expr_ok(expr, dyna_fail(DYNA_E_INVALID_ARGUMENT, "an `in` condition on %s has no values",
-                                     dyna_resolved_path_label(resolved)));
-    for (size_t i = 0; i < count && dyna_expr_fits(expr); i++) {
-        if (i % DYNA_MAX_IN_OPERANDS == 0) {
-            if (i) dyna_expr_write(expr, ") OR ");
-            dyna_expr_path(expr, resolved);
-        }
-        dyna_expr_write(expr, i % DYNA_MAX_IN_OPERANDS ? ", " : " IN (");
-        dyna_expr_typed(expr, type, dyna_term_listed(term, i), dyna_resolved_path_label(resolved));
-    }
-    dyna_expr_write(expr, ")");
-    return count > DYNA_MAX_IN_OPERANDS ? DYNA_BINDS_OR : DYNA_BINDS_AND;
-}
-
 /* A value that a put leaves out of the item equals the missing attribute. */
 static uint32_t effective_op(const dyna_term_t *term, const dyna_resolved_path_t *resolved) {
     if (term->op != DYNA_EQ && term->op != DYNA_NE) return term->op;
@@ -94,42 +47,6 @@ static uint32_t effective_op(const dyna_term_t *term, const dyna_resolved_path_t
     if (!can_be_missing || !dyna_typed_is_absent(operand->type, field->flags, dyna_operand_value(operand)))
         return term->op;
     return term->op == DYNA_EQ ? DYNA_IS_MISSING : DYNA_IS_PRESENT;
-}
-
-static dyna_clause_t write_stored_test(dyna_expr_t *expr, const dyna_test_t *test) {
-    dyna_clause_t clause = {expr->out->len, DYNA_BINDS_AND, dyna_test_holds_if_missing(test)};
-    const dyna_resolved_path_t *resolved = test->resolved;
-    const dyna_operand_t *operands = test->term->with.operands;
-    uint32_t op = test->op;
-    switch (op) {
-    case DYNA_IS_BETWEEN:
-        dyna_expr_path(expr, resolved);
-        dyna_expr_write(expr, " BETWEEN ");
-        write_operand(expr, resolved, &operands[0]);
-        dyna_expr_write(expr, " AND ");
-        write_operand(expr, resolved, &operands[1]);
-        break;
-    case DYNA_IS_IN: clause.binding = write_in(expr, resolved, test->term); break;
-    case DYNA_IS_PRESENT: write_function(expr, "attribute_exists", resolved, NULL); break;
-    case DYNA_IS_MISSING: write_function(expr, "attribute_not_exists", resolved, NULL); break;
-    case DYNA_IS_MISSING_OR_LT:
-    case DYNA_IS_MISSING_OR_LE:
-        write_function(expr, "attribute_not_exists", resolved, NULL);
-        dyna_expr_write(expr, " OR ");
-        write_comparison(expr, resolved, op == DYNA_IS_MISSING_OR_LT ? DYNA_LT : DYNA_LE, operands);
-        clause.binding = DYNA_BINDS_OR;
-        break;
-    case DYNA_IS_OF_TYPE: write_function(expr, "attribute_type", resolved, operands); break;
-    case DYNA_IS_PREFIXED: write_function(expr, "begins_with", resolved, operands); break;
-    case DYNA_IS_CONTAINING: write_function(expr, "contains", resolved, operands); break;
-    case DYNA_IS_OF_SIZE:
-        write_function(expr, "size", resolved, NULL);
-        dyna_expr_write(expr, comparisons[operands[1].as.value.as.int64]);
-        write_operand(expr, resolved, operands);
-        break;
-    default: write_comparison(expr, resolved, op, operands);
-    }
-    return clause;
 }
 
 /* ---- Former names and defaults: a test is of the value that a read gives ---- */
@@ -143,15 +60,6 @@ static dyna_str_t name_at(const dyna_expr_t *expr, const dyna_field_t *field, si
     return position || dyna_expr_sees_former(expr, name) ? name : dyna_s(NULL);
 }
 
-/* function(path), on the path's first `count` steps. */
-static void write_on_steps(dyna_expr_t *expr, const char *function, dyna_resolved_path_t *resolved,
-                           size_t count, const dyna_operand_t *operand) {
-    size_t whole = resolved->count;
-    resolved->count = count;
-    write_function(expr, function, resolved, operand);
-    resolved->count = whole;
-}
-
 /* Writes " OR ", and that the field at `position` is under none of its first `count` names. */
 static void begin_alternative(dyna_expr_t *expr, dyna_resolved_path_t *resolved, size_t position,
                               uint32_t count) {
@@ -160,22 +68,23 @@ static void begin_alternative(dyna_expr_t *expr, dyna_resolved_path_t *resolved,
         step->name = name_at(expr, step->field, position, rank);
         if (!step->name.ptr) continue;
         dyna_expr_write(expr, rank ? " AND " : " OR ");
-        write_on_steps(expr, "attribute_not_exists", resolved, position + 1, NULL);
+        dyna_write_missing(expr, resolved, position);
     }
 }
 
-/* The alternative that the field is under no name. Only a document or item that is there has defaults. */
+/* The alternative that the field is under no name. Only a document or item that is there has defaults,
+ * or an item that the write creates. */
 static void write_unstored(dyna_expr_t *expr, const dyna_test_t *test, size_t position, bool by_default) {
     bool if_missing = dyna_test_holds_if_missing(test);
-    bool holder_matters = by_default != if_missing && (position || expr->partition_key.ptr);
+    bool holder_matters =
+        by_default != if_missing && (position || (expr->partition_key.ptr && !expr->creates));
     if (!by_default && !holder_matters) return;
     dyna_resolved_path_t *resolved = test->resolved;
     begin_alternative(expr, resolved, position, resolved->steps[position].field->former_name_count + 1);
     if (!holder_matters) return;
     dyna_expr_write(expr, by_default ? " AND " : " AND NOT ");
     if (position)
-        write_on_steps(expr, "attribute_type", resolved, position,
-                       &(dyna_operand_t){.as.value = dyna_value_s("M")});
+        dyna_write_type_test(expr, resolved, position - 1, DYNA_VALUE_M);
     else
         dyna_expr_call(expr, "attribute_exists", expr->partition_key);
 }
@@ -184,12 +93,15 @@ static void write_unstored(dyna_expr_t *expr, const dyna_test_t *test, size_t po
  */
 static dyna_clause_t write_test(dyna_expr_t *expr, const dyna_test_t *test, size_t position) {
     dyna_resolved_path_t *resolved = test->resolved;
-    if (position == resolved->count || !dyna_expr_fits(expr)) return write_stored_test(expr, test);
+    if (position == resolved->count || !dyna_expr_fits(expr)) return dyna_write_stored_test(expr, test);
     dyna_path_step_t *step = &resolved->steps[position];
     const dyna_field_t *field = step->field;
     bool if_missing = dyna_test_holds_if_missing(test);
     bool by_default = dyna_test_holds_by_default(expr, test, position);
-    if (!field || (!field->former_name_count && by_default == if_missing))
+    /* Unlike NULL, an empty string that reads as missing would pass some comparisons. */
+    bool only_if_present = if_missing || (dyna_missing_values(resolved, position) & DYNA_MISSING_IF_EMPTY &&
+                                          test->op != DYNA_IS_OF_TYPE && test->op != DYNA_IS_PRESENT);
+    if (!field || (!field->former_name_count && by_default == if_missing && only_if_present == if_missing))
         return write_test(expr, test, position + 1);
 
     dyna_clause_t whole = {expr->out->len, DYNA_BINDS_OR, if_missing};
@@ -199,14 +111,15 @@ static dyna_clause_t write_test(dyna_expr_t *expr, const dyna_test_t *test, size
         begin_alternative(expr, resolved, position, rank);
         if (rank) dyna_expr_write(expr, " AND ");
         step->name = name;
-        if (if_missing) {
-            write_on_steps(expr, "attribute_exists", resolved, position + 1, NULL);
+        if (only_if_present) {
+            dyna_write_present(expr, resolved, position);
             dyna_expr_write(expr, " AND ");
         }
         dyna_clause_t stored = write_test(expr, test, position + 1);
-        if (rank || if_missing) dyna_clause_tighten(expr, &stored);
+        if (rank || only_if_present) dyna_clause_tighten(expr, &stored);
     }
     write_unstored(expr, test, position, by_default);
+    if (!position && expr->creates) whole.holds_if_absent = by_default;
     step->name = field->attribute;
     return whole;
 }

@@ -13,6 +13,8 @@ void dyna_expr_init(dyna_expr_t *expr, dyna_buf_t *body) {
     expr->name_count = expr->value_count = 0;
     expr->holds_if_absent = true;
     expr->partition_key = dyna_s(NULL);
+    expr->creates = false;
+    expr->reserved_values = 0;
     expr->index = NULL;
     memset((void *)expr->recent_fields, 0, sizeof expr->recent_fields);
     dyna_intern_init(&expr->placeholders, body->pool);
@@ -40,13 +42,23 @@ static void write_placeholders(dyna_expr_t *expr, const char *opening, char firs
         DYNA_BUF_LITERAL(out, "\":");
         dyna_buf_add(out, json, entry->len);
     }
+    unsigned reserved = first == '{' ? expr->reserved_values : 0;
+    if (reserved & DYNA_MISSING_IF_NULL) {
+        DYNA_JSON_MEMBER(out, DYNA_NULL_VALUE);
+        DYNA_BUF_LITERAL(out, "{\"NULL\":true}");
+    }
+    if (reserved & DYNA_MISSING_IF_EMPTY) {
+        DYNA_JSON_MEMBER(out, DYNA_EMPTY_VALUE);
+        DYNA_BUF_LITERAL(out, "{\"S\":\"\"}");
+    }
     dyna_buf_char(out, '}');
 }
 
 dyna_code_t dyna_expr_finish(dyna_expr_t *expr) {
     if (expr->code == DYNA_OK) {
         if (expr->name_count) write_placeholders(expr, ",\"ExpressionAttributeNames\":{", '"', "\"#n");
-        if (expr->value_count) write_placeholders(expr, ",\"ExpressionAttributeValues\":{", '{', "\":v");
+        if (expr->value_count || expr->reserved_values)
+            write_placeholders(expr, ",\"ExpressionAttributeValues\":{", '{', "\":v");
         expr->code = dyna_buf_check(expr->out);
     }
     dyna_intern_free(&expr->placeholders);
@@ -190,12 +202,12 @@ void dyna_expr_is_entity(dyna_expr_t *expr, const dyna_entity_t *const *entities
 }
 
 void dyna_expr_expired(dyna_expr_t *expr, dyna_str_t attribute, int64_t now_ms) {
+    dyna_expiry_range_t expired = dyna_expired_range(now_ms);
     dyna_expr_name(expr, attribute);
     dyna_expr_write(expr, " BETWEEN ");
-    dyna_expr_number(expr, 1);
+    dyna_expr_number(expr, expired.first);
     dyna_expr_write(expr, " AND ");
-    /* The service rejects reversed bounds, which a test's clock at 1970 would give. */
-    dyna_expr_number(expr, now_ms < 1000 ? 1 : now_ms / 1000);
+    dyna_expr_number(expr, expired.last);
 }
 
 void dyna_expr_not_expired(dyna_expr_t *expr, dyna_str_t attribute, int64_t now_ms) {

@@ -18,6 +18,13 @@
 
 enum { DYNA_RECENT_FIELDS = 8 };
 
+/* The stored values that a read can take for a missing attribute. */
+enum { DYNA_MISSING_IF_NULL = 1, DYNA_MISSING_IF_EMPTY = 2 };
+
+/* Their placeholders in the guards of an update, which no other term uses: see command/null_resend.h. */
+#define DYNA_NULL_VALUE ":null"
+#define DYNA_EMPTY_VALUE ":empty"
+
 typedef struct {
     dyna_buf_t *out; /* between begin and end, write operators and punctuation here */
     dyna_code_t code;
@@ -25,8 +32,11 @@ typedef struct {
     size_t opened_at; /* where the text of the current expression starts in `out`; 0 before its first term */
     size_t value_at;
     uint16_t name_count, value_count;
-    bool holds_if_absent;          /* whether the terms of dyna_expr_condition hold where there is no item */
-    dyna_str_t partition_key;      /* set for a write, whose condition may meet no item */
+    bool holds_if_absent;     /* whether the terms of dyna_expr_condition hold where there is no item */
+    dyna_str_t partition_key; /* set for a write, whose condition may meet no item */
+    bool creates;             /* set for an upsert, whose condition sees the defaults if there is no item */
+    unsigned
+        reserved_values; /* which of DYNA_NULL_VALUE and DYNA_EMPTY_VALUE are used: DYNA_MISSING_IF_ bits */
     const dyna_index_def_t *index; /* may be set for a read of an index */
     dyna_intern_t placeholders;
     /* A cache of placeholder numbers, so that a repeated field's name is not escaped and hashed again. */

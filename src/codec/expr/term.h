@@ -62,6 +62,16 @@ void dyna_clause_negate(dyna_expr_t *expr, dyna_clause_t *clause);
 /* Takes `next`, written after the operator, into `whole`. */
 void dyna_clause_join(dyna_clause_t *whole, dyna_clause_t next, dyna_binding_t binding);
 
+/* Writes the test for the attribute under the names that the path has now, leaving defaults aside. */
+dyna_clause_t dyna_write_stored_test(dyna_expr_t *expr, const dyna_test_t *test);
+
+/* Tests of the path as far as its step `position`, each fit to stand beside AND. The first two agree with a
+ * read on what is missing. */
+dyna_binding_t dyna_write_missing(dyna_expr_t *expr, dyna_resolved_path_t *path, size_t position);
+void dyna_write_present(dyna_expr_t *expr, dyna_resolved_path_t *path, size_t position);
+void dyna_write_type_test(dyna_expr_t *expr, dyna_resolved_path_t *path, size_t position,
+                          dyna_value_kind_t kind);
+
 /* Write a term of DYNA_IS_TEXT, and the right side of one of DYNA_DO_SET_TEXT. Paths start at `base`. */
 dyna_clause_t dyna_text_condition(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *base);
 void dyna_text_assignment(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *base);

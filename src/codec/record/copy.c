@@ -1,5 +1,5 @@
 /* Deep copies of records, into an arena or into one allocation. */
-#include "codec/record/parts.h"
+#include "codec/record/kept.h"
 
 static void own_record(dyna_copier_t *copier, const dyna_record_t *record, char *object);
 
@@ -73,6 +73,13 @@ static void own_slot(dyna_copier_t *copier, const dyna_type_t *type, void *slot)
     }
 }
 
+static void own_kept(dyna_copier_t *copier, dyna_kept_t **link) {
+    for (dyna_kept_t *kept; (kept = dyna_own(copier, (void *)link, sizeof *kept)); link = &kept->next) {
+        dyna_own_value(copier, &kept->stored);
+        dyna_own_text(copier, (void *)&kept->derived.ptr, kept->derived.len);
+    }
+}
+
 static void own_record(dyna_copier_t *copier, const dyna_record_t *record, char *object) {
     if (record->model_free) {
         dyna_own_item(copier, (dyna_item_t *)object);
@@ -85,6 +92,7 @@ static void own_record(dyna_copier_t *copier, const dyna_record_t *record, char 
     if (extras) {
         dyna_own_item(copier, &extras->unknown);
         dyna_own_item(copier, &extras->enums);
+        own_kept(copier, &extras->kept);
     }
     dyna_copier_leave(copier);
 }

@@ -3,8 +3,6 @@
 
 #include <dynaloop/uuid.h>
 
-static bool slots_equal(const dyna_type_t *type, const void *first, const void *second);
-
 static double real_of(const dyna_type_t *type, const void *value) {
     return type->size == sizeof(float) ? (double)*(const float *)value : *(const double *)value;
 }
@@ -32,10 +30,10 @@ static uint64_t hash_entry(const void *entry, const void *ctx) {
 
 static bool entries_equal(const void *a, const void *b, const void *ctx) {
     const dyna_type_t *array = ctx;
-    if (array->kind != DYNA_TYPE_MAP) return slots_equal(array->element, a, b);
+    if (array->kind != DYNA_TYPE_MAP) return dyna_slots_equal(array->element, a, b);
     return dyna_str_equal(*(const dyna_str_t *)a, *(const dyna_str_t *)b) &&
-           slots_equal(array->element, (const char *)a + array->value_offset,
-                       (const char *)b + array->value_offset);
+           dyna_slots_equal(array->element, (const char *)a + array->value_offset,
+                            (const char *)b + array->value_offset);
 }
 
 static bool arrays_equal(const dyna_type_t *type, const dyna_array_t *a, const dyna_array_t *b) {
@@ -44,7 +42,7 @@ static bool arrays_equal(const dyna_type_t *type, const dyna_array_t *a, const d
     if (type->kind != DYNA_TYPE_LIST || type->form == DYNA_FORM_SET)
         return dyna_members_match(&entries, a->items, b->items, a->count);
     for (size_t at = 0; at < a->count * type->entry_size; at += type->entry_size)
-        if (!slots_equal(type->element, a->items + at, b->items + at)) return false;
+        if (!dyna_slots_equal(type->element, a->items + at, b->items + at)) return false;
     return true;
 }
 
@@ -81,7 +79,7 @@ static bool values_equal(const dyna_type_t *type, const void *a, const void *b) 
     }
 }
 
-static bool slots_equal(const dyna_type_t *type, const void *first, const void *second) {
+bool dyna_slots_equal(const dyna_type_t *type, const void *first, const void *second) {
     const void *a = dyna_slot_value(type, first), *b = dyna_slot_value(type, second);
     if (!a || !b || a == b) return a == b;
     bool a_absent = dyna_typed_is_absent(type, 0, a), b_absent = dyna_typed_is_absent(type, 0, b);
@@ -100,7 +98,7 @@ bool dyna_record_equal(const dyna_record_t *record, const void *a, const void *b
     for (const dyna_field_t *field = record->fields; field != dyna_fields_end(record); field++) {
         if (field->compute || field->flags & DYNA_FIELD_IGNORED) continue;
         const char *slot = (const char *)a + field->offset;
-        if (!slots_equal(field->type, slot, (const char *)b + field->offset)) return false;
+        if (!dyna_slots_equal(field->type, slot, (const char *)b + field->offset)) return false;
         if (dyna_enum_is_unknown(field->type, slot) &&
             !dyna_value_equal(kept_member(record, field, a), kept_member(record, field, b)))
             return false;

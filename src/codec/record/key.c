@@ -2,7 +2,8 @@
 #include "codec/record/key.h"
 
 #include "codec/json/writer.h"
-#include "codec/record/parts.h"
+#include "codec/record/kept.h"
+#include "core/keys/foreign_key.h"
 #include "core/keys/text.h"
 
 const dyna_key_part_t *dyna_key_part_of(const dyna_key_def_t *key, const dyna_field_t *field) {
@@ -102,6 +103,23 @@ static dyna_code_t write_value_of(dyna_buf_t *buf, const dyna_key_def_t *key, co
     return dyna_key_write_value(buf, &substituted, values);
 }
 
+/* A key of the table, in the form that it was read in if that still applies. */
+static dyna_code_t write_stored_key(dyna_buf_t *buf, const dyna_entity_t *entity, const dyna_key_def_t *key,
+                                    const void **values, const void *record, dyna_arena_t *arena) {
+    const dyna_extras_t *extras = dyna_extras_of(entity->record, record);
+    if (!extras || !extras->kept) return write_value_of(buf, key, values, extras);
+    const dyna_kept_t *kept = dyna_key_is_plain(key) ? dyna_kept_field(extras, key->parts[0].field) : NULL;
+    if (kept && !dyna_typed_is_absent(kept->field->type, 0, values[0])) {
+        dyna_encoder_t writer = {buf, NULL};
+        bool absent = false;
+        return dyna_encoder_end(&writer, dyna_write_kept_field(&writer, kept, values[0], 1, &absent),
+                                kept->field->name);
+    }
+    const dyna_value_t *stored = NULL;
+    DYNA_TRY(dyna_kept_key(&stored, entity, record, key->attribute, buf->pool, arena));
+    return stored ? dyna_value_write(buf, stored) : write_value_of(buf, key, values, extras);
+}
+
 /* From `typed`, or if that is NULL from `record`. */
 static dyna_code_t write_table_key(dyna_buf_t *buf, const dyna_entity_t *entity, const void *typed,
                                    const void *record, dyna_arena_t *arena) {
@@ -115,7 +133,8 @@ static dyna_code_t write_table_key(dyna_buf_t *buf, const dyna_entity_t *entity,
             DYNA_TRY(values_in_record(values, key, record, arena));
         dyna_buf_char(buf, i ? ',' : '{');
         dyna_buf_str(buf, key->member);
-        DYNA_TRY(write_value_of(buf, key, values, typed ? NULL : dyna_extras_of(entity->record, record)));
+        DYNA_TRY(typed ? dyna_key_write_value(buf, key, values)
+                       : write_stored_key(buf, entity, key, values, record, arena));
     }
     dyna_buf_char(buf, '}');
     return DYNA_OK;
@@ -180,6 +199,7 @@ static dyna_code_t written_before(bool *written, const dyna_entity_t *entity, ui
 
 dyna_code_t dyna_key_write_members(dyna_buf_t *buf, const dyna_entity_t *entity, const void *record,
                                    dyna_arena_t *arena) {
+    const dyna_extras_t *extras = dyna_extras_of(entity->record, record);
     for (uint32_t position = 0; position <= entity->index_count; position++) {
         const dyna_index_def_t *index = keys_at(entity, position);
         index_inputs_t inputs;
@@ -188,10 +208,31 @@ dyna_code_t dyna_key_write_members(dyna_buf_t *buf, const dyna_entity_t *entity,
             const dyna_key_def_t *key = dyna_index_key(index, k);
             bool written = dyna_key_is_plain(key);
             if (!written) DYNA_TRY(written_before(&written, entity, position, key->attribute, record, arena));
-            if (written) continue;
+            const dyna_value_t *kept = NULL;
+            if (!written && extras && extras->kept)
+                DYNA_TRY(dyna_kept_key(&kept, entity, record, key->attribute, buf->pool, arena));
+            if (written || kept) continue;
             dyna_buf_str(buf, key->member);
-            DYNA_TRY(write_value_of(buf, key, inputs.values[k], dyna_extras_of(entity->record, record)));
+            DYNA_TRY(write_value_of(buf, key, inputs.values[k], extras));
             dyna_buf_char(buf, ',');
+        }
+    }
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_key_write_attribute(dyna_buf_t *buf, const dyna_entity_t *entity, const void *record,
+                                     dyna_str_t attribute, dyna_arena_t *arena) {
+    for (uint32_t position = 0; position <= entity->index_count; position++) {
+        const dyna_index_def_t *index = keys_at(entity, position);
+        for (uint32_t k = 0; k < dyna_index_key_count(index); k++) {
+            const dyna_key_def_t *key = dyna_index_key(index, k);
+            if (!dyna_str_equal(key->attribute, attribute)) continue;
+            index_inputs_t inputs;
+            inputs.absent = false;
+            DYNA_TRY(position ? gather(&inputs, index, record, arena)
+                              : values_in_record(inputs.values[k], key, record, arena));
+            if (!inputs.absent)
+                return write_value_of(buf, key, inputs.values[k], dyna_extras_of(entity->record, record));
         }
     }
     return DYNA_OK;
@@ -201,7 +242,9 @@ static dyna_code_t restore_from(void *value, const dyna_key_def_t *key, const dy
                                 dyna_str_t text, dyna_arena_t *arena) {
     void *values[DYNA_MAX_KEY_INPUTS] = {0};
     values[part - key->parts] = value;
-    if (dyna_key_text_read(values, key, text) != DYNA_OK)
+    /* The strict reading is repeated after a failure, to leave its message as the last error. */
+    if (dyna_key_text_read(values, key, text) != DYNA_OK && !dyna_foreign_key_read(value, key, part, text) &&
+        dyna_key_text_read(values, key, text) != DYNA_OK)
         return dyna_fail(DYNA_E_MAPPING, "%s is restored from the attribute %s, but %s", part->field->name,
                          key->attribute.ptr, dyna_last_error()->message);
     if (part->field->type->kind != DYNA_TYPE_STRING) return DYNA_OK;

@@ -21,6 +21,11 @@ static inline const dyna_key_def_t *dyna_index_key(const dyna_index_def_t *index
 
 static inline bool dyna_key_is_plain(const dyna_key_def_t *key) { return key->text == NULL; }
 
+/* The key that a name of role DYNA_NAME_KEY stands for. */
+static inline const dyna_key_def_t *dyna_named_key(const dyna_entity_t *entity, const dyna_name_t *name) {
+    return dyna_index_key(name->field ? &entity->indexes[name->field - 1] : &entity->keys, name->rank);
+}
+
 /* The part of `key` that `field` fills, or NULL. */
 const dyna_key_part_t *dyna_key_part_of(const dyna_key_def_t *key, const dyna_field_t *field);
 
@@ -40,16 +45,26 @@ void dyna_key_write_text(dyna_buf_t *buf, const dyna_key_text_t *text);
  * how an update rewrites an index key from the inputs that it knows. */
 dyna_code_t dyna_key_write_value(dyna_buf_t *buf, const dyna_key_def_t *key, const void *const *values);
 
-/* The table's key as an object, {"pk":{"S":"..."},"sk":{"S":"..."}}, from a typed key or from an entity. */
+/* The table's key as an object, {"pk":{"S":"..."},"sk":{"S":"..."}}, from a typed key or from an entity.
+ * An entity that was read gives the key that it was stored under, unless its inputs have changed. */
 dyna_code_t dyna_key_write(dyna_buf_t *buf, const dyna_entity_t *entity, const void *key);
 dyna_code_t dyna_key_write_of(dyna_buf_t *buf, const dyna_entity_t *entity, const void *record,
                               dyna_arena_t *arena);
 
 /* For an item: the templated keys of the table and of each index that the entity is in, each attribute once,
- * as members that each END in a comma. Plain keys are the fields' own attributes, which the caller writes.
+ * as members that each END in a comma. Plain keys are the fields' own attributes, which the caller writes,
+ * as it does the keys that dyna_kept_key gives.
  * `arena` serves computed inputs. */
 dyna_code_t dyna_key_write_members(dyna_buf_t *buf, const dyna_entity_t *entity, const void *record,
                                    dyna_arena_t *arena);
+
+/* The value that an item made of `record` has under this templated key attribute; nothing if it is in no
+ * index that has the attribute. Kept forms play no part. */
+dyna_code_t dyna_key_write_attribute(dyna_buf_t *buf, const dyna_entity_t *entity, const void *record,
+                                     dyna_str_t attribute, dyna_arena_t *arena);
+
+/* A quick test that `text`, a string of the parser's, is the templated key of `record`. It may miss. */
+bool dyna_key_is_own(const dyna_key_def_t *key, const void *record, dyna_str_t text);
 
 /* For an input that `item` has no attribute for: fills the zeroed `value` from the first key in `item` that
  * holds it whole, and sets `restored` to whether there was one. DYNA_E_MAPPING if that key does not fit its

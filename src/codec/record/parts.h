@@ -5,7 +5,12 @@
 #include "codec/value/parts.h"
 #include "core/types/scalar.h"
 
+#include <dynaloop/time.h>
+
+typedef struct dyna_kept dyna_kept_t;
+
 struct dyna_extras {
+    dyna_kept_t *kept; /* see kept.h */
     dyna_item_t unknown;
     dyna_item_t enums; /* by attribute: what lenient enums that read as UNKNOWN held */
     bool partial;
@@ -63,6 +68,12 @@ static inline bool dyna_enum_is_unknown(const dyna_type_t *type, const void *val
            dyna_load_uint(value, type->size) == (uint64_t)type->enumeration->count + 1;
 }
 
+/* Whether two slots hold equal values, as dyna_record_equal compares fields. */
+bool dyna_slots_equal(const dyna_type_t *type, const void *first, const void *second);
+
+/* Whether a write of the value, a number, bool, UUID or time, gives exactly `text`. */
+bool dyna_is_own_text(const dyna_type_t *type, const void *value, dyna_str_t text);
+
 /* An arena for computed fields, converters and json, made when first needed. */
 typedef struct {
     dyna_buf_t *buf;
@@ -99,6 +110,21 @@ typedef struct {
     bool partial;
 } dyna_reader_t;
 
+/* What the decoder's inner functions return in place of DYNA_OK for a value that a write might spell
+ * otherwise. It travels like a failure, so that our own form pays nothing, up to the field, which keeps the
+ * value. */
+#define DYNA_READ_FOREIGN ((dyna_code_t)127)
+
+/* These three (read_foreign.c) return DYNA_READ_FOREIGN or a failure. `ticks_a_unit` is a power of ten. */
+DYNA_COLD dyna_code_t dyna_read_foreign_timestamp(const dyna_type_t *type, dyna_str_t text,
+                                                  dyna_timestamp_t *out);
+DYNA_COLD dyna_code_t dyna_read_foreign_epoch(dyna_str_t text, int64_t ticks_a_unit, dyna_timestamp_t *out);
+DYNA_COLD dyna_code_t dyna_read_other_kind(const dyna_type_t *type, dyna_value_kind_t found,
+                                           dyna_node_t contents, dyna_arena_t *arena, void *out);
+
+/* The error for a value of a kind that the type does not take. */
+DYNA_COLD dyna_code_t dyna_refuse_kind(const dyna_type_t *type, dyna_value_kind_t found);
+
 /* Reads the text of an S, N or B as a value of `type`. Eight bytes of an enum's must be readable. */
 dyna_code_t dyna_read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out);
 
@@ -118,16 +144,26 @@ typedef struct {
     bool *seen; /* for each field */
     const uint64_t *first_unknown;
     size_t unknown_count;
-    uint32_t former_ranks; /* the highest rank of a former name, plus one */
+    uint32_t former_ranks;  /* the highest rank of a former name, plus one */
+    bool has_missing_value; /* an attribute holds a value that counts as missing, such as NULL */
 } dyna_pass_t;
 
-/* After `field` failed to read from `at` with `code`: keeps what a lenient enum held, or adds the field to
- * the error path. */
+/* Reads the attribute value at `at` into the field, keeps it if need be, and marks the field as seen unless
+ * the value counts as missing. */
+dyna_code_t dyna_read_field(const dyna_reader_t *reader, dyna_pass_t *pass, uint32_t position,
+                            const uint64_t *at);
+
+/* After `field` was read from `at` with `code`: keeps a foreign form or what a lenient enum held, or adds the
+ * field to the error path. */
 DYNA_COLD dyna_code_t dyna_pass_recover(const dyna_reader_t *reader, dyna_pass_t *pass,
                                         const dyna_field_t *field, const uint64_t *at, dyna_code_t code);
 
 /* Reads former names, fills what is missing, and keeps unknown attributes. */
 dyna_code_t dyna_pass_finish(const dyna_reader_t *reader, dyna_pass_t *pass);
+
+/* The object's extras, which are made if it has none. */
+dyna_code_t dyna_need_extras(const dyna_record_t *record, dyna_arena_t *arena, void *object,
+                             dyna_extras_t **extras);
 
 dyna_code_t dyna_mark_partial(const dyna_record_t *record, dyna_arena_t *arena, void *object);
 

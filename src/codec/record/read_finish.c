@@ -1,11 +1,11 @@
 /* What decoding does off its hot path: missing, renamed and unknown attributes, lenient enums, and telling
  * whose an item is. */
+#include "codec/record/kept.h"
 #include "codec/record/key.h"
-#include "codec/record/parts.h"
 #include "core/names.h"
 
-static dyna_code_t need_extras(const dyna_record_t *record, dyna_arena_t *arena, void *object,
-                               dyna_extras_t **extras) {
+dyna_code_t dyna_need_extras(const dyna_record_t *record, dyna_arena_t *arena, void *object,
+                             dyna_extras_t **extras) {
     *extras = (dyna_extras_t *)dyna_extras_of(record, object);
     if (*extras) return DYNA_OK;
     *extras = dyna_arena_take(arena, sizeof **extras);
@@ -21,7 +21,7 @@ dyna_code_t dyna_mark_partial(const dyna_record_t *record, dyna_arena_t *arena, 
         return DYNA_OK;
     }
     dyna_extras_t *extras = NULL;
-    DYNA_TRY(need_extras(record, arena, object, &extras));
+    DYNA_TRY(dyna_need_extras(record, arena, object, &extras));
     extras->partial = true;
     return DYNA_OK;
 }
@@ -41,7 +41,7 @@ static dyna_code_t keep_unknown_member(const dyna_reader_t *reader, dyna_pass_t 
     dyna_value_t stored;
     dyna_extras_t *extras = NULL;
     DYNA_TRY(dyna_read_value(node, reader->arena, &stored));
-    DYNA_TRY(need_extras(pass->record, reader->arena, pass->object, &extras));
+    DYNA_TRY(dyna_need_extras(pass->record, reader->arena, pass->object, &extras));
     dyna_store_uint(pass->object + field->offset, field->type->size, field->type->enumeration->count + 1);
     return dyna_item_setn(&extras->enums, reader->arena, field->attribute, stored);
 }
@@ -50,6 +50,10 @@ dyna_code_t dyna_pass_recover(const dyna_reader_t *reader, dyna_pass_t *pass, co
                               const uint64_t *at, dyna_code_t code) {
     const dyna_type_t *type = field->type;
     dyna_node_t node = {at, reader->document}, contents;
+    if (code == DYNA_READ_FOREIGN) {
+        code = dyna_keep_field(reader, pass, field, at);
+        return code == DYNA_OK ? code : dyna_error_path_field(code, field);
+    }
     if (type->kind == DYNA_TYPE_ENUM && type->enumeration->lenient && !type->converter &&
         dyna_value_open(node, &contents) == dyna_scalar_kind(type))
         return keep_unknown_member(reader, pass, field, node);
@@ -67,12 +71,7 @@ static dyna_code_t read_former_names(const dyna_reader_t *reader, dyna_pass_t *p
     DYNA_EACH_MEMBER (member, pass->item) {
         const dyna_name_t *name = dyna_name_find(&pass->record->names, dyna_node_text(member));
         if (name->role != DYNA_NAME_FORMER || name->rank != rank || pass->seen[name->field]) continue;
-        const dyna_field_t *field = &pass->record->fields[name->field];
-        const uint64_t *at = dyna_node_value(member).at;
-        bool missing = false;
-        dyna_code_t code = dyna_read_slot(reader, field->type, at, pass->object + field->offset, &missing);
-        if (code != DYNA_OK) DYNA_TRY(dyna_pass_recover(reader, pass, field, at, code));
-        pass->seen[name->field] = !missing;
+        DYNA_TRY(dyna_read_field(reader, pass, name->field, dyna_node_value(member).at));
     }
     return DYNA_OK;
 }
@@ -108,6 +107,12 @@ static dyna_code_t restore_input(const dyna_reader_t *reader, const dyna_pass_t 
     return DYNA_OK;
 }
 
+static bool holds_null(const dyna_pass_t *pass, const dyna_field_t *field) {
+    dyna_node_t contents;
+    return pass->has_missing_value &&
+           dyna_value_open(dyna_node_find(pass->item, field->attribute), &contents) == DYNA_VALUE_NULL;
+}
+
 static dyna_code_t fill_missing(const dyna_reader_t *reader, const dyna_pass_t *pass,
                                 const dyna_field_t *field) {
     const dyna_type_t *type = field->type;
@@ -117,7 +122,9 @@ static dyna_code_t fill_missing(const dyna_reader_t *reader, const dyna_pass_t *
     if (field->flags & DYNA_FIELD_IGNORED)
         return field->initial ? dyna_read_initial(field, reader->arena, slot) : DYNA_OK;
     bool restored = false;
-    if (field->flags & (DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT))
+    /* Whoever stored NULL in a field that may be missing cleared it, whatever key they left behind. */
+    if (field->flags & (DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT) &&
+        (field->flags & (DYNA_FIELD_REQUIRED | DYNA_FIELD_TABLE_INPUT) || !holds_null(pass, field)))
         DYNA_TRY(restore_input(reader, pass, field, &restored));
     if (restored) return DYNA_OK;
     /* A projection cannot tell what is missing from what it left out, so both get the default. */
@@ -125,12 +132,13 @@ static dyna_code_t fill_missing(const dyna_reader_t *reader, const dyna_pass_t *
     if (field->initial && (type->optional || !dyna_type_is_set(type)))
         return dyna_read_initial(field, reader->arena, slot);
     if (reader->partial || type->optional || (entity && field == entity->version)) return DYNA_OK;
-    return read_missing(type, reader->arena, slot);
+    dyna_code_t code = read_missing(type, reader->arena, slot);
+    return code == DYNA_E_MAPPING && holds_null(pass, field) ? dyna_refuse_kind(type, DYNA_VALUE_NULL) : code;
 }
 
 static dyna_code_t keep_unknown(const dyna_reader_t *reader, const dyna_pass_t *pass) {
     dyna_extras_t *extras = NULL;
-    DYNA_TRY(need_extras(pass->record, reader->arena, pass->object, &extras));
+    DYNA_TRY(dyna_need_extras(pass->record, reader->arena, pass->object, &extras));
     dyna_attribute_t *attributes = dyna_arena_take(reader->arena, pass->unknown_count * sizeof *attributes);
     if (!attributes) return DYNA_E_NO_MEMORY;
     size_t count = 0;
@@ -210,6 +218,7 @@ bool dyna_node_expired(const dyna_entity_t *entity, dyna_node_t item, int64_t no
     dyna_str_t text = text_of_kind(dyna_node_find(item, entity->ttl->attribute), DYNA_VALUE_N);
     dyna_decimal_t expiry;
     if (!text.ptr || dyna_decimal_read(&expiry, text) != DYNA_NUMBER_OK) return false;
-    return dyna_decimal_compare(expiry, dyna_decimal(1, 0)) >= 0 &&
-           dyna_decimal_compare(expiry, dyna_decimal(now_ms / 1000, 0)) <= 0;
+    dyna_expiry_range_t expired = dyna_expired_range(now_ms);
+    return dyna_decimal_compare(expiry, dyna_decimal(expired.first, 0)) >= 0 &&
+           dyna_decimal_compare(expiry, dyna_decimal(expired.last, 0)) <= 0;
 }

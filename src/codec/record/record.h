@@ -19,6 +19,13 @@ static inline const void *dyna_slot_value(const dyna_type_t *type, const void *s
     return value;
 }
 
+/* Whether an attribute of this type that holds NULL reads as if it were missing. To a `value`, a required
+ * `json` and the converter of a required field, NULL is a value like any other. */
+static inline bool dyna_null_is_missing(const dyna_type_t *type) {
+    if (type->kind == DYNA_TYPE_VALUE) return false;
+    return type->optional || (!type->converter && type->kind != DYNA_TYPE_JSON);
+}
+
 /* A whole item, {"pk":{"S":...},...}, with keys, discriminator and unknown attributes. `*version` is stored
  * in place of the version field; NULL stores that as it is. A partial object is refused. */
 DYNA_MUST_USE dyna_code_t dyna_record_write(dyna_buf_t *buf, const dyna_record_t *record, const void *object,
@@ -65,6 +72,17 @@ DYNA_MUST_USE dyna_code_t dyna_collection_read(const dyna_collection_t *collecti
 int64_t dyna_entity_version(const dyna_entity_t *entity, const void *object);
 DYNA_MUST_USE dyna_code_t dyna_entity_set_version(const dyna_entity_t *entity, void *object, int64_t version);
 
-/* Whether the item's time to live is a number from 1 to `now_ms / 1000`. Zero, which is what an integer
- * field holds unless it is set, never expires. False at once for an entity without a time to live. */
+typedef struct {
+    int64_t first, last;
+} dyna_expiry_range_t;
+
+/* The times to live, in seconds, that the service deletes an item for: in the past, by at most five years.
+ * Zero, which is what an integer field holds unless it is set, is never one. The range is not empty even with
+ * a test's clock at 1970, since the service rejects reversed bounds. */
+static inline dyna_expiry_range_t dyna_expired_range(int64_t now_ms) {
+    const int64_t five_years = INT64_C(5) * 365 * 24 * 60 * 60, now = now_ms / 1000;
+    return (dyna_expiry_range_t){now > five_years ? now - five_years : 1, now > 1 ? now : 1};
+}
+
+/* Whether the item's time to live is in that range. False at once for an entity without a time to live. */
 bool dyna_node_expired(const dyna_entity_t *entity, dyna_node_t item, int64_t now_ms);

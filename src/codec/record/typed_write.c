@@ -81,6 +81,11 @@ static inline size_t short_text(char *out, const dyna_type_t *type, const void *
     }
 }
 
+bool dyna_is_own_text(const dyna_type_t *type, const void *value, dyna_str_t text) {
+    char own[SHORT_TEXT_SIZE];
+    return dyna_str_equal(dyna_sn(own, short_text(own, type, value)), text);
+}
+
 DYNA_COLD static dyna_code_t refuse_range(const dyna_type_t *type) {
     if (type->kind == DYNA_TYPE_FLOAT || type->kind == DYNA_TYPE_DECIMAL)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the number is not finite, or outside DynamoDB's range");
@@ -252,7 +257,7 @@ static dyna_code_t write_array(dyna_encoder_t *writer, const dyna_type_t *type, 
 static dyna_code_t write_json(dyna_encoder_t *writer, dyna_str_t json, unsigned depth) {
     dyna_value_t stored;
     DYNA_TRY(dyna_encoder_scratch(writer));
-    DYNA_TRY(dyna_plain_read(json, depth, writer->scratch, &stored));
+    DYNA_TRY(dyna_plain_read(json, depth, false, writer->scratch, &stored));
     return dyna_write_value(writer->buf, &stored, depth);
 }
 

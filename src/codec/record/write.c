@@ -1,7 +1,7 @@
 /* An entity or a document as the attributes of an item or a map. While one is written, every member ends in a
  * comma, and the closing brace replaces the last. */
+#include "codec/record/kept.h"
 #include "codec/record/key.h"
-#include "codec/record/parts.h"
 
 enum { INPUT = DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT };
 
@@ -65,13 +65,16 @@ static dyna_code_t write_field(dyna_encoder_t *writer, const dyna_field_t *field
                                const dyna_extras_t *extras, unsigned depth) {
     dyna_buf_t *buf = writer->buf;
     const dyna_type_t *type = field->type;
-    const dyna_value_t *kept =
+    const dyna_kept_t *kept = dyna_kept_field(extras, field);
+    const dyna_value_t *unknown_member =
         extras && dyna_enum_is_unknown(type, slot) ? dyna_item_find(&extras->enums, field->attribute) : NULL;
     size_t start = buf->len;
     bool absent = false;
     dyna_buf_str(buf, field->member);
-    if (kept)
-        DYNA_TRY(dyna_write_value(buf, kept, depth));
+    if (unknown_member)
+        DYNA_TRY(dyna_write_value(buf, unknown_member, depth));
+    else if (kept)
+        DYNA_TRY(dyna_write_kept_field(writer, kept, slot, depth, &absent));
     else
         DYNA_TRY(dyna_write_typed(writer, type, field->flags, dyna_slot_value(type, slot), depth, &absent));
     if (!absent) {
@@ -86,14 +89,16 @@ static dyna_code_t write_fields(dyna_encoder_t *writer, const dyna_record_t *rec
                                 const int64_t *version, unsigned depth) {
     const dyna_extras_t *extras = dyna_extras_of(record, object);
     const dyna_field_t *replaced = version && record->entity ? record->entity->version : NULL;
+    bool has_kept = extras && extras->kept;
     dyna_scalar_t next_version;
     const dyna_field_t *end = dyna_fields_end(record);
     for (const dyna_field_t *field = record->fields; field != end; field++) {
-        if (depth <= DYNA_MAX_DEPTH)
+        if (depth <= DYNA_MAX_DEPTH && !has_kept)
             field = dyna_write_simple_fields(writer->buf, field,
                                              replaced && field <= replaced ? replaced : end, object);
         if (field == end) break;
-        if (field->flags & (DYNA_FIELD_KEY_ONLY | DYNA_FIELD_IGNORED)) continue;
+        if (field->flags & (DYNA_FIELD_KEY_ONLY | DYNA_FIELD_IGNORED) && !dyna_kept_field(extras, field))
+            continue;
         const void *slot = object + field->offset;
         if (field->compute) {
             if (!(field->flags & DYNA_FIELD_WRITE_ONLY)) continue;
@@ -114,13 +119,14 @@ static dyna_code_t write_members(dyna_encoder_t *writer, const dyna_record_t *re
                                  const int64_t *version, unsigned depth) {
     if (record->model_free) return dyna_write_attributes(writer->buf, object, depth);
     if (record->derives) DYNA_TRY(dyna_apply_defaults(writer, record, &object));
+    const dyna_extras_t *extras = dyna_extras_of(record, object);
     if (record->entity) {
         dyna_code_t code = dyna_key_write_members(writer->buf, record->entity, object, writer->scratch);
+        if (code == DYNA_OK && extras) code = dyna_write_kept_keys(writer, record->entity, object);
         if (code != DYNA_OK) return explain_key_failure(record, object, code);
         dyna_buf_str(writer->buf, record->entity->discriminator_member);
     }
     DYNA_TRY(write_fields(writer, record, object, version, depth));
-    const dyna_extras_t *extras = dyna_extras_of(record, object);
     if (!extras || !extras->unknown.count) return DYNA_OK;
     DYNA_TRY(dyna_buf_check(writer->buf));
     writer->buf->len -= writer->buf->data[writer->buf->len - 1] == ',';

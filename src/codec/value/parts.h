@@ -57,8 +57,10 @@ dyna_code_t dyna_item_of(dyna_item_t *out, const dyna_attribute_t *attributes, s
 /* The size of an item's index, which it must have. */
 size_t dyna_item_index_size(const dyna_item_t *item);
 
-/* Plain JSON as a value. It ends the error path itself, with "$" as the root. */
-dyna_code_t dyna_plain_read(dyna_str_t json, unsigned depth, dyna_arena_t *arena, dyna_value_t *out);
+/* Plain JSON as a value; a null in an object is left out unless `keeps_nulls`.
+ * It ends the error path itself, with "$" as the root. */
+dyna_code_t dyna_plain_read(dyna_str_t json, unsigned depth, bool keeps_nulls, dyna_arena_t *arena,
+                            dyna_value_t *out);
 
 /* Copying. A copy begins as an assignment. The dyna_own functions then replace each pointer in it by a
  * pointer to a copy of its own. */

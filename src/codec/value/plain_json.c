@@ -2,6 +2,11 @@
 #include "codec/value/parts.h"
 #include "core/ascii.h"
 
+typedef struct {
+    dyna_arena_t *arena;
+    bool keeps_nulls;
+} plain_reader_t;
+
 static size_t skip_digits(dyna_str_t text, size_t at) {
     while (at < text.len && dyna_ascii_digit(text.ptr[at])) at++;
     return at;
@@ -28,7 +33,8 @@ static bool is_json_number(dyna_str_t text) {
     return at == text.len;
 }
 
-static dyna_code_t read_node(dyna_node_t node, unsigned depth, dyna_arena_t *arena, dyna_value_t *out);
+static dyna_code_t read_node(dyna_node_t node, unsigned depth, const plain_reader_t *reader,
+                             dyna_value_t *out);
 
 static dyna_code_t read_number(dyna_str_t token, dyna_value_t *out) {
     if (!is_json_number(token)) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "not valid JSON");
@@ -39,12 +45,13 @@ static dyna_code_t read_number(dyna_str_t token, dyna_value_t *out) {
     return DYNA_OK;
 }
 
-static dyna_code_t read_array(dyna_node_t array, unsigned depth, dyna_arena_t *arena, dyna_value_t *out) {
-    dyna_value_t *items = dyna_arena_take(arena, dyna_node_count(array) * sizeof *items);
+static dyna_code_t read_array(dyna_node_t array, unsigned depth, const plain_reader_t *reader,
+                              dyna_value_t *out) {
+    dyna_value_t *items = dyna_arena_take(reader->arena, dyna_node_count(array) * sizeof *items);
     if (!items) return DYNA_E_NO_MEMORY;
     size_t count = 0;
     DYNA_EACH_ELEMENT (element, array) {
-        DYNA_TRY_AT(index, count, read_node(element, depth + 1, arena, &items[count]));
+        DYNA_TRY_AT(index, count, read_node(element, depth + 1, reader, &items[count]));
         count++;
     }
     *out = dyna_value_list(items, count);
@@ -62,7 +69,9 @@ static dyna_code_t check_names(const dyna_item_t *item) {
     return DYNA_OK;
 }
 
-static dyna_code_t read_object(dyna_node_t object, unsigned depth, dyna_arena_t *arena, dyna_value_t *out) {
+static dyna_code_t read_object(dyna_node_t object, unsigned depth, const plain_reader_t *reader,
+                               dyna_value_t *out) {
+    dyna_arena_t *arena = reader->arena;
     dyna_attribute_t *attributes = dyna_arena_take(arena, dyna_node_count(object) * sizeof *attributes);
     if (!attributes) return DYNA_E_NO_MEMORY;
     size_t count = 0, kept = 0;
@@ -70,21 +79,23 @@ static dyna_code_t read_object(dyna_node_t object, unsigned depth, dyna_arena_t 
         dyna_attribute_t *attribute = &attributes[count++];
         attribute->name = dyna_node_text(name);
         DYNA_TRY_AT(name, attribute->name,
-                    read_node(dyna_node_value(name), depth + 1, arena, &attribute->value));
+                    read_node(dyna_node_value(name), depth + 1, reader, &attribute->value));
     }
     *out = dyna_value_of_kind(DYNA_VALUE_M);
     DYNA_TRY(dyna_item_of(&out->as.map, attributes, count, arena));
     DYNA_TRY(check_names(&out->as.map));
+    if (reader->keeps_nulls) return DYNA_OK;
     for (size_t i = 0; i < count; i++)
         if (attributes[i].value.kind != DYNA_VALUE_NULL) attributes[kept++] = attributes[i];
     return kept == count ? DYNA_OK : dyna_item_of(&out->as.map, attributes, kept, arena);
 }
 
-static dyna_code_t read_node(dyna_node_t node, unsigned depth, dyna_arena_t *arena, dyna_value_t *out) {
+static dyna_code_t read_node(dyna_node_t node, unsigned depth, const plain_reader_t *reader,
+                             dyna_value_t *out) {
     if (depth > DYNA_MAX_DEPTH) return dyna_refuse_depth();
     switch (dyna_node_kind(node)) {
-    case DYNA_NODE_OBJECT: return read_object(node, depth, arena, out);
-    case DYNA_NODE_ARRAY: return read_array(node, depth, arena, out);
+    case DYNA_NODE_OBJECT: return read_object(node, depth, reader, out);
+    case DYNA_NODE_ARRAY: return read_array(node, depth, reader, out);
     case DYNA_NODE_TOKEN: return read_number(dyna_node_text(node), out);
     case DYNA_NODE_STRING: *out = dyna_value_str(dyna_node_text(node)); break;
     case DYNA_NODE_NULL: *out = dyna_value_null(); break;
@@ -93,10 +104,12 @@ static dyna_code_t read_node(dyna_node_t node, unsigned depth, dyna_arena_t *are
     return DYNA_OK;
 }
 
-dyna_code_t dyna_plain_read(dyna_str_t json, unsigned depth, dyna_arena_t *arena, dyna_value_t *out) {
+dyna_code_t dyna_plain_read(dyna_str_t json, unsigned depth, bool keeps_nulls, dyna_arena_t *arena,
+                            dyna_value_t *out) {
     dyna_node_t root;
     DYNA_TRY(dyna_json_parse_verbatim(json, DYNA_MAX_DEPTH + 1, arena, &root));
-    return dyna_error_path_end(read_node(root, depth, arena, out), DYNA_E_INVALID_ARGUMENT, "$");
+    return dyna_error_path_end(read_node(root, depth, &(plain_reader_t){arena, keeps_nulls}, out),
+                               DYNA_E_INVALID_ARGUMENT, "$");
 }
 
 static dyna_code_t write_number(dyna_buf_t *buf, const dyna_value_t *value) {
@@ -153,12 +166,12 @@ dyna_code_t dyna_item_to_plain_json(const dyna_item_t *item, dyna_arena_t *arena
 }
 
 dyna_code_t dyna_value_from_plain_json(dyna_str_t json, dyna_arena_t *arena, dyna_value_t *out) {
-    return dyna_plain_read(json, 1, arena, out);
+    return dyna_plain_read(json, 1, false, arena, out);
 }
 
 dyna_code_t dyna_item_from_plain_json(dyna_str_t json, dyna_arena_t *arena, dyna_item_t *out) {
     dyna_value_t map;
-    DYNA_TRY(dyna_plain_read(json, 0, arena, &map));
+    DYNA_TRY(dyna_plain_read(json, 0, false, arena, &map));
     if (map.kind != DYNA_VALUE_M)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "$: an item must be a JSON object");
     *out = map.as.map;

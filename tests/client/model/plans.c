@@ -227,7 +227,7 @@ static dyna_code_t outcome_without_item(const plan_t *plan) {
     if (plan->upsert && world.rows[plan->at].item.kind) return DYNA_E_EXPIRED;
     if (plan->if_exists || (plan->verb == UPDATE && !plan->upsert) || plan->version.number)
         return DYNA_E_NOT_FOUND;
-    if (plan->test.holds & only(NO_ITEM) && !plan->blocked)
+    if (plan->test.holds & only(plan->upsert ? NEW_ITEM : NO_ITEM) && !plan->blocked)
         return plan->invalid ? DYNA_E_VALIDATION : DYNA_OK;
     return plan->verb >= DELETE && !plan->if_not_exists ? DYNA_E_NOT_FOUND : DYNA_E_CONDITION_FAILED;
 }

@@ -173,11 +173,19 @@ row_t stored(stock_t item) {
 
 /* ---- Conditions ---- */
 
+static const row_t row_of_defaults = {
+    .item.as.job = {.stage = STAGE_NEW, .count = 7, .title = DYNA_LITERAL("untitled")}, .missing = ~0U};
+
 #define RETURN_TEST(typed, without_item, test)                                                               \
     {                                                                                                        \
         test_t made = {.condition = (typed).base};                                                           \
         ROWS_WHERE(made.holds, test);                                                                        \
         made.holds |= (without_item) ? only(NO_ITEM) : 0;                                                    \
+        const row_t *row = &row_of_defaults;                                                                 \
+        const job_t *job = &row->item.as.job;                                                                \
+        const memo_t *memo = &(const memo_t){0};                                                             \
+        (void)job, (void)memo;                                                                               \
+        made.holds |= (subject == ON_MEMOS ? (without_item) : (test) != 0) ? only(NEW_ITEM) : 0;             \
         return made;                                                                                         \
     }
 

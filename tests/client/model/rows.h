@@ -32,7 +32,8 @@ static const uint64_t HITS[] = {0, 1, 2, INT64_MAX, UINT64_MAX};
 enum {
     JOBS = COUNT(SITES) * COUNT(WORDS) * COUNT(NUMBERS),
     ROWS = JOBS + COUNT(SITES) * COUNT(RAW_WORDS),
-    NO_ITEM = ROWS /* in a set of rows: what a condition gives where there is no item */
+    NO_ITEM = ROWS, /* in a set of rows: what a condition gives where there is no item */
+    NEW_ITEM        /* the same for an upsert, whose condition sees the defaults */
 };
 
 typedef uint64_t rows_t;

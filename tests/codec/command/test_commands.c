@@ -124,7 +124,8 @@ ARENA_TEST(arena_forms_outlive_their_block) {
         lg_counter_update_render(lg_counter_table(NULL, NULL), lg_counter_key(ID), &opts, arena, &json));
     REQUIRE_STR(member("UpdateExpression"), "SET #n0 = :v0 - #n1, #n2 = if_not_exists(#n2, :v1)");
     REQUIRE_CONTAINS(member("ConditionExpression"),
-                     "attribute_exists(#n3) AND (#n0 IN (:v2, :v3) OR attribute_exists(#n4)) AND");
+                     "attribute_exists(#n3) AND NOT attribute_type(#n3, :v2) AND (#n0 IN (:v3, :v4) OR "
+                     "attribute_exists(#n4) AND NOT attribute_type(#n4, :v2)) AND");
 }
 
 ARENA_TEST(bad_conditions_and_paths_are_refused) {

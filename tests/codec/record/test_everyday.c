@@ -51,15 +51,18 @@ ARENA_TEST(a_field_gives_way_to_another_entity_and_a_shortcut_to_a_field) {
     test_rig_close(&rig);
 }
 
-ARENA_TEST(another_entitys_plain_key_is_data_and_its_templated_key_is_not) {
+ARENA_TEST(the_keys_of_another_entitys_indexes_are_kept) {
     day_order_t order;
     REQUIRE_OK(day_order_from_json(json_of("{'BuyerId':{'S':'b'},'ItemCount':{'N':'1'},'Email':{'S':'e'},"
-                                           "'orders-by_datepk':{'S':'NAME#stale'}}"),
+                                           "'orders-by_datepk':{'S':'NAME#b'}}"),
                                    arena, &order));
     REQUIRE_OK(day_order_to_json(&order, arena, &json));
-    REQUIRE_STR(json, json_of("{'pk':{'S':'CUSTOMER#b'},'sk':{'S':'ORDER'},'_type':{'S':'ORDER'},"
-                              "'BuyerId':{'S':'b'},'ItemCount':{'N':'1'},'Email':{'S':'e'}}")
-                          .ptr);
+    REQUIRE_STR(
+        json,
+        json_of(
+            "{'pk':{'S':'CUSTOMER#b'},'sk':{'S':'ORDER'},'_type':{'S':'ORDER'},"
+            "'BuyerId':{'S':'b'},'ItemCount':{'N':'1'},'Email':{'S':'e'},'orders-by_datepk':{'S':'NAME#b'}}")
+            .ptr);
 }
 
 ARENA_TEST(a_member_called_unknown_is_apart_from_unknown_names) {
@@ -87,9 +90,10 @@ ARENA_TEST(whole_items_of_a_customer_a_label_and_a_shipment) {
                                               "'PromisedFor':{'S':'2026-11-20T11:00:00.0000000+01:00'}}"),
                                       arena, &shipment));
     REQUIRE_OK(day_shipment_to_json(&shipment, arena, &json));
-    REQUIRE_STR(json, json_of("{'pk':{'S':'SHIPMENT#s'},'_type':{'S':'SHIPMENT'},'Id':{'S':'s'},"
-                              "'PromisedFor':{'S':'2026-11-20T11:00:00.0000000+01:00'}}")
-                          .ptr);
+    REQUIRE_STR(json,
+                json_of("{'pk':{'S':'SHIPMENT#s'},'_type':{'S':'SHIPMENT'},'Id':{'S':'s'},"
+                        "'PromisedFor':{'S':'2026-11-20T11:00:00.0000000+01:00'},'DeliveredAt':{'S':''}}")
+                    .ptr);
 }
 
 ARENA_TEST(an_ignored_member_may_have_any_c_type) {

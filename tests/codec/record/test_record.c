@@ -30,7 +30,7 @@ ARENA_TEST(inputs_are_restored_from_keys) {
     REQUIRE_STR(parcel.id, "p");
     REQUIRE_STR(parcel.tracking, "t1");
     REQUIRE(parcel.leg == 7 && parcel.revision == 0 && !parcel.extras);
-    REQUIRE_CODE(parcel_from_json(json_of("{'pk':{'S':'PARCEL#p'},'sk':{'S':'LEG#7'}}"), arena, &parcel),
+    REQUIRE_CODE(parcel_from_json(json_of("{'pk':{'S':'PARCEL#p'},'sk':{'S':'LEG#x'}}"), arena, &parcel),
                  DYNA_E_MAPPING, "Parcel.Leg");
     REQUIRE_CODE(parcel_from_json(json_of("{'sk':{'S':'LEG#007'}}"), arena, &parcel), DYNA_E_MAPPING,
                  "Parcel.Id: the attribute is required");
@@ -76,8 +76,9 @@ ARENA_TEST(unknown_attributes_survive_a_put) {
 ARENA_TEST(keys_and_derived_attributes_are_never_unknown) {
     parcel_t parcel = parcel_of("{" KEYS ",'bytrackingpk':{'S':'TRACK#t'},'bydaypk':{'S':'DAY#2020-01-01'},"
                                 "'ArrivalDay':{'S':'2020-01-01'},'Leg':{'N':'9'},'Mass':{'N':'1'}}");
+    REQUIRE(!dyna_extras_unknown(parcel.extras).count);
     parcel.tracking = dyna_s(NULL);
-    require_writes(&parcel, "{" WRITTEN ",'w':{'N':'1'},'Revision':{'N':'0'}}");
+    require_writes(&parcel, "{" WRITTEN ",'Leg':{'N':'9'},'w':{'N':'1'},'Revision':{'N':'0'}}");
 }
 
 ARENA_TEST(the_current_name_beats_former_ones_in_their_order) {

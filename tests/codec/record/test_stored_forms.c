@@ -96,9 +96,8 @@ ARENA_TEST(numbers_keep_their_digits) {
 ARENA_TEST(timestamps_read_what_others_wrote) {
     const scalars_t *read = read_as(&scalars_record, "{'At':{'S':'2026-11-20T11:00:00.0000000+01:00'}}");
     REQUIRE(read->at.offset_minutes == 0);
-    require_writes(&scalars_record, read, "{'At':{'S':'2026-11-20T10:00:00.0000000Z'}}");
-    require_writes(&scalars_record, read_as(&scalars_record, "{'At':{'S':'2026-10-31T12:00:00.123Z'}}"),
-                   "{'At':{'S':'2026-10-31T12:00:00.1230000Z'}}");
+    require_writes(&scalars_record, read, "{'At':{'S':'2026-11-20T11:00:00.0000000+01:00'}}");
+    WRITES(scalars, "{'At':{'S':'2026-11-20T10:00:00.0000000Z'}}", .at = read->at);
 }
 
 ARENA_TEST(collections_and_documents) {
@@ -128,8 +127,7 @@ ARENA_TEST(empty_null_and_absent_stay_apart) {
            .map = &(forms_int32_map_t){.count = 0});
     STORES(scalars, "{'Any':{'NULL':true}}", .any = dyna_value_null());
     STORES(scalars, "{'Any':{'L':[]}}", .any = dyna_value_list(NULL, 0));
-    require_writes(&groups_record, read_as(&groups_record, "{'List':{'NULL':true},'Size':{'NULL':true}}"),
-                   "{}");
+    STORES(groups, "{}", .list = ((groups_t *)read_as(&groups_record, "{'List':{'NULL':true}}"))->list);
     require_unfit(&forgetful_record, "{'Name':{'NULL':true}}", "Forgetful.Name: expected S, found NULL");
 }
 
@@ -267,7 +265,7 @@ ARENA_TEST(an_item_that_does_not_fit_is_a_mapping_error) {
                                 {"{'I32':{'S':'1'}}", "Scalars.I32: expected N, found S"},
                                 {"{'Single':{'N':'1E+39'}}", "Scalars.Single: the number"},
                                 {"{'Exact':{'N':'x'}}", "Scalars.Exact: the number"},
-                                {"{'Boolean':{'N':'1'}}", "expected BOOL, found N"},
+                                {"{'Boolean':{'S':'1'}}", "expected BOOL, found S"},
                                 {"{'Boolean':{'BOOL':1}}", "not an attribute value"},
                                 {"{'String':'x'}", "Scalars.String: not an attribute value"},
                                 {"{'String':{'S':1}}", "not an attribute value"},

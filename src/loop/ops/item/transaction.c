@@ -1,9 +1,12 @@
 /* Transactions: a builder that encodes each step as it comes, and the task that sends them. Its states:
  *   sending   The transaction is under way. Its reply ends the task, but for one case:
  *   reading   A step's condition failed, and the server did not send the item that would tell why. Gets do,
- * one step after another. */
+ * one step after another.
+ * From either, a transaction that failed only for meeting a NULL goes back to sending: see
+ * codec/command/null_resend.h. */
 #include "codec/command/transaction.h"
 #include "codec/command/get.h"
+#include "codec/command/null_resend.h"
 #include "loop/ops/command.h"
 #include "loop/ops/failed_item.h"
 
@@ -15,6 +18,7 @@ typedef struct step {
     dyna_get_plan_t get;
     dyna_str_t key_names[2];      /* of a put that has a condition */
     dyna_guard_failure_t failure; /* after a cancellation */
+    bool rewritten;               /* it met a NULL, and now suits its item */
     bool needs_item;              /* its condition failed, and its item has yet to be read */
 } step_t;
 
@@ -239,8 +243,17 @@ static dyna_reason_t reason_of(dyna_code_t code) {
     }
 }
 
-static dyna_code_t explain_step(send_t *send, step_t *step, dyna_node_t stored, dyna_step_result_t *result) {
+static dyna_code_t explain_step(send_t *send, step_t *step, dyna_node_t stored, bool read_later,
+                                dyna_step_result_t *result) {
+    dyna_buf_t *body = &send->request.body;
+    size_t len = body->len;
     step->failure = dyna_guards_explain(&step->write.guards, stored);
+    DYNA_TRY(dyna_update_prepare_resend(body, &step->write, (size_t)(result - send->results), stored,
+                                        read_later && !send->own_token, send->task.arena, &step->rewritten));
+    for (step_t *later = step->next; later; later = later->next) later->write.subject_at += body->len - len;
+    if (step->rewritten && send->own_token)
+        step->failure.why = "an action meets a NULL, which takes another request than .token allows: remove "
+                            "that attribute first";
     return dyna_guards_current(&step->write.guards, stored, send->task.arena, &result->item);
 }
 
@@ -253,11 +266,12 @@ static dyna_code_t read_reasons(send_t *send, dyna_node_t json) {
         dyna_code_t code = dyna_cancellation_code(reason);
         dyna_node_t stored = dyna_node_get(reason, "Item");
         step->failure = (dyna_guard_failure_t){code, dyna_cancellation_text(code)};
+        step->rewritten = false;
         result->service_code = dyna_node_str(dyna_node_get(reason, "Code"));
         result->service_message = dyna_node_str(dyna_node_get(reason, "Message"));
         if (code == DYNA_E_CONDITION_FAILED && step->write.guards.written) {
             step->needs_item = !dyna_failed_item_known(send->failed_item, send->task.client, stored);
-            if (!step->needs_item) DYNA_TRY(explain_step(send, step, stored, result));
+            if (!step->needs_item) DYNA_TRY(explain_step(send, step, stored, false, result));
         }
         step = step->next;
         result++;
@@ -279,7 +293,8 @@ static void end_cancelled(send_t *send) {
     fault->error.cause = DYNA_OK;
     dyna_command_reword(fault, DYNA_E_TRANSACTION_CANCELLED, "the transaction was cancelled");
     for (const step_t *step = send->tx->first; step; step = step->next) {
-        dyna_code_t code = step->failure.code;
+        /* A step that merely met a NULL would have gone through with the others. */
+        dyna_code_t code = step->rewritten && !send->own_token ? DYNA_OK : step->failure.code;
         send->results[number++].reason = reason_of(code);
         if (code == DYNA_OK) continue;
         dyna_fault_reword(fault, fault->error.code, "%s; step %u (%s on %s): %s", fault->message, number,
@@ -306,21 +321,39 @@ static dyna_code_t send_read(send_t *send, const step_t *step) {
     return dyna_request_send(&send->read);
 }
 
-/* Reads the next item that is needed, or ends the task. A step whose item cannot be read stays a failed
- * condition. */
+static bool failed_for_nulls_alone(const send_t *send) {
+    bool rewritten = false;
+    for (const step_t *step = send->tx->first; step; step = step->next) {
+        if (step->failure.code != DYNA_OK && !step->rewritten) return false;
+        rewritten |= step->rewritten;
+    }
+    return rewritten;
+}
+
+static void resend_or_end(send_t *send) {
+    if (send->own_token || !failed_for_nulls_alone(send))
+        end_cancelled(send);
+    else if (dyna_tx_renew_token(&send->request.body) == DYNA_OK)
+        dyna_command_send(&send->request);
+    else
+        dyna_task_end(&send->task, dyna_last_error());
+}
+
+/* Reads the next item that is needed, or sends again or ends the task. A step whose item cannot be read stays
+ * a failed condition. */
 static void read_next_item(send_t *send) {
     for (; send->step; send->step = send->step->next, send->position++) {
         if (!send->step->needs_item) continue;
         send->step->needs_item = false;
         if (send_read(send, send->step) == DYNA_OK) return;
     }
-    end_cancelled(send);
+    resend_or_end(send);
 }
 
 static void on_item_read(dyna_request_t *request, const dyna_reply_t *reply) {
     send_t *send = (send_t *)request->task;
     assert(send->cancellation && send->step);
-    if (reply->fault || explain_step(send, send->step, dyna_node_get(reply->json, "Item"),
+    if (reply->fault || explain_step(send, send->step, dyna_node_get(reply->json, "Item"), true,
                                      &send->results[send->position]) == DYNA_OK)
         read_next_item(send);
     else
@@ -334,9 +367,10 @@ static void on_cancelled(send_t *send, const dyna_reply_t *reply) {
         return;
     }
     dyna_fault_copy(send->cancellation, &reply->fault->error);
-    dyna_request_init(&send->read, &send->task, dyna_s("GetItem"), on_item_read);
+    if (!send->read.task) dyna_request_init(&send->read, &send->task, dyna_s("GetItem"), on_item_read);
     send->read.arena = send->task.arena;
     send->step = send->tx->first;
+    send->position = 0;
     read_next_item(send);
 }
 

@@ -1,13 +1,16 @@
 /* A put, update or delete. Its states:
  *   writing   The write is under way. Its reply ends the task, but for one case:
- *   reading   The condition failed, and the server did not send the item that would tell why. A get does. */
+ *   reading   The condition failed, and the server did not send the item that would tell why. A get does.
+ * From either, an update that met a NULL goes back to writing: see codec/command/null_resend.h. */
 #include "codec/command/get.h"
+#include "codec/command/null_resend.h"
+#include "codec/command/transaction.h"
 #include "loop/ops/command.h"
 #include "loop/ops/failed_item.h"
 
 typedef struct {
     dyna_task_t task;
-    dyna_request_t request;
+    dyna_request_t request, read;
     dyna_write_plan_t plan;
     dyna_failed_item_t failed_item;
     dyna_returns_t returns;
@@ -68,30 +71,41 @@ static void end_without_reason(write_t *write, dyna_fault_t *fault) {
                                       "a condition failed, and the item could not be read to tell which"));
 }
 
+static void resend_or_end(write_t *write, dyna_fault_t *fault, dyna_node_t stored, bool read_later) {
+    bool again = false;
+    dyna_code_t code = dyna_update_prepare_resend(&write->request.body, &write->plan, 0, stored, read_later,
+                                                  write->task.arena, &again);
+    if (again && write->exactly_once) code = dyna_tx_renew_token(&write->request.body);
+    if (code != DYNA_OK)
+        dyna_task_end(&write->task, dyna_last_error());
+    else if (again)
+        dyna_command_send(&write->request);
+    else
+        end_with_reason(write, fault, stored);
+}
+
 static void on_stored_item(dyna_request_t *request, const dyna_reply_t *reply) {
     write_t *write = (write_t *)request->task;
     assert(write->failure);
     if (reply->fault)
         end_without_reason(write, write->failure);
     else
-        end_with_reason(write, write->failure, dyna_node_get(reply->json, "Item"));
+        resend_or_end(write, write->failure, dyna_node_get(reply->json, "Item"), true);
 }
 
 static dyna_code_t read_stored_item(write_t *write, const dyna_fault_t *fault) {
-    dyna_request_t *request = &write->request;
     write->failure = dyna_arena_take(write->task.arena, sizeof *write->failure);
     if (!write->failure) return DYNA_E_NO_MEMORY;
     dyna_fault_copy(write->failure, &fault->error);
 
-    dyna_buf_t body = {.pool = write->task.pool};
-    dyna_code_t code = dyna_get_subject_body(&body, request->table, subject_of(write),
-                                             write->puts ? write->key_names : NULL, write->task.arena);
-    dyna_buf_free(&request->body);
-    request->body = body;
-    request->operation = dyna_s("GetItem");
-    request->effect = DYNA_EFFECT_READ;
-    request->on_reply = on_stored_item;
-    return code == DYNA_OK ? dyna_request_send(request) : code;
+    dyna_request_t *read = &write->read;
+    if (!read->task) dyna_request_init(read, &write->task, dyna_s("GetItem"), on_stored_item);
+    read->table = write->request.table;
+    read->arena = write->task.arena;
+    read->body.len = 0;
+    DYNA_TRY(dyna_get_subject_body(&read->body, read->table, subject_of(write),
+                                   write->puts ? write->key_names : NULL, write->task.arena));
+    return dyna_request_send(read);
 }
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
@@ -103,7 +117,7 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     else if (dyna_command_failure(reply, &stored) != DYNA_E_CONDITION_FAILED || !write->plan.guards.written)
         dyna_task_end(&write->task, &reply->fault->error);
     else if (dyna_failed_item_known(write->failed_item, write->task.client, stored))
-        end_with_reason(write, reply->fault, stored);
+        resend_or_end(write, reply->fault, stored, false);
     else if (read_stored_item(write, reply->fault) != DYNA_OK)
         end_without_reason(write, reply->fault);
 }
@@ -116,7 +130,10 @@ static void start(dyna_task_t *task) {
     dyna_command_send(&write->request);
 }
 
-static void dispose(dyna_task_t *task) { dyna_request_free(&((write_t *)task)->request); }
+static void dispose(dyna_task_t *task) {
+    dyna_request_free(&((write_t *)task)->request);
+    dyna_request_free(&((write_t *)task)->read);
+}
 
 static const dyna_task_type_t write_type = {
     .size = sizeof(write_t), .result_size = sizeof(dyna_item_result_t), .start = start, .dispose = dispose};

@@ -1,0 +1,124 @@
+/* Lists the stored values that read as a given one. This is the inverse of record/read_foreign.c. */
+#include "codec/expr/spellings.h"
+
+#include "codec/json/real.h"
+#include "codec/record/field.h"
+#include "core/ascii.h"
+#include "core/types/scalar.h"
+#include "core/types/time_text.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const dyna_type_t *type_at(const dyna_resolved_path_t *path, size_t position) {
+    if (path->steps[position].field) return path->steps[position].field->type;
+    const dyna_type_t *outer = position ? type_at(path, position - 1) : NULL;
+    return outer && !outer->converter ? outer->element : NULL;
+}
+
+unsigned dyna_missing_values(const dyna_resolved_path_t *path, size_t position) {
+    const dyna_field_t *field = path->steps[position].field;
+    const dyna_type_t *type = type_at(path, position);
+    if (!type) return 0;
+    bool may_be_missing =
+        field ? dyna_type_may_be_missing(type) || field->initial || field->flags & DYNA_FIELD_ZERO_IF_MISSING
+              : type->optional;
+    if (!may_be_missing) return 0;
+    return (dyna_null_is_missing(type) ? DYNA_MISSING_IF_NULL : 0U) |
+           (field && type->empty_string_is_missing ? DYNA_MISSING_IF_EMPTY : 0U);
+}
+
+static void add(dyna_other_spellings_t *out, dyna_value_t value) { out->values[out->count++] = value; }
+
+static void add_uuid(dyna_other_spellings_t *out, const dyna_uuid_t *id) {
+    char *capitals = out->texts[0], *digits = out->texts[1];
+    size_t len = dyna_uuid_write(capitals, id), digit_count = 0;
+    bool has_letters = false;
+    for (size_t i = 0; i < len; i++) {
+        if (capitals[i] != '-') digits[digit_count++] = capitals[i];
+        if (capitals[i] < 'a') continue;
+        capitals[i] = (char)(capitals[i] - 'a' + 'A');
+        has_letters = true;
+    }
+    if (has_letters) add(out, dyna_value_str(dyna_sn(capitals, len)));
+    add(out, dyna_value_str(dyna_sn(digits, digit_count)));
+    add(out, dyna_value_bytes(dyna_bytes(id->bytes, sizeof id->bytes)));
+}
+
+void dyna_other_spellings(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value) {
+    out->count = 0;
+    if (!type || type->converter) return;
+    if (type->kind == DYNA_TYPE_UUID) add_uuid(out, value);
+    if (type->kind == DYNA_TYPE_FLAGS && dyna_load_int(value, type->size) < 0)
+        add(out, dyna_value_int(dyna_load_int(value, type->size)));
+    if (type->kind == DYNA_TYPE_BOOL)
+        add(out, type->form == DYNA_FORM_NUMBER ? dyna_value_bool(*(const bool *)value)
+                                                : dyna_value_int(*(const bool *)value));
+}
+
+/* The shortest spelling is a prefix of ours, and sorts first. Digits past the seventh are dropped by a read,
+ * and the character after 9 sorts above them all. */
+static bool clock_range(dyna_spelling_range_t *out, size_t len, bool may_lack_seconds) {
+    char *text = out->text;
+    if (!len) return false;
+    if (text[len - strlen(".0000000")] != '.') len = (size_t)(stpcpy(text + len, ".0000000") - text);
+    size_t shortest = len;
+    while (text[shortest - 1] == '0') shortest--;
+    if (text[shortest - 1] == '.') shortest--;
+    if (may_lack_seconds && memcmp(text + shortest - 3, ":00", 3) == 0) shortest -= 3;
+    text[len] = '9' + 1;
+    out->low = dyna_value_str(dyna_sn(text, shortest));
+    out->high = dyna_value_str(dyna_sn(text, len + 1));
+    return true;
+}
+
+static bool reads_as(dyna_decimal_t stored, double number, bool single) {
+    char text[DYNA_DECIMAL_TEXT_SIZE];
+    double read = 0;
+    return dyna_real_read(&read, dyna_decimal_format(stored, text), single) == DYNA_NUMBER_OK &&
+           read == number;
+}
+
+/* The last number of DynamoDB's on the way to `toward` that still reads as `number`. It lies within one unit
+ * of the 38th digit from the point halfway to the next float, which a long double holds exactly. */
+static bool last_that_reads_as(dyna_value_t *out, double number, bool single, float toward) {
+    double next = single ? (double)nextafterf((float)number, toward) : nextafter(number, (double)toward);
+    char printed[64], digits[64];
+    size_t len = 0;
+    snprintf(printed, sizeof printed, "%.*Le", DYNA_DECIMAL_DIGITS - 1, ((long double)number + next) / 2);
+    /* Without the point, which depends on the locale, the number is 10^37 times too large. */
+    const char *exponent = strchr(printed, 'e');
+    for (const char *at = printed; exponent && at < exponent; at++)
+        if (dyna_ascii_digit(*at) || *at == '-') digits[len++] = *at;
+    dyna_decimal_t bound;
+    int64_t power = 0;
+    if (!exponent || dyna_decimal_read(&bound, dyna_sn(digits, len)) != DYNA_NUMBER_OK ||
+        dyna_int_read(&power, dyna_s(exponent + 1)) != DYNA_NUMBER_OK)
+        return false;
+    dyna_decimal_t inward;
+    if (dyna_decimal_add(&inward, bound, dyna_decimal(toward > 0 ? -1 : 1, 0)) != DYNA_OK) return false;
+    int32_t shift = DYNA_DECIMAL_DIGITS - 1 - (int32_t)power;
+    bound.scale += shift;
+    inward.scale += shift;
+    if (!reads_as(bound, number, single)) bound = inward;
+    *out = dyna_value_decimal(dyna_decimal_normalize(bound));
+    return reads_as(bound, number, single);
+}
+
+static bool real_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value) {
+    bool single = type->size == sizeof(float);
+    double number = single ? (double)*(const float *)value : *(const double *)value;
+    return dyna_real_check(number) == DYNA_NUMBER_OK &&
+           last_that_reads_as(&out->low, number, single, -INFINITY) &&
+           last_that_reads_as(&out->high, number, single, INFINITY);
+}
+
+bool dyna_spelling_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value) {
+    if (!type || type->converter || type->form != DYNA_FORM_DEFAULT) return false;
+    switch (type->kind) {
+    case DYNA_TYPE_FLOAT: return real_range(out, type, value);
+    case DYNA_TYPE_TIME: return clock_range(out, dyna_time_write(out->text, value), true);
+    case DYNA_TYPE_DURATION: return clock_range(out, dyna_duration_write(out->text, value), false);
+    default: return false;
+    }
+}

@@ -1,0 +1,86 @@
+# A table that other services write, each in its own spelling.
+prefix: th
+defaults:
+  table: Theirs
+
+enums:
+  Color: [Red, Green]
+  Access: { flags: true, members: { Read: 1, Write: 2 } }
+
+documents:
+  # The fields of a Thing once more, to be nested.
+  Part:
+    fields: &fields
+      At: timestamp?
+      Epoch: { type: "timestamp?", converter: epoch_seconds }
+      Clock: time?
+      Span: duration?
+      Ref: uuid?
+      Flag: bool?
+      Bit: { type: "bool?", converter: bool_as_number }
+      Access: Access?
+      Ratio: double?
+      Single: float?
+      Owner: string?
+      Note: { type: string, omit_empty: true, default: "" }
+      Count: int32?
+      Hits: { type: int32, default: 3 }
+      Blank: { type: "int32?", converter: empty_string_as_missing }
+      Word: { type: "string?", converter: empty_string_as_missing }
+      Tags: set<string>
+      Refs: set<uuid>
+      Marks: list<int32>?
+      Holes: list<int32?>?
+      Times: list<timestamp>?
+      Dates: map<timestamp>?
+      Data: json?
+
+entities:
+  Thing:
+    discriminator: THING
+    partition_key: "THINGS"
+    sort_key: "THING#{Number:d3}"
+    fields:
+      <<: *fields
+      Number: int32
+      Part: Part?
+      Parts: list<Part>?
+
+  Event:
+    discriminator: false
+    partition_key: "USER#{User}"
+    sort_key: "AT#{At}"
+    global_indexes:
+      ByKind: { partition_key: "KIND#{Kind}", sort_key: "{At}", sparse: true }
+    fields:
+      User: { type: string, key_only: true }
+      At: timestamp
+      Kind: string?
+      Color: Color?
+      Text: string?
+
+  Visit:
+    discriminator: VISIT
+    partition_key: "SITE#{Site}"
+    sort_key: "{At}#{Id}#{Step:d4}"
+    global_indexes:
+      ByPage: { partition_key: "PAGE#{Page}", sparse: true }
+    fields:
+      Site: string
+      At: { type: timestamp, key_only: true }
+      Id: { type: uuid, key_only: true }
+      Step: { type: int32, key_only: true }
+      Page: string?
+      Revision: { type: int64, version: allow_missing }
+      ExpiresAt: { type: "int64?", ttl: true }
+
+  Reading:
+    table: Readings
+    discriminator: false
+    partition_key: { field: Meter }
+    sort_key: { field: At }
+    keep_unknown: false
+    fields:
+      Meter: { type: uuid, attribute: pk }
+      At: { type: timestamp, attribute: sk }
+      Checked: timestamp?
