@@ -55,9 +55,24 @@ void dyna_key_write_text(dyna_buf_t *buf, const dyna_key_text_t *text) {
     dyna_buf_char(buf, '}');
 }
 
+/* A field that is itself a key holds less than other fields may. The service would reject the whole request,
+ * and in a batch not say for which item. */
+static dyna_code_t check_plain_length(const dyna_key_def_t *key, const void *value) {
+    const dyna_field_t *field = key->parts[0].field;
+    const dyna_type_t *type = field->type;
+    bool text = type->kind == DYNA_TYPE_STRING;
+    if (!text && type->kind != DYNA_TYPE_BYTES) return DYNA_OK;
+    if (type->converter || dyna_typed_is_absent(type, field->flags, value)) return DYNA_OK;
+    size_t len = text ? ((const dyna_str_t *)value)->len : ((const dyna_bytes_t *)value)->len;
+    if (len && len <= dyna_key_limit(key)) return DYNA_OK;
+    return dyna_fail(DYNA_E_KEY_FORMAT, "the key %s has %zu bytes, and DynamoDB takes from 1 to %zu",
+                     field->name, len, (size_t)dyna_key_limit(key));
+}
+
 dyna_code_t dyna_key_write_value(dyna_buf_t *buf, const dyna_key_def_t *key, const void *const *values) {
     if (dyna_key_is_plain(key)) {
         const dyna_field_t *field = key->parts[0].field;
+        DYNA_TRY(check_plain_length(key, values[0]));
         return dyna_typed_write(buf, field->type, 0, field->name, values[0], NULL);
     }
     dyna_key_text_t text;
@@ -207,6 +222,7 @@ dyna_code_t dyna_key_write_members(dyna_buf_t *buf, const dyna_entity_t *entity,
         for (uint32_t k = 0; !inputs.absent && k < dyna_index_key_count(index); k++) {
             const dyna_key_def_t *key = dyna_index_key(index, k);
             bool written = dyna_key_is_plain(key);
+            if (written) DYNA_TRY(check_plain_length(key, inputs.values[k][0]));
             if (!written) DYNA_TRY(written_before(&written, entity, position, key->attribute, record, arena));
             const dyna_value_t *kept = NULL;
             if (!written && extras && extras->kept)

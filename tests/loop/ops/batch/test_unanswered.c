@@ -2,6 +2,7 @@
 #include "shop.h"
 #include "support/orders.h"
 #include "support/server.h"
+#include "tables.h"
 
 #include <dynaloop/testing.h>
 #include <sys/wait.h>
@@ -178,6 +179,25 @@ TEST(what_the_service_would_reject_whole_is_refused_and_the_writer_goes_on) {
     REQUIRE_OK(dyna_writer_put(writer, table.base, &item));
     REQUIRE_NO_ERROR(finish()->error);
     REQUIRE(dyna_fake_count(rig.fake, rig.table) == 1);
+    close_writer();
+}
+
+TEST(a_field_that_is_a_key_is_held_to_the_length_of_keys) {
+    static char text[2049];
+    memset(text, 'k', sizeof text);
+    open_writer(NULL);
+    chunk_table_t chunks = chunk_table(rig.client, NULL);
+    chunk_t chunk = {.hash = dyna_bytes(text, 2049), .disk = dyna_s("a")};
+    REQUIRE_CODE(chunk_writer_put(writer, chunks, &chunk), DYNA_E_KEY_FORMAT, "Hash has 2049 bytes");
+    REQUIRE_CODE(chunk_writer_delete(writer, chunks, chunk_key(chunk.hash)), DYNA_E_KEY_FORMAT,
+                 "Hash has 2049 bytes");
+    ticket_t ticket = {.project = dyna_s("a"), .title = dyna_s("b"), .owner = dyna_sn(text, 2049)};
+    REQUIRE_CODE(ticket_writer_put(writer, ticket_table(rig.client, NULL), &ticket), DYNA_E_KEY_FORMAT,
+                 "Owner has 2049 bytes");
+    ticket.owner = dyna_s("");
+    REQUIRE_CODE(ticket_writer_put(writer, ticket_table(rig.client, NULL), &ticket), DYNA_E_KEY_FORMAT,
+                 "Owner has 0 bytes");
+    REQUIRE(finish()->requests == 0);
     close_writer();
 }
 
