@@ -1,5 +1,7 @@
 /* Listing tables: one request after another, until the names end or `take` is met. */
 #include "codec/admin/admin.h"
+#include "codec/value/members.h"
+#include "core/cycle.h"
 #include "loop/ops/command.h"
 
 typedef struct {
@@ -8,6 +10,7 @@ typedef struct {
     const char **names;
     size_t capacity;
     uint32_t take, page_size;
+    dyna_cycle_t cycle;
 } lister_t;
 
 DYNA_DEFINE_SINK(list_sink, dyna_tables_result_t)
@@ -29,7 +32,8 @@ static dyna_code_t add_name(lister_t *lister, const char *name) {
 static dyna_code_t read_page(lister_t *lister, dyna_node_t reply) {
     dyna_tables_result_t *list = lister->task.result;
     const char *next = dyna_node_str(dyna_node_get(reply, "LastEvaluatedTableName")).ptr;
-    if (next && list->next && strcmp(next, list->next) == 0)
+    if (next && list->next &&
+        dyna_cycle_found(&lister->cycle, dyna_text_hash(dyna_s(list->next)), dyna_text_hash(dyna_s(next))))
         return dyna_fail(DYNA_E_BAD_REPLY, "the listing does not advance");
     DYNA_EACH_ELEMENT (name, dyna_node_get(reply, "TableNames")) {
         if (lister->take && list->count == lister->take) {

@@ -11,6 +11,8 @@ static void go_round(const dyna_recorded_t *request, dyna_stub_reply_t *reply, d
     REQUIRE(++replies < 50);
     if (strcmp(request->operation, "ExecuteStatement") == 0)
         reply->body = dyna_arena_printf(arena, "{\"Items\":[],\"NextToken\":\"%zu\"}", at).ptr;
+    else if (strcmp(request->operation, "ListTables") == 0)
+        reply->body = dyna_arena_printf(arena, "{\"LastEvaluatedTableName\":\"table%zu\"}", at).ptr;
     else if (replies % 2) /* the order of a key's attributes means nothing */
         reply->body = dyna_arena_printf(arena,
                                         "{\"Items\":[],\"Count\":0,\"LastEvaluatedKey\":{\"pk\":{\"S\":\"a\"}"
@@ -25,7 +27,7 @@ static void go_round(const dyna_recorded_t *request, dyna_stub_reply_t *reply, d
                           .ptr;
 }
 
-TEST_LOOP(a_position_that_comes_round_again_is_a_bad_reply, 8) {
+TEST_LOOP(a_position_that_comes_round_again_is_a_bad_reply, 10) {
     raw_rig_t rig;
     raw_rig_open(&rig, NULL);
     dyna_stub_respond(rig.stub, go_round, NULL);
@@ -35,6 +37,10 @@ TEST_LOOP(a_position_that_comes_round_again_is_a_bad_reply, 8) {
         dyna_count_future_t future = dyna_scan_count_future(table, NULL);
         REQUIRE_ERROR(dyna_count_await(future)->error, DYNA_E_BAD_REPLY, "does not advance");
         dyna_count_future_free(future);
+    } else if (_i / 2 == 4) {
+        dyna_tables_future_t future = dyna_list_tables_future(rig.client, NULL);
+        REQUIRE_ERROR(dyna_tables_await(future)->error, DYNA_E_BAD_REPLY, "does not advance");
+        dyna_tables_future_free(future);
     } else {
         dyna_page_future_t future =
             _i / 2 == 1   ? dyna_query_future(table, dyna_value_s("a"), NULL)
