@@ -3,6 +3,7 @@
 
 #include "codec/json/reader.h"
 #include "core/aws/retry.h"
+#include "core/hash_table.h"
 #include "loop/auth/auth.h"
 #include "loop/dispatch.h"
 #include "loop/request/timing.h"
@@ -44,6 +45,7 @@ struct dyna_client {
     dyna_destination_t *destinations;
     struct dyna_denied_table *denied_tables; /* see ops/failed_item.h */
     struct dyna_known_locks *known_locks;    /* NULL until it contends for one */
+    dyna_hash_table_t modified_keys;         /* see ops/item/key_queue.h */
     dyna_alarms_t alarms;
     dyna_timing_t timing;
     dyna_quota_t quota;

@@ -1,4 +1,5 @@
 /* modify, which reads an item, has the user change it, and puts it back unless it has changed. Its states:
+ *   queued    An earlier modify of this client has the key.
  *   reading   A run has begun with a consistent get.
  *   writing   The changed item is being put. After a conflict it goes on waiting, or stays here for one more
  * run on the item that came with the conflict. waiting   It backs off, and then reads again. */
@@ -9,6 +10,7 @@
 #include "loop/dispatch.h"
 #include "loop/ops/command.h"
 #include "loop/ops/failed_item.h"
+#include "loop/ops/item/key_queue.h"
 #include "loop/ops/item/rerun.h"
 
 /* Against rivals that never pause, each run has only a fair chance, and the waits between them are long. */
@@ -26,12 +28,13 @@ typedef struct {
     dyna_arena_t *run; /* the memory of the current run */
     dyna_write_plan_t plan;
     dyna_failed_item_t failed_item;
+    dyna_key_entry_t queue;
     bool skipped_read; /* the current run began from the item that came with a conflict */
 } modify_t;
 
 static void begin_run(dyna_task_t *task) {
     modify_t *modify = (modify_t *)task;
-    assert(!modify->read.flight && !modify->write.flight);
+    assert(modify->queue.has_turn && !modify->read.flight && !modify->write.flight);
     modify->skipped_read = false;
     modify->rerun.runs++;
     dyna_arena_free(modify->run);
@@ -208,8 +211,17 @@ static void on_read(dyna_request_t *request, const dyna_reply_t *reply) {
 
 /* ---- Starting ---- */
 
+static void join_queue(dyna_task_t *task) {
+    modify_t *modify = (modify_t *)task;
+    if (dyna_key_queue_join(&modify->queue, task, modify->table.name, modify->key) != DYNA_OK)
+        dyna_task_end(task, dyna_last_error());
+    else if (modify->queue.has_turn)
+        begin_run(task);
+}
+
 static void dispose(dyna_task_t *task) {
     modify_t *modify = (modify_t *)task;
+    dyna_key_queue_leave(&modify->queue);
     dyna_request_free(&modify->read);
     dyna_request_free(&modify->write);
     dyna_arena_free(modify->run);
@@ -217,7 +229,8 @@ static void dispose(dyna_task_t *task) {
 
 static const dyna_task_type_t modify_type = {.size = sizeof(modify_t),
                                              .result_size = sizeof(dyna_item_result_t),
-                                             .start = begin_run,
+                                             .start = join_queue,
+                                             .resume = begin_run,
                                              .dispose = dispose};
 
 static dyna_code_t fill_blank_field(const dyna_field_t *field, const void *input, dyna_arena_t *arena,

@@ -34,6 +34,42 @@ static bool deposit(lg_account_t *account, dyna_arena_t *arena, void *ctx) {
     return true;
 }
 
+TEST(calls_on_one_key_take_turns_in_order) {
+    open_ledger();
+    lg_account_future_t futures[CALLS];
+    for (size_t i = 0; i < CALLS; i++)
+        futures[i] = lg_account_modify_future(accounts, ACCOUNT, &create, deposit, NULL);
+    for (size_t i = 0; i < CALLS; i++) {
+        const lg_account_result_t *result = RESULT(lg_account, futures[i]);
+        REQUIRE_NO_ERROR(result->error);
+        REQUIRE(result->item->balance == (int64_t)i + 1);
+    }
+    REQUIRE(dyna_recorder_count(dyna_fake_requests(rig.fake), NULL) == 2 * (size_t)CALLS);
+    REQUIRE(close_with_balance() == CALLS);
+}
+
+TEST(a_call_that_ends_early_holds_up_no_other) {
+    open_ledger();
+    REQUIRE_OK(dyna_fake_inject(rig.fake, &(dyna_fake_fault_t){.kind = DYNA_FAKE_HOLD}));
+    lg_account_future_t held = lg_account_modify_future(accounts, ACCOUNT, &create, deposit, NULL);
+    lg_account_future_t cancelled = lg_account_modify_future(accounts, ACCOUNT, &create, deposit, NULL);
+    lg_account_future_t hurried = lg_account_modify_future(
+        accounts, ACCOUNT, &(lg_account_modify_opts_t){.call.timeout_ms = 5}, deposit, NULL);
+    lg_account_future_t last = lg_account_modify_future(accounts, ACCOUNT, &create, deposit, NULL);
+    FAILS(hurried, DYNA_E_TIMEOUT, "deadline");
+    SUCCEEDS(lg_account_modify_future(accounts, lg_account_key(dyna_s("other")), &create, deposit, NULL));
+    /* The second is cancelled just as it is given the turn. */
+    dyna_future_cancel(held.base);
+    dyna_future_cancel(cancelled.base);
+    FAILS(held, DYNA_E_CANCELLED, "");
+    FAILS(cancelled, DYNA_E_CANCELLED, "");
+    SUCCEEDS(last);
+    /* Closing the client ends those that are still queued. */
+    REQUIRE_OK(dyna_fake_inject(rig.fake, &(dyna_fake_fault_t){.kind = DYNA_FAKE_HOLD}));
+    for (int i = 0; i < 3; i++) REQUIRE_OK(lg_account_modify(accounts, ACCOUNT, NULL, deposit, NULL, NULL));
+    REQUIRE(close_with_balance() == 1);
+}
+
 static bool deposit_often(const char *endpoint) {
     dyna_client_t *client;
     dyna_client_opts_t opts = {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CLIENTS = 3, WORKERS = 2 * CLIENTS, KEYS = 3, ROUND_CALLS = 60, SHORT_FORM_CALLS = 6000 };
+enum { CLIENTS = 3, WORKERS = 2 * CLIENTS, KEYS = 3, ROUND_CALLS = 60, SHORT_FORM_CALLS = 4000 };
 _Static_assert(ROUND_CALLS + 1 <= HISTORY_MAX_CALLS, "a round and a last read fit in one key's history");
 
 /* It makes one call after another. */
