@@ -6,7 +6,7 @@ project(dynaloop VERSION ${version} DESCRIPTION "An async DynamoDB client for li
 # Inside another project, only what that project links is built.
 option(DYNALOOP_TESTS "Build the tests" OFF)
 option(DYNALOOP_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(DYNALOOP_TOOLS "Build dynaloop-fake, dynaloop-load and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(DYNALOOP_TOOLS "Build the programs dynaloop, dynaloop-fake and dynaloop-load, and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DYNALOOP_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DYNALOOP_FUZZ "Build the libFuzzer targets (clang)" OFF)
 option(DYNALOOP_WERROR "Treat warnings as errors" OFF)
@@ -22,6 +22,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/DynaloopGenerate.cmake)
 include(cmake/Targets.cmake)
 
+add_subdirectory(src/cli)
 if(DYNALOOP_TESTS)
     enable_testing()
 endif()

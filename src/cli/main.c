@@ -1,0 +1,4 @@
+/* The entry point of the program dynaloop. */
+#include "cli/program.h"
+
+int main(int argc, char **argv) { return cli_main(argc, argv); }
