@@ -65,6 +65,15 @@ void dyna_arena_free(dyna_arena_t *arena) {
     }
 }
 
+size_t dyna_arena_growth(const dyna_arena_t *arena) {
+    size_t bytes = 0;
+    for (const struct dyna_arena_block *block = arena->blocks; block; block = block->next)
+        if ((const void *)(block + 1) != arena) bytes += block->capacity;
+    for (const struct dyna_arena_link *link = arena->kept; link; link = link->next)
+        bytes += dyna_arena_growth(link->arena);
+    return bytes;
+}
+
 dyna_code_t dyna_arena_keep(dyna_arena_t *arena, dyna_arena_t *other) {
     if (other == arena) return DYNA_OK;
     struct dyna_arena_link *link = dyna_arena_take(arena, sizeof *link);

@@ -41,7 +41,7 @@ static void dispose(dyna_task_t *task) {
  * call counts for more than an eighth of the bound, so that one huge batch does not shut out all others. */
 static size_t queued_bytes_of(const dyna_task_t *task) {
     enum { SMALL_BYTES = 4096 };
-    size_t bytes = task->arguments ? task->arguments->capacity : 0;
+    size_t bytes = dyna_arena_growth(task->arena) + (task->arguments ? task->arguments->capacity : 0);
     size_t most = task->client->opts.max_queued_bytes / 8 + 1;
     return bytes <= SMALL_BYTES ? 0 : bytes < most ? bytes : most;
 }
