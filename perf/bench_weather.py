@@ -53,6 +53,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         fixtures.write(folder)
+        # With RSA, the proxy's one thread would take a second over a pool's handshakes, which a fleet does not.
+        fixtures.write_certificate(folder, ("ec", "-pkeyopt", "ec_paramgen_curve:P-256"))
         lifetime_s = 3600 + 60 * (arguments.soak or 0)
         with subprocess.Popen([PROGRAMS / "canned", folder, str(lifetime_s)], stdout=subprocess.PIPE) as server:
             try:

@@ -82,6 +82,7 @@ class Proxy:
     def __init__(self, folder: Path, server_port: int) -> None:
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(folder / "cert.pem", folder / "key.pem")
+        self.tls.num_tickets = 1
         self.server_port = server_port
         self.to_server: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
         self.connections: set[Connection] = set()

@@ -11,6 +11,8 @@ enum {
     TRUSTED_IDLE_MS = 100,
     SWEEP_MS = 1000,
     SPARE_PLACES = 4,
+    /* If a whole pool were replaced at once, its handshakes would compete and all end late. */
+    REPLACEMENTS_AT_ONCE = 16,
     FIRST_RECONNECT_DELAY_MS = 25,
     LONGEST_RECONNECT_DELAY_MS = 1000,
     FIRST_WARM_DELAY_MS = 250,
@@ -255,6 +257,7 @@ static void on_cannot_open(dyna_host_t *host, const dyna_error_t *why) {
 static void on_open(dyna_connection_t *connection) {
     dyna_host_t *host = connection->owner;
     host->opening--;
+    dyna_silence_note_open(host, connection);
     host->silent_opening -= connection->silent;
     host->open++;
     host->unreachable = false;
@@ -318,6 +321,7 @@ static bool needs_connection(const dyna_host_t *host) {
     size_t most = host->context->opts.max_connections;
     size_t coming = host->opening - host->silent_opening;
     if (taken >= most + spare_places(host) || (host->unreachable && !host->may_reconnect)) return false;
+    if (host->silent && coming >= REPLACEMENTS_AT_ONCE) return false;
     if (taken >= most) return coming < count_urgent(host);
     return coming < host->queued || (host->may_warm && taken < host->warm);
 }

@@ -34,6 +34,7 @@ struct dyna_host {
     uint64_t replied_at;       /* of the latest reply */
     uint64_t suspected_at;     /* unless 0, connections that have been idle since then may be dead */
     uint64_t answered_on_time; /* when the latest request that was answered within its patience was written */
+    uint64_t opened_on_time;   /* likewise, when the latest connection that opened in time began to */
     uint64_t next_probe;
 
     dyna_alarm_t serve_alarm, sweep_alarm, reconnect_alarm, warm_alarm, silence_alarm;
@@ -66,7 +67,8 @@ void dyna_host_close_idle(dyna_host_t *host, uint64_t since);
 /* Puts a connection that has just begun to open, or is about to get an exchange, in `working`. */
 void dyna_silence_watch(dyna_host_t *host, dyna_connection_t *connection);
 
-/* Learns from the reply to the connection's exchange. */
+/* These learn from a connection that has opened, and from the reply to its exchange. */
+void dyna_silence_note_open(dyna_host_t *host, const dyna_connection_t *connection);
 void dyna_silence_note_reply(dyna_host_t *host, const dyna_connection_t *connection);
 
 /* A silent connection has opened, answered or ended after all. */

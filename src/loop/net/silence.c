@@ -8,7 +8,8 @@
  *
  * Overdue connections become silent all together once a later request has been answered on time. Until then
  * only one does every half second, and the request that takes its place is the probe. A slow service
- * therefore gets two more requests a second at most. */
+ * therefore gets two more requests a second at most. Connections that are opening are judged in the same way
+ * by later ones that opened, since a server that is slow at handshakes may still answer quickly. */
 #include "loop/net/host.h"
 
 enum { CHECK_MS = 100, PROBE_MS = 500, OPENING_PATIENCE_MS = 1000 };
@@ -31,7 +32,8 @@ static dyna_connection_t *find_silent(dyna_host_t *host, uint64_t now) {
         dyna_connection_t *connection = dyna_connection_at(link);
         uint32_t patience = patience_of(host, connection);
         if (!patience || now - connection->quiet_since < patience) continue;
-        if (host->answered_on_time >= connection->quiet_since + patience / 2) return connection;
+        uint64_t on_time = connection->opened ? host->answered_on_time : host->opened_on_time;
+        if (on_time >= connection->quiet_since + patience / 2) return connection;
         if (!probe || (can_be_resent(connection) && !can_be_resent(probe))) probe = connection;
     }
     if (!probe || now < host->next_probe) return NULL;
@@ -76,6 +78,12 @@ void dyna_silence_watch(dyna_host_t *host, dyna_connection_t *connection) {
     dyna_list_append(&host->working, &connection->link);
     if (!dyna_alarm_is_set(&host->silence_alarm))
         dyna_alarm_set(limits, &host->silence_alarm, CHECK_MS, check);
+}
+
+void dyna_silence_note_open(dyna_host_t *host, const dyna_connection_t *connection) {
+    uint64_t quiet_ms = dyna_alarms_now(host->context->opts.limits) - connection->quiet_since;
+    if (quiet_ms < OPENING_PATIENCE_MS && connection->quiet_since > host->opened_on_time)
+        host->opened_on_time = connection->quiet_since;
 }
 
 void dyna_silence_note_reply(dyna_host_t *host, const dyna_connection_t *connection) {
