@@ -15,6 +15,9 @@ static const char help[] =
     "      --check               only check the schema; write nothing\n"
     "      --check-against OLD   fail on a change of stored form since the schema OLD, and on an index\n"
     "                            that old writers would leave stale; writes only with -o\n"
+    "      --acknowledge RULE:PLACE\n"
+    "                            let one planned change pass that check, as its message says; may be "
+    "repeated\n"
     "      --allow RULE          silence a warning or note; may be repeated\n"
     "      --strict              treat warnings as errors\n"
     "  -h, --help                print this\n"
@@ -51,6 +54,14 @@ static int take_option(command_t *command, int option, const char *written) {
     case 'o':
         command->folder = optarg;
         return *optarg ? GO_ON : misuse(command, "the output folder has no name", "");
+    case 'k':
+        command->job.acknowledged[command->job.acknowledged_count++] = optarg;
+        return strchr(optarg, ':')
+                   ? GO_ON
+                   : misuse(
+                         command,
+                         "--acknowledge takes a rule and a place, such as default-changed:Order.Total, not ",
+                         optarg);
     case 'c': command->check_only = true; return GO_ON;
     case 'p': command->job.previous.path = optarg; return GO_ON;
     case 's': command->job.strict = true; return GO_ON;
@@ -63,10 +74,15 @@ static int take_option(command_t *command, int option, const char *written) {
 
 static int parse_arguments(command_t *command, int argc, char **argv) {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"check", no_argument, NULL, 'c'},
-        {"allow", required_argument, NULL, 'a'},  {"check-against", required_argument, NULL, 'p'},
-        {"strict", no_argument, NULL, 's'},       {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},      {0},
+        {"output", required_argument, NULL, 'o'},
+        {"check", no_argument, NULL, 'c'},
+        {"allow", required_argument, NULL, 'a'},
+        {"check-against", required_argument, NULL, 'p'},
+        {"strict", no_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {"acknowledge", required_argument, NULL, 'k'},
+        {"version", no_argument, NULL, 'v'},
+        {0},
     };
     int status = GO_ON;
     optind = 0;
@@ -81,6 +97,8 @@ static int parse_arguments(command_t *command, int argc, char **argv) {
         status = take_option(command, 1, optarg);
     }
     if (status == GO_ON && !command->job.schema.path) return misuse(command, "no schema is named", "");
+    if (status == GO_ON && command->job.acknowledged_count && !command->job.previous.path)
+        return misuse(command, "--acknowledge needs ", "--check-against");
     return status;
 }
 
@@ -164,16 +182,26 @@ static bool run_job(const command_t *command) {
     return done;
 }
 
-int gen_main(int argc, char **argv, FILE *out, FILE *err) {
-    command_t command = {.out = out, .err = err};
-    int status = parse_arguments(&command, argc, argv);
-    if (status != GO_ON) return status;
+static int run_command(command_t *command) {
     dyna_buf_t schema = {0};
     dyna_buf_t previous = {0};
-    bool done = read_source(&command, &command.job.schema, &schema) &&
-                (!command.job.previous.path || read_source(&command, &command.job.previous, &previous)) &&
-                run_job(&command);
+    bool done = read_source(command, &command->job.schema, &schema) &&
+                (!command->job.previous.path || read_source(command, &command->job.previous, &previous)) &&
+                run_job(command);
     dyna_buf_free(&schema);
     dyna_buf_free(&previous);
     return done ? 0 : FAILED;
+}
+
+int gen_main(int argc, char **argv, FILE *out, FILE *err) {
+    command_t command = {.out = out, .err = err};
+    command.job.acknowledged = (const char **)dyna_malloc((size_t)argc * sizeof(const char *));
+    if (!command.job.acknowledged) {
+        (void)fputs("dynaloop-gen: out of memory\n", err);
+        return FAILED;
+    }
+    int status = parse_arguments(&command, argc, argv);
+    if (status == GO_ON) status = run_command(&command);
+    dyna_free((void *)command.job.acknowledged);
+    return status;
 }

@@ -42,7 +42,7 @@ static void generate(gen_run_t *run, void *ctx) {
     if (!run->error_count) {
         dyna_buf_cstr(&result->stem, schema->stem);
         gen_emit(run, schema, &result->header, &result->source, &work->scratch);
-        if (previous) gen_check_against(run, schema, previous);
+        if (previous) gen_check_against(run, schema, previous, job->acknowledged, job->acknowledged_count);
     } else if (schema) {
         gen_check_declared_names(run, schema);
     }

@@ -19,8 +19,10 @@ const gen_schema_t *gen_read_schema_source(gen_run_t *run, const gen_source_t *s
 
 typedef struct {
     gen_source_t schema;
-    gen_source_t previous; /* what to check against; without a path, nothing */
-    bool strict;           /* warnings count as errors */
+    gen_source_t previous;     /* what to check against; without a path, nothing */
+    const char **acknowledged; /* planned changes since `previous`, each as rule:place */
+    size_t acknowledged_count;
+    bool strict; /* warnings count as errors */
     bool allowed[GEN_RULE_COUNT];
     size_t max_output; /* bytes of header and source; 0 for 512 MiB */
 } gen_job_t;

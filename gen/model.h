@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/keys/template.h"
+#include "core/types/spelling.h"
 
 typedef struct gen_type gen_type_t;
 typedef struct gen_field gen_field_t;
@@ -51,6 +52,8 @@ typedef struct {
 typedef struct {
     const char *name, *c_type;
     const char *key_converter; /* or NULL */
+    bool key_sorts;
+    uint8_t key_width;
     const gen_converter_t *converter;
     gen_pos_t pos;
 } gen_custom_t;
@@ -59,6 +62,7 @@ typedef struct {
 struct gen_type {
     dyna_type_kind_t kind;
     dyna_form_t form;
+    dyna_spelling_t spelling; /* of DYNA_FORM_SPELLED */
     size_t id;
     const char *name;      /* as a schema spells it: list<Line>, int32? */
     const char *c_type;    /* of the value, never of a box: int32_t, address_t, line_list_t */
@@ -73,9 +77,11 @@ struct gen_type {
     const gen_type_t *element;  /* list, set, map. A map's items are `<c_name>_entry_t` */
     const gen_enum_t *enumeration;
     const gen_record_t *record;
-    const gen_converter_t *converter; /* the user's own, or NULL */
-    const char *key_converter;        /* of a custom type: the user's `const dyna_key_converter_t`, or NULL */
-    gen_pos_t pos;                    /* of its first use */
+    const gen_converter_t *converter;   /* the user's own, or NULL */
+    const gen_field_t *converted_field; /* with `converter`: the one field of this type, if any */
+    const gen_custom_t *custom;         /* of a custom type */
+    const char *key_converter; /* of a custom type: the user's `const dyna_key_converter_t`, or NULL */
+    gen_pos_t pos;             /* of its first use */
 };
 
 /* Whether its zeroed value is the absent one, so that it is optional without a box. */
@@ -88,6 +94,12 @@ static inline bool gen_has_unset_state(const gen_type_t *type) {
 
 static inline bool gen_is_integer(const gen_type_t *type) {
     return type->kind == DYNA_TYPE_INT || type->kind == DYNA_TYPE_UINT;
+}
+
+/* False for the forms of timestamps and numbers whose stored text does not sort as their values do. */
+static inline bool gen_form_sorts(const gen_type_t *type) {
+    if (type->form == DYNA_FORM_SPELLED) return dyna_spelling_sorts(type->spelling, 0);
+    return type->form != DYNA_FORM_OFFSET_TIMESTAMP && type->form != DYNA_FORM_TEXT;
 }
 
 /* Emitted as `<record>_fields[position]`. */
@@ -152,6 +164,13 @@ typedef struct {
 
 enum { GEN_MAX_KEY_ATTRIBUTES = 4 };
 
+/* One field of an index's `when`, with its values as dyna_index_filter_t has them. */
+typedef struct {
+    const gen_field_t *field;
+    const char **values;
+    size_t value_count;
+} gen_filter_t;
+
 /* The keys of an entity's table, `<entity>_entity.keys`, or of an index, `<entity>_indexes[position]`. */
 struct gen_index {
     const char *name;   /* NULL for the table */
@@ -165,6 +184,9 @@ struct gen_index {
     dyna_projection_t projection;
     const char **included; /* attributes */
     size_t included_count;
+    gen_filter_t *when;
+    size_t when_count;
+    const gen_key_t *marker; /* as in dyna_index_def_t */
     gen_pos_t pos;
 };
 
@@ -193,6 +215,7 @@ struct gen_entity {
     size_t index_count;
     const gen_field_t *version, *ttl; /* or NULL */
     bool version_may_be_missing;
+    bool shares_keys; /* another entity of its table can have the same key */
 };
 
 /* The table's keys and then each index in turn; NULL after the last. */

@@ -46,8 +46,15 @@ typedef enum { GEN_ERROR, GEN_WARNING, GEN_NOTE } gen_severity_t;
     X(OPTIONAL_INPUT, "optional-input", ERROR)                                                               \
     X(RAW_NOT_LAST, "raw-not-last", ERROR)                                                                   \
     X(BAD_KEY_ONLY, "bad-key-only", ERROR)                                                                   \
+    X(BAD_WHEN, "bad-when", ERROR)                                                                           \
+    X(BAD_NULL_FOR_ABSENT, "bad-null-for-absent", ERROR)                                                     \
     X(STORED_FORM_CHANGED, "stored-form-changed", ERROR)                                                     \
     X(STALE_INDEX, "stale-index", ERROR)                                                                     \
+    X(DEFAULT_CHANGED, "default-changed", ERROR)                                                             \
+    X(LENIENT_DROPPED, "lenient-dropped", ERROR)                                                             \
+    X(BECAME_OPTIONAL, "became-optional", ERROR)                                                             \
+    X(UNUSED_ACKNOWLEDGEMENT, "unused-acknowledgement", WARNING)                                             \
+    X(OVERLAPPING_KEYS, "overlapping-keys", WARNING)                                                         \
     X(SHARED_DISCRIMINATOR, "shared-discriminator", WARNING)                                                 \
     X(NESTED_ENTITY, "nested-entity", WARNING)                                                               \
     X(LENIENT_NO_EFFECT, "lenient-no-effect", WARNING)                                                       \
@@ -65,6 +72,7 @@ typedef enum { GEN_ERROR, GEN_WARNING, GEN_NOTE } gen_severity_t;
     X(RAW_THROUGH_COMPUTED, "raw-through-computed", NOTE)                                                    \
     X(RAW_STORED, "raw-stored", NOTE)                                                                        \
     X(STRING_BEFORE_DELIMITER, "string-before-delimiter", NOTE)                                              \
+    X(UNSORTED_TIMESTAMP, "unsorted-timestamp", NOTE)                                                        \
     X(SEVERAL_KEY_SCHEMAS, "several-key-schemas", NOTE)
 
 #define GEN_RULE_ENUMERATOR(id, name, severity) GEN_##id,

@@ -30,6 +30,7 @@
 #include <dynaloop/time.h>
 #include <dynaloop/tls.h>
 #include <dynaloop/transaction.h>
+#include <dynaloop/ulid.h>
 #include <dynaloop/uuid.h>
 #include <dynaloop/value.h>
 #include <dynaloop/write.h>

@@ -57,8 +57,7 @@ static bool is_number(const gen_type_t *type) {
 static bool is_ordered(const gen_type_t *type) {
     if (!is_scalar(type) || type->kind == DYNA_TYPE_BOOL || type->kind == DYNA_TYPE_FLAGS) return false;
     if (type->converter || stored_as(type, "N")) return true;
-    return type->kind != DYNA_TYPE_ENUM && type->kind != DYNA_TYPE_DURATION &&
-           type->form != DYNA_FORM_OFFSET_TIMESTAMP;
+    return type->kind != DYNA_TYPE_ENUM && type->kind != DYNA_TYPE_DURATION && gen_form_sorts(type);
 }
 
 static passing_t by_pointer(gen_out_t *out, const gen_type_t *type) {

@@ -61,8 +61,8 @@ static void emit_condition(gen_out_t *out, const condition_t *condition, const g
 static bool plain_is_ordered(const gen_key_t *key) {
     const gen_type_t *type = key->inputs[0].field->type;
     if (key->stored_as[0] == 'N' || key->stored_as[0] == 'B') return true;
-    if (type->converter || type->form == DYNA_FORM_OFFSET_TIMESTAMP) return false;
-    return type->kind == DYNA_TYPE_STRING || type->kind == DYNA_TYPE_UUID ||
+    if (type->converter || !gen_form_sorts(type)) return false;
+    return type->kind == DYNA_TYPE_STRING || type->kind == DYNA_TYPE_UUID || type->kind == DYNA_TYPE_ULID ||
            type->kind == DYNA_TYPE_TIMESTAMP || type->kind == DYNA_TYPE_DATE || type->kind == DYNA_TYPE_TIME;
 }
 

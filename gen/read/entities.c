@@ -112,9 +112,10 @@ static void read_index(gen_reader_t *reader, gen_entity_t *entity, gen_pair_t pa
                    "DynamoDB refuses the index name \"%s\"; use 3 to 255 of A-Z, a-z, 0-9, _, . and -",
                    index->name);
     gen_check_keys(run, node, index->pos,
-                   local ? "sort_key sparse projection include c_name allow"
-                         : "partition_key sort_key sparse projection include c_name allow");
+                   local ? "sort_key sparse when projection include c_name allow"
+                         : "partition_key sort_key sparse when projection include c_name allow");
     read_projection(run, index, node);
+    gen_read_when(run, index, gen_get(node, "when"));
     if (local) {
         read_local_keys(reader, index, gen_get(node, "sort_key"));
         return;
@@ -169,4 +170,5 @@ void gen_read_entity(gen_reader_t *reader, gen_entity_t *entity) {
     gen_read_key(reader, &entity->keys, gen_get(node, "partition_key"), false);
     gen_read_key(reader, &entity->keys, gen_get(node, "sort_key"), true);
     read_indexes(reader, entity, node);
+    for (size_t i = 0; i < entity->index_count; i++) gen_choose_marker(reader->run, &entity->indexes[i]);
 }

@@ -3,7 +3,7 @@
 #include "reader.h"
 
 static const char field_keys[] =
-    "type attribute former_names default converter omit_empty key_only version ttl "
+    "type attribute former_names default converter omit_empty null_for_absent key_only version ttl "
     "ignore computed sources write_only c_name doc allow";
 
 static bool is_on(const gen_field_t *field, const char *option) {
@@ -97,7 +97,8 @@ static void read_role(gen_run_t *run, gen_field_t *field) {
     field->compute = gen_read_identifier(run, gen_option(field, "computed"));
     field->flags = read_flag(run, field, "key_only", DYNA_FIELD_KEY_ONLY) |
                    read_flag(run, field, "ignore", DYNA_FIELD_IGNORED) |
-                   read_flag(run, field, "omit_empty", DYNA_FIELD_OMIT_EMPTY);
+                   read_flag(run, field, "omit_empty", DYNA_FIELD_OMIT_EMPTY) |
+                   read_flag(run, field, "null_for_absent", DYNA_FIELD_NULL_FOR_ABSENT);
     bool written = gen_read_bool(run, gen_option(field, "write_only"), gen_option(field, "attribute"));
     if (field->compute && written) field->flags |= DYNA_FIELD_WRITE_ONLY;
     field->stored = field->compute ? written : !(field->flags & (DYNA_FIELD_KEY_ONLY | DYNA_FIELD_IGNORED));
@@ -116,8 +117,10 @@ static const gen_type_t *read_field_type(gen_reader_t *reader, const gen_field_t
     }
     const gen_node_t *converter = gen_get(node, "converter");
     reader->ignoring = field->flags & DYNA_FIELD_IGNORED && !gen_get(node, "default");
+    reader->field = field;
     const gen_type_t *read = gen_read_type(reader, type, field->version && !converter ? &builtin : converter);
     reader->ignoring = false;
+    reader->field = NULL;
     return read;
 }
 
@@ -183,9 +186,9 @@ static void check_version(gen_run_t *run, gen_entity_t *entity, gen_field_t *fie
 
 static void check_ttl(gen_run_t *run, gen_entity_t *entity, const gen_field_t *field) {
     const gen_type_t *type = field->type;
-    bool seconds = type->converter
-                       ? gen_same(type->stored_as, "N")
-                       : type->form == DYNA_FORM_EPOCH_SECONDS || (gen_is_integer(type) && type->bits >= 32);
+    bool seconds = type->converter ? gen_same(type->stored_as, "N")
+                                   : type->form == DYNA_FORM_EPOCH_SECONDS ||
+                                         (gen_is_integer(type) && type->bits >= 32 && !type->form);
     const char *problem = NULL;
     if (entity->ttl != field)
         problem = "is the entity's second; keep one";
@@ -226,10 +229,22 @@ static void settle_omit_empty(gen_run_t *run, gen_field_t *field, bool inherited
             field->name);
 }
 
+/* A `value` holds NULL as a value of its own. tables.c takes the setting back from key attributes. */
+static void settle_null_for_absent(gen_run_t *run, gen_field_t *field, bool inherited) {
+    bool suits = field->type->optional && field->stored && field->type->kind != DYNA_TYPE_VALUE;
+    if (inherited && suits && !gen_option(field, "null_for_absent"))
+        field->flags |= DYNA_FIELD_NULL_FOR_ABSENT;
+    if (field->flags & DYNA_FIELD_NULL_FOR_ABSENT && !suits && field->type->kind)
+        gen_report(run, GEN_BAD_NULL_FOR_ABSENT, pos_of(field, "null_for_absent"),
+                   "NULL cannot stand for an absent %s; keep null_for_absent for optional fields that have "
+                   "an attribute and are no value",
+                   field->name);
+}
+
 static const char *source_problem(const gen_field_t *source) {
     if (source->compute) return "is computed itself";
     if (source->version) return "is the version";
-    return source->stored ? NULL : "has no attribute";
+    return source->stored || source->flags & DYNA_FIELD_TABLE_INPUT ? NULL : "has no attribute";
 }
 
 static void read_sources(gen_run_t *run, gen_field_t *field) {
@@ -304,6 +319,7 @@ void gen_finish_fields(gen_reader_t *reader, gen_draft_t *draft) {
                 field->name);
         read_default(run, field);
         settle_omit_empty(run, field, draft->settings.omit_empty);
+        settle_null_for_absent(run, field, draft->settings.null_for_absent);
         check_nesting(run, field);
     }
 }

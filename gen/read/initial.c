@@ -1,6 +1,7 @@
 /* Turns the default of a field into the DynamoDB JSON that a read takes in place of a missing attribute. */
 #include "core/base64.h"
 #include "core/types/time_text.h"
+#include "core/types/ulid.h"
 #include "reader.h"
 
 #include <float.h>
@@ -31,18 +32,23 @@ static const char *decimal_text(gen_run_t *run, dyna_decimal_t number) {
     return gen_printf(run, "%s", dyna_decimal_format(number, text).ptr);
 }
 
-static const char *integer_text(gen_run_t *run, const gen_type_t *type, const gen_node_t *node) {
+const char *gen_integer_text(gen_run_t *run, const gen_type_t *type, const char *text) {
     uint64_t most = UINT64_MAX >> (64 - type->bits + (type->kind == DYNA_TYPE_INT));
     dyna_decimal_t number;
     uint64_t magnitude;
-    if (dyna_decimal_parse(&number, dyna_s(node->text)) == DYNA_OK) {
+    if (dyna_decimal_parse(&number, dyna_s(text)) == DYNA_OK) {
         bool negative = dyna_decimal_sign(number) < 0;
         number.negative = false;
         if (dyna_decimal_to_uint64(&magnitude, number) == DYNA_OK && magnitude - negative <= most &&
             (!negative || type->kind == DYNA_TYPE_INT))
             return gen_printf(run, "%s%" PRIu64, negative ? "-" : "", magnitude);
     }
-    return refuse(run, node, type, "a whole number in its range");
+    return NULL;
+}
+
+static const char *integer_text(gen_run_t *run, const gen_type_t *type, const gen_node_t *node) {
+    const char *text = gen_integer_text(run, type, node->text);
+    return text ? text : refuse(run, node, type, "a whole number in its range");
 }
 
 static const char *number_text(gen_run_t *run, const gen_type_t *type, const gen_node_t *node) {
@@ -62,6 +68,10 @@ static const char *timestamp_text(gen_run_t *run, const gen_type_t *type, const 
         return refuse(run, node, type, "an instant such as 2026-10-31T12:00:00Z");
     if (type->form == DYNA_FORM_EPOCH_SECONDS)
         return gen_printf(run, "%" PRId64, (int64_t)dyna_timestamp_to_time_t(at));
+    if (type->form == DYNA_FORM_EPOCH_MILLIS)
+        return gen_printf(run, "%" PRId64, dyna_timestamp_to_unix_ms(at));
+    if (type->form == DYNA_FORM_SPELLED)
+        return gen_copy(run, text, dyna_spelling_write(text, &at, type->spelling));
     if (type->form == DYNA_FORM_OFFSET_TIMESTAMP)
         return gen_copy(run, text, dyna_timestamp_write_offset(text, &at));
     bool ms = type->form == DYNA_FORM_SDK_TIMESTAMP;
@@ -93,6 +103,7 @@ static bool is_base64(gen_run_t *run, dyna_str_t text) {
 static const char *scalar_text(gen_run_t *run, const gen_type_t *type, const gen_node_t *node) {
     union {
         dyna_uuid_t uuid;
+        dyna_ulid_t ulid;
         dyna_date_t date;
         dyna_time_t time;
         dyna_duration_t duration;
@@ -111,6 +122,9 @@ static const char *scalar_text(gen_run_t *run, const gen_type_t *type, const gen
     case DYNA_TYPE_UUID:
         return dyna_uuid_read(&value.uuid, text) ? gen_lower_case(run, text.ptr)
                                                  : refuse(run, node, type, "32 hex digits with hyphens");
+    case DYNA_TYPE_ULID:
+        return dyna_ulid_read(&value.ulid, text) ? gen_upper_case(run, text.ptr)
+                                                 : refuse(run, node, type, "26 digits and letters");
     case DYNA_TYPE_DATE:
         return dyna_date_read(&value.date, text) ? text.ptr : refuse(run, node, type, "2026-10-31");
     case DYNA_TYPE_TIME:

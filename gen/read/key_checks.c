@@ -68,7 +68,8 @@ static void note_usage(const gen_key_t *key, usage_t *usages) {
             continue;
         }
         const dyna_placeholder_t *placeholder = &key->compiled->placeholders[i];
-        usage->held |= placeholder->lossless && (!absences || (absences == 1 && absent == input->field));
+        usage->held |= placeholder->lossless && !key->index->when_count &&
+                       (!absences || (absences == 1 && absent == input->field));
         if (placeholder->part.format == DYNA_KEY_RAW) {
             if (!usage->raw) usage->raw = input;
         } else if (*key->compiled->delimiters && input->field->type->kind == DYNA_TYPE_STRING &&
@@ -79,20 +80,37 @@ static void note_usage(const gen_key_t *key, usage_t *usages) {
     }
 }
 
+/* The digits after the second that a timestamp's attribute holds. */
+static unsigned stored_digits(const gen_type_t *type) {
+    if (type->form == DYNA_FORM_EPOCH_SECONDS) return 0;
+    if (type->form == DYNA_FORM_EPOCH_MILLIS || type->form == DYNA_FORM_SDK_TIMESTAMP) return 3;
+    return type->form == DYNA_FORM_SPELLED ? type->spelling.digits : DYNA_TICK_DIGITS;
+}
+
+static unsigned key_digits(const dyna_key_part_t *part) {
+    enum { WIDTH_WITHOUT_DIGITS = 21 }; /* of 2026-10-31T12:00:00.Z */
+    if (part->format == DYNA_KEY_EPOCH) return part->fraction;
+    if (part->format == DYNA_KEY_SPELLED) return part->spelling.digits;
+    return part->format == DYNA_KEY_TIME && part->width > WIDTH_WITHOUT_DIGITS
+               ? (unsigned)(part->width - WIDTH_WITHOUT_DIGITS)
+               : 0U;
+}
+
 /* A read prefers the attribute, so the value that it gives must lead back to the same item. */
 static void check_precision(gen_run_t *run, const gen_key_t *key) {
-    enum { SECONDS_WIDTH = 20, MILLISECONDS_WIDTH = 24 };
     for (size_t i = 0; key->text && is_sound(key) && i < key->input_count; i++) {
         const gen_field_t *field = key->inputs[i].field;
-        bool seconds = field->type->form == DYNA_FORM_EPOCH_SECONDS;
-        if (!field->stored || field->compute || (!seconds && field->type->form != DYNA_FORM_SDK_TIMESTAMP))
-            continue;
-        if (key->compiled->placeholders[i].part.width > (seconds ? SECONDS_WIDTH : MILLISECONDS_WIDTH))
+        unsigned stored = stored_digits(field->type);
+        if (field->stored && !field->compute && stored < DYNA_TICK_DIGITS &&
+            key_digits(&key->compiled->placeholders[i].part) > stored)
             gen_report(
                 run, GEN_KEY_FINER_THAN_ATTRIBUTE, key->inputs[i].pos,
-                "the converter of %s cuts what this key holds, so a put of what was read makes a second "
+                "the converter of %s cuts what this key holds, so a key built from what was read misses the "
                 "item; write {%s:%s}, or give the field key_only or converter: builtin",
-                field->name, field->name, seconds ? "s" : "ms");
+                field->name, field->name,
+                stored < 3   ? "s"
+                : stored < 6 ? "ms"
+                             : "us");
     }
 }
 

@@ -20,6 +20,8 @@ static bool find_input(dyna_str_t name, dyna_template_input_t *input, void *ctx)
         .kind = field->type->kind,
         .aliased = field->type->enumeration && field->type->enumeration->aliased,
         .has_key_text = field->type->key_converter,
+        .key_sorts = field->type->custom && field->type->custom->key_sorts,
+        .key_width = field->type->custom ? field->type->custom->key_width : 0,
         .optional = field->type->optional,
         .key_only = field->flags & DYNA_FIELD_KEY_ONLY,
         .defaults_to_empty = initial && initial->kind == GEN_SCALAR && !*initial->text &&

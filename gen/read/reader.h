@@ -9,7 +9,7 @@ typedef enum { GEN_AS_DECLARED, GEN_CAMEL_CASE, GEN_SNAKE_CASE } gen_naming_t;
 /* Set under `defaults`, and again on any entity or document. */
 typedef struct {
     gen_naming_t naming;
-    bool omit_empty, keep_unknown;
+    bool omit_empty, null_for_absent, keep_unknown;
 } gen_settings_t;
 
 /* A record that is being read, with the nodes it comes from. */
@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     unsigned shipped; /* a bit for each */
     const gen_converter_t *own;
+    dyna_spelling_t spelling; /* that of the bit for a spelling */
 } gen_choice_t;
 
 typedef struct {
@@ -48,11 +49,12 @@ typedef struct {
     gen_settings_t settings;
     const char *table;
     bool discriminator_optional;
-    bool ignoring;        /* the type being read is never stored, so it needs no converter */
-    gen_map_t declared;   /* name -> gen_declared_t */
-    gen_map_t converters; /* name -> gen_converter_t */
-    gen_map_t choices;    /* type name -> its gen_choice_t, from the type or the project */
-    gen_map_t types;      /* signature -> gen_type_t */
+    bool ignoring;            /* the type being read is never stored, so it needs no converter */
+    const gen_field_t *field; /* whose type is being read, or NULL */
+    gen_map_t declared;       /* name -> gen_declared_t */
+    gen_map_t converters;     /* name -> gen_converter_t */
+    gen_map_t choices;        /* type name -> its gen_choice_t, from the type or the project */
+    gen_map_t types;          /* signature -> gen_type_t */
     gen_draft_t **drafts;
     size_t draft_count;
 } gen_reader_t;
@@ -105,11 +107,20 @@ const char *gen_read_table_name(gen_run_t *run, const gen_node_t *node);
 /* enums.c */
 void gen_read_enums(gen_reader_t *reader, const gen_node_t *section);
 
+/* custom_types.c */
+void gen_read_custom_types(gen_reader_t *reader, const gen_node_t *section);
+
 /* types.c */
 
 bool gen_is_builtin_type(const char *name);
-void gen_read_custom_types(gen_reader_t *reader, const gen_node_t *section);
 void gen_read_converters(gen_reader_t *reader, const gen_node_t *section);
+
+/* Enters a converter of the user's for `type`, or returns NULL. */
+gen_converter_t *gen_declare_converter(gen_reader_t *reader, const gen_node_t *name, const char *type,
+                                       const gen_node_t *options);
+
+/* Makes `choice` that of every use of the type that names none. False if the type has one already. */
+bool gen_set_choice(gen_reader_t *reader, const char *type, gen_choice_t choice);
 
 /* The `converter` of each enum or document of a section, and then the project's. */
 void gen_read_type_converters(gen_reader_t *reader, const gen_node_t *section);
@@ -142,8 +153,18 @@ const char *gen_read_initial(gen_run_t *run, const gen_type_t *type, const gen_n
 /* Of a valid default: its `initial_text` in dyna_field_t, or NULL. */
 const char *gen_initial_text(gen_run_t *run, const gen_type_t *type, const gen_node_t *node);
 
+/* An integer of the type in plain decimal, or NULL if `text` is none. */
+const char *gen_integer_text(gen_run_t *run, const gen_type_t *type, const char *text);
+
 /* keys.c: fills the partition or the sort key of `index`. */
 void gen_read_key(gen_reader_t *reader, gen_index_t *index, const gen_node_t *node, bool sort);
+
+/* when.c: reads the `when` of an index, and once the entity has all its indexes, sets the `marker`. */
+void gen_read_when(gen_run_t *run, gen_index_t *index, const gen_node_t *node);
+void gen_choose_marker(gen_run_t *run, gen_index_t *index);
+
+/* overlap.c: sets `shares_keys`. The table's keys must be free of errors. */
+void gen_check_overlap(gen_run_t *run, const gen_table_t *table);
 
 /* entities.c */
 void gen_read_entity(gen_reader_t *reader, gen_entity_t *entity);

@@ -1,7 +1,7 @@
 /* Reads the top level of a schema, and drives the rest. */
 #include "reader.h"
 
-#define RECORD_KEYS "fields c_name doc naming omit_empty keep_unknown allow"
+#define RECORD_KEYS "fields c_name doc naming omit_empty null_for_absent keep_unknown allow"
 #define ENTITY_KEYS "table discriminator partition_key sort_key global_indexes local_indexes"
 
 gen_declared_t *gen_declare_name(gen_reader_t *reader, const gen_node_t *name, const char *kind) {
@@ -25,6 +25,8 @@ static void read_settings(gen_run_t *run, const gen_node_t *node, gen_settings_t
     settings->naming = (gen_naming_t)gen_read_word(run, gen_get(node, "naming"),
                                                    "as_declared camelCase snake_case", (int)settings->naming);
     settings->omit_empty = gen_read_bool(run, gen_get(node, "omit_empty"), settings->omit_empty);
+    settings->null_for_absent =
+        gen_read_bool(run, gen_get(node, "null_for_absent"), settings->null_for_absent);
     settings->keep_unknown = gen_read_bool(run, gen_get(node, "keep_unknown"), settings->keep_unknown);
 }
 
@@ -39,7 +41,8 @@ const char *gen_read_table_name(gen_run_t *run, const gen_node_t *node) {
 static void read_defaults(gen_reader_t *reader, const gen_node_t *node) {
     gen_run_t *run = reader->run;
     if (!gen_expect_mapping(run, node, "a mapping, such as { table: Shop }")) return;
-    gen_check_keys(run, node, node->pos, "table naming omit_empty keep_unknown discriminator converters");
+    gen_check_keys(run, node, node->pos,
+                   "table naming omit_empty null_for_absent keep_unknown discriminator converters");
     read_settings(run, node, &reader->settings);
     reader->table = gen_read_table_name(run, gen_get(node, "table"));
     reader->discriminator_optional = !gen_read_bool(run, gen_get(node, "discriminator"), true);

@@ -114,6 +114,23 @@ static void check_key_types(const table_check_t *check, const gen_record_t *reco
     }
 }
 
+/* It also refuses NULL there. */
+static void keep_null_out_of_keys(const table_check_t *check, gen_record_t *record) {
+    for (size_t i = 0; i < record->field_count; i++) {
+        gen_field_t *field = &record->fields[i];
+        if (!(field->flags & DYNA_FIELD_NULL_FOR_ABSENT) ||
+            !gen_map_get(&check->attributes, field->attribute))
+            continue;
+        field->flags &= ~(uint32_t)DYNA_FIELD_NULL_FOR_ABSENT;
+        const gen_node_t *option = gen_option(field, "null_for_absent");
+        if (option)
+            gen_report(
+                check->run, GEN_BAD_NULL_FOR_ABSENT, option->pos,
+                "%s is a key attribute of an index, where DynamoDB refuses NULL; remove null_for_absent",
+                field->attribute);
+    }
+}
+
 void gen_group_tables(gen_reader_t *reader) {
     gen_run_t *run = reader->run;
     gen_schema_t *schema = reader->schema;
@@ -135,7 +152,10 @@ void gen_group_tables(gen_reader_t *reader) {
         gen_table_t *table = schema->tables[i];
         table_check_t check = {.run = run, .table = table};
         check_table_keys(run, table);
+        if (!run->error_count) gen_check_overlap(run, table);
         for (size_t k = 0; k < table->entity_count; k++) check_entity(&check, table->entities[k]);
+        for (size_t k = 0; k < table->entity_count; k++)
+            keep_null_out_of_keys(&check, table->entities[k]->record);
         for (size_t k = 0; table->name && k < table->entity_count; k++)
             check_key_types(&check, table->entities[k]->record);
     }

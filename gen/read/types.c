@@ -25,6 +25,7 @@ static const struct {
     {"double", DYNA_TYPE_FLOAT, 64, "double", "N", "float64"},
     {"decimal", DYNA_TYPE_DECIMAL, 0, "dyna_decimal_t", "N", "number"},
     {"uuid", DYNA_TYPE_UUID, 0, "dyna_uuid_t", "S", "guid"},
+    {"ulid", DYNA_TYPE_ULID, 0, "dyna_ulid_t", "S", ""},
     {"timestamp", DYNA_TYPE_TIMESTAMP, 0, "dyna_timestamp_t", "S", "datetime datetimeoffset"},
     {"date", DYNA_TYPE_DATE, 0, "dyna_date_t", "S", "dateonly"},
     {"time", DYNA_TYPE_TIME, 0, "dyna_time_t", "S", "timeonly"},
@@ -40,9 +41,10 @@ static const struct {
     const char *stored_as;
 } containers[] = {{"list", DYNA_TYPE_LIST, "L"}, {"set", DYNA_TYPE_SET, ""}, {"map", DYNA_TYPE_MAP, "M"}};
 
-enum { BUILTIN = 1 << 0, EMPTY_IS_MISSING = 1 << 1 };
+enum { BUILTIN = 1 << 0, EMPTY_IS_MISSING = 1 << 1, SPELLED = 1 << 2 };
 
-/* The position of each is its bit in a choice. */
+/* The position of each is its bit in a choice. Those from `epoch_millis` on, and the names of spellings, came
+ * after the first release: a schema's own converter of such a name goes before them. */
 static const struct {
     const char *name, *converts, *stored_as;
     dyna_type_kind_t kind;
@@ -50,18 +52,23 @@ static const struct {
 } shipped[] = {
     {"builtin", "any type", NULL, 0, DYNA_FORM_DEFAULT},
     {"empty_string_as_missing", "any type", NULL, 0, DYNA_FORM_DEFAULT},
+    {"a timestamp spelling", "a timestamp", "S", DYNA_TYPE_TIMESTAMP, DYNA_FORM_SPELLED},
     {"epoch_seconds", "a timestamp", "N", DYNA_TYPE_TIMESTAMP, DYNA_FORM_EPOCH_SECONDS},
     {"sdk_timestamp", "a timestamp", "S", DYNA_TYPE_TIMESTAMP, DYNA_FORM_SDK_TIMESTAMP},
     {"offset_timestamp", "a timestamp", "S", DYNA_TYPE_TIMESTAMP, DYNA_FORM_OFFSET_TIMESTAMP},
     {"bool_as_number", "a bool", "N", DYNA_TYPE_BOOL, DYNA_FORM_NUMBER},
     {"enum_as_number", "an enum without flags", "N", DYNA_TYPE_ENUM, DYNA_FORM_NUMBER},
     {"list_as_set", "a list", "", DYNA_TYPE_LIST, DYNA_FORM_SET},
+    {"epoch_millis", "a timestamp", "N", DYNA_TYPE_TIMESTAMP, DYNA_FORM_EPOCH_MILLIS},
+    {"number_as_text", "a number", "S", DYNA_TYPE_DECIMAL, DYNA_FORM_TEXT},
 };
 
 static const gen_type_t broken = {
     .name = "", .c_type = "", .c_name = "", .stored_as = "", .required = &broken};
 
+/* A schema may have declared a `ulid` of its own before that was built in, and then keeps it. */
 bool gen_is_builtin_type(const char *name) {
+    if (gen_same(name, "ulid")) return false;
     for (size_t i = 0; i < DYNA_COUNT(builtins); i++)
         if (gen_same(name, builtins[i].name)) return true;
     return gen_is_one_of(name, "list set map");
@@ -80,20 +87,38 @@ static gen_choice_t read_choice(gen_reader_t *reader, const gen_node_t *node) {
         const char *name = gen_read_text(reader->run, item);
         if (!name) continue;
         const gen_converter_t *own = gen_map_get(&reader->converters, name);
-        choice.shipped |= shipped_bit(name);
+        unsigned bit = own ? 0
+                       : dyna_spelling_parse(&choice.spelling, dyna_s(name))
+                           ? SPELLED
+                           : shipped_bit(name) & ~(unsigned)SPELLED;
+        if (bit & choice.shipped & SPELLED)
+            gen_report(reader->run, GEN_BAD_CONVERTER, item->pos, "%s is a second spelling here; keep one",
+                       name);
+        choice.shipped |= bit;
         if (own && choice.own)
             gen_report(reader->run, GEN_BAD_CONVERTER, item->pos,
                        "%s is a second converter of your own here; keep one", name);
         if (own) choice.own = own;
-        if (!own && !shipped_bit(name))
+        if (!own && !bit && strncmp(name, "yyyy", 4) == 0)
+            gen_report(reader->run, GEN_BAD_CONVERTER, item->pos,
+                       "\"%s\" is no pattern of a timestamp; write " DYNA_SPELLING_GRAMMAR, name);
+        else if (!own && !bit)
             gen_report(
                 reader->run, GEN_BAD_CONVERTER, item->pos,
-                "unknown converter %s; declare it under converters, or use epoch_seconds, sdk_timestamp, "
+                "unknown converter %s; declare it under converters, or use epoch_seconds, epoch_millis, "
+                "sdk_timestamp, "
+                "python_timestamp, python_naive_timestamp, pynamodb_timestamp, javascript_timestamp, "
+                "go_timestamp, java_timestamp, number_as_text, "
                 "offset_timestamp, bool_as_number, enum_as_number, list_as_set, empty_string_as_missing "
                 "or builtin",
                 name);
     }
     return choice;
+}
+
+static bool converts(size_t position, const gen_type_t *type) {
+    bool number = gen_is_integer(type) || type->kind == DYNA_TYPE_FLOAT;
+    return shipped[position].kind == (number ? DYNA_TYPE_DECIMAL : type->kind);
 }
 
 /* Takes from `choice` the converter for this level of a type, if it has one. */
@@ -105,9 +130,10 @@ static void take_converter(gen_type_t *type, gen_choice_t *choice) {
         return;
     }
     for (size_t i = 0; i < DYNA_COUNT(shipped); i++) {
-        if (!(choice->shipped >> i & 1) || shipped[i].kind != type->kind) continue;
+        if (!(choice->shipped >> i & 1) || !converts(i, type)) continue;
         type->form = shipped[i].form;
         type->stored_as = shipped[i].stored_as;
+        if (type->form == DYNA_FORM_SPELLED) type->spelling = choice->spelling;
         choice->shipped &= ~(1U << i);
         return;
     }
@@ -123,9 +149,14 @@ static void report_unused(gen_run_t *run, gen_choice_t choice, const char *type,
 }
 
 static const gen_type_t *intern(gen_reader_t *reader, gen_type_t type) {
-    const char *signature =
-        gen_printf(reader->run, "%s %d %d %s %zu", type.name, type.form, type.empty_string_is_missing,
-                   type.converter ? type.converter->c_name : "", type.element ? type.element->id : 0);
+    /* A type under a converter of the user's is that of one field, so that the converter can be told which.
+     */
+    const gen_field_t *field = type.converted_field = type.converter ? reader->field : NULL;
+    dyna_spelling_t spelling = type.spelling;
+    const char *signature = gen_printf(
+        reader->run, "%s %d %d %d %d %d %p %d %s %zu", type.name, type.form, spelling.separator,
+        spelling.digits, spelling.step, spelling.zone, (const void *)field, type.empty_string_is_missing,
+        type.converter ? type.converter->c_name : "", type.element ? type.element->id : 0);
     gen_type_t *known = gen_map_get(&reader->types, signature);
     if (known) return known;
     gen_type_t *fresh = GEN_NEW(reader->run, gen_type_t, 1);
@@ -154,6 +185,7 @@ static void describe_declared(gen_reader_t *reader, gen_type_t *type, const gen_
         type->aliased = strchr(declared->custom->c_type, '*') ? declared->custom->c_type : NULL;
         type->c_type = type->aliased ? gen_printf(run, "%s_%s_t", reader->schema->c_name, type->c_name)
                                      : declared->custom->c_type;
+        type->custom = declared->custom;
         type->key_converter = declared->custom->key_converter;
         type->stored_as = "";
         return;
@@ -190,7 +222,8 @@ static bool describe(gen_reader_t *reader, gen_type_t *type, const char **elemen
         *element = gen_copy(reader->run, type->name + open + 1, len - open - 2);
         return true;
     }
-    for (size_t i = 0; i < DYNA_COUNT(builtins); i++) {
+    const gen_declared_t *declared = gen_map_get(&reader->declared, type->name);
+    for (size_t i = 0; !declared && i < DYNA_COUNT(builtins); i++) {
         if (!gen_same(type->name, builtins[i].name)) continue;
         type->kind = builtins[i].kind;
         type->bits = builtins[i].bits;
@@ -199,7 +232,6 @@ static bool describe(gen_reader_t *reader, gen_type_t *type, const char **elemen
         type->stored_as = builtins[i].stored_as;
         return true;
     }
-    const gen_declared_t *declared = gen_map_get(&reader->declared, type->name);
     if (declared)
         describe_declared(reader, type, declared);
     else
@@ -209,8 +241,9 @@ static bool describe(gen_reader_t *reader, gen_type_t *type, const char **elemen
 
 static bool can_be_in_set(const gen_type_t *type) {
     bool plain = type->kind == DYNA_TYPE_STRING || type->kind == DYNA_TYPE_BYTES ||
-                 type->kind == DYNA_TYPE_UUID || type->kind == DYNA_TYPE_FLOAT ||
-                 type->kind == DYNA_TYPE_DECIMAL || gen_is_integer(type) || type->enumeration;
+                 type->kind == DYNA_TYPE_UUID || type->kind == DYNA_TYPE_ULID ||
+                 type->kind == DYNA_TYPE_FLOAT || type->kind == DYNA_TYPE_DECIMAL || gen_is_integer(type) ||
+                 type->enumeration;
     return plain && !type->optional && !type->converter;
 }
 
@@ -292,7 +325,7 @@ const gen_type_t *gen_read_type(gen_reader_t *reader, const gen_node_t *type, co
     return name ? convert(reader, name, type->pos, read_choice(reader, converter), converter) : &broken;
 }
 
-static bool set_choice(gen_reader_t *reader, const char *type, gen_choice_t choice) {
+bool gen_set_choice(gen_reader_t *reader, const char *type, gen_choice_t choice) {
     gen_choice_t *kept = GEN_NEW(reader->run, gen_choice_t, 1);
     *kept = choice;
     return !gen_map_add(reader->run, &reader->choices, type, kept);
@@ -302,7 +335,7 @@ static void read_type_choice(gen_reader_t *reader, const char *type, gen_pos_t p
     gen_choice_t choice = read_choice(reader, node);
     size_t errors = reader->run->error_count;
     convert(reader, type, pos, choice, node);
-    if (reader->run->error_count == errors) set_choice(reader, type, choice);
+    if (reader->run->error_count == errors) gen_set_choice(reader, type, choice);
 }
 
 void gen_read_type_converters(gen_reader_t *reader, const gen_node_t *section) {
@@ -334,15 +367,16 @@ void gen_read_default_converters(gen_reader_t *reader, const gen_node_t *section
     }
 }
 
-static gen_converter_t *declare_converter(gen_reader_t *reader, const gen_node_t *name, const char *type,
-                                          const gen_node_t *options) {
+gen_converter_t *gen_declare_converter(gen_reader_t *reader, const gen_node_t *name, const char *type,
+                                       const gen_node_t *options) {
     static const char *const stored_types[] = {NULL, "S", "N", "B", "BOOL", "M", "L", "SS", "NS", "BS"};
     gen_run_t *run = reader->run;
     if (!gen_read_identifier(run, name)) return NULL;
     gen_converter_t *converter = GEN_NEW(run, gen_converter_t, 1);
     int stored = gen_read_word(run, gen_get(options, "stored_as"), "S N B BOOL M L SS NS BS", -1);
     *converter = (gen_converter_t){name->text, type, stored_types[stored + 1], name->pos};
-    if (shipped_bit(name->text) || gen_map_add(run, &reader->converters, name->text, converter)) {
+    bool reserved = shipped_bit(name->text) && shipped_bit(name->text) < shipped_bit("epoch_millis");
+    if (reserved || gen_map_add(run, &reader->converters, name->text, converter)) {
         gen_report(run, GEN_BAD_CONVERTER, name->pos, "there is another converter named %s; rename this one",
                    name->text);
         return NULL;
@@ -366,47 +400,7 @@ void gen_read_converters(gen_reader_t *reader, const gen_node_t *section) {
         if (is_optional_name(name))
             gen_report(run, GEN_BAD_CONVERTER, type->pos,
                        "a converter covers the optional form of its type too; remove the ?");
-        gen_choice_t choice = {.own = declare_converter(reader, pair.key, name, pair.value)};
+        gen_choice_t choice = {.own = gen_declare_converter(reader, pair.key, name, pair.value)};
         if (choice.own && !is_optional_name(name)) convert(reader, name, type->pos, choice, NULL);
     }
-}
-
-/* Words and then stars, as in `struct in_addr` or `char *`: nothing that could change the generated code
- * around it. */
-static bool is_c_type(const char *text) {
-    size_t len = 0;
-    while (gen_is_identifier_char(text[len]) || text[len] == ' ') len++;
-    bool starts_with_word = gen_is_identifier_char(*text) && (*text < '0' || *text > '9');
-    return starts_with_word && len <= GEN_MAX_IDENTIFIER && !text[len + strspn(text + len, "* ")];
-}
-
-static void read_custom_type(gen_reader_t *reader, gen_pair_t pair) {
-    gen_run_t *run = reader->run;
-    gen_declared_t *declared = gen_declare_name(reader, pair.key, "type");
-    if (!declared) return;
-    gen_check_keys(run, pair.value, pair.key->pos, "c_type converter stored_as key_converter");
-    const gen_node_t *c_type = gen_get(pair.value, "c_type");
-    if (!c_type)
-        gen_report(run, GEN_MISSING_KEY, pair.key->pos,
-                   "%s names no C type; write { c_type: money_t, converter: money_converter }",
-                   pair.key->text);
-    else if (!is_c_type(c_type->text))
-        gen_report(run, GEN_BAD_VALUE, c_type->pos,
-                   "\"%s\" is no plain C type name; name one, such as money_t or struct in_addr",
-                   c_type->text);
-    declared->custom = GEN_NEW(run, gen_custom_t, 1);
-    *declared->custom = (gen_custom_t){
-        .name = pair.key->text,
-        .c_type = c_type ? c_type->text : "",
-        .converter = declare_converter(reader, gen_get(pair.value, "converter"), pair.key->text, pair.value),
-        .key_converter = gen_read_identifier(run, gen_get(pair.value, "key_converter")),
-        .pos = pair.key->pos,
-    };
-    if (declared->custom->converter)
-        set_choice(reader, pair.key->text, (gen_choice_t){.own = declared->custom->converter});
-}
-
-void gen_read_custom_types(gen_reader_t *reader, const gen_node_t *section) {
-    if (!gen_expect_mapping(reader->run, section, "a mapping from names to C types")) return;
-    for (size_t i = 0; i < section->count; i++) read_custom_type(reader, section->items[i]);
 }

@@ -50,6 +50,9 @@ void gen_keep_table(gen_builder_t *builder, const char *c_name, const char *suff
 /* `attribute` as it starts a JSON member: quoted, and followed by a colon. */
 dyna_str_t gen_json_member(gen_run_t *run, const char *attribute);
 
+/* Sets the member `spelling` of a table. */
+void gen_set_spelling(gen_initializer_t *init, dyna_spelling_t *built, dyna_spelling_t spelling);
+
 /* Copies `texts`, and adds each to `array`. */
 const dyna_str_t *gen_build_strings(gen_initializer_t *array, const char *const *texts, size_t count);
 

@@ -34,12 +34,14 @@ static void build_part(gen_builder_t *builder, const gen_key_t *key, size_t posi
     GEN_SET(init, built, literal, terminated(builder->run, compiled->literal));
     if (gen_passes_through(builder, field->type)) {
         built->converter = &gen_key_pass_through;
+        if (field->type->custom) built->width = compiled->width;
         return;
     }
     GEN_SET(init, built, format, compiled->format);
     GEN_SET(init, built, width, compiled->width);
     GEN_SET(init, built, digits, compiled->digits);
     GEN_SET(init, built, fraction, compiled->fraction);
+    gen_set_spelling(init, &built->spelling, compiled->spelling);
     if (field->type->key_converter) gen_note(init, "converter", "&%s", field->type->key_converter);
 }
 
@@ -75,6 +77,33 @@ static const char *key_addresses(gen_run_t *run, gen_key_t *const *keys, size_t 
     return gen_braced(&array);
 }
 
+static void build_when(gen_builder_t *builder, const gen_index_t *index, dyna_index_def_t *built,
+                       gen_initializer_t *init) {
+    const gen_record_t *record = index->entity->record;
+    dyna_index_filter_t *filters = GEN_NEW(builder->run, dyna_index_filter_t, index->when_count);
+    gen_initializer_t array = {.run = builder->run};
+    for (size_t i = 0; i < index->when_count; i++) {
+        const gen_filter_t *filter = &index->when[i];
+        gen_initializer_t element = {.run = builder->run};
+        gen_initializer_t values = {.run = builder->run};
+        GEN_SET_AS(&element, &filters[i], field,
+                   &gen_built_record(builder, record)->fields[filter->field->position], "&%s_fields[%zu]",
+                   record->c_name, filter->field->position);
+        GEN_SET_AS(&element, &filters[i], values,
+                   gen_build_strings(&values, filter->values, filter->value_count), "(const dyna_str_t[])%s",
+                   gen_braced(&values));
+        GEN_SET(&element, &filters[i], value_count, (uint32_t)filter->value_count);
+        gen_note_element(&array, "%s", gen_braced(&element));
+    }
+    GEN_SET_AS(init, built, when, filters, "(const dyna_index_filter_t[])%s", gen_braced(&array));
+    GEN_SET(init, built, when_count, (uint32_t)index->when_count);
+    size_t at = 0;
+    while (gen_key_at(index, at) != index->marker) at++;
+    GEN_SET_AS(init, built, marker,
+               at < index->partition_count ? built->partition[at] : built->sort[at - index->partition_count],
+               "&%s_def", index->marker->c_name);
+}
+
 /* Returns its initializer. The table's own keys must be built first, as a local index shares one. */
 static const char *build_index(gen_builder_t *builder, const gen_index_t *index, dyna_index_def_t *built) {
     gen_entity_tables_t *owner = gen_built_entity(builder, index->entity);
@@ -93,6 +122,7 @@ static const char *build_index(gen_builder_t *builder, const gen_index_t *index,
     GEN_SET(&init, built, sort_count, (uint32_t)index->sort_count);
     GEN_SET(&init, built, local, index->local);
     GEN_SET(&init, built, sparse, index->sparse);
+    if (index->when_count) build_when(builder, index, built, &init);
     GEN_SET(&init, built, projection, index->projection);
     if (index->projection == DYNA_PROJECT_INCLUDE) {
         gen_initializer_t included = {.run = builder->run};
@@ -145,6 +175,7 @@ static void build_entity(gen_builder_t *builder, const gen_entity_t *entity) {
         GEN_SET_AS(&init, built, version, &record->fields[entity->version->position], "&%s_fields[%zu]",
                    c_name, entity->version->position);
     GEN_SET(&init, built, version_may_be_missing, entity->version_may_be_missing);
+    GEN_SET(&init, built, shares_keys, entity->shares_keys);
     if (entity->ttl)
         GEN_SET_AS(&init, built, ttl, &record->fields[entity->ttl->position], "&%s_fields[%zu]", c_name,
                    entity->ttl->position);

@@ -35,6 +35,7 @@ gen_layout_t gen_value_layout(const gen_builder_t *builder, const gen_type_t *ty
     case DYNA_TYPE_FLOAT: return number_layout(type);
     case DYNA_TYPE_DECIMAL: return GEN_LAYOUT_OF(dyna_decimal_t);
     case DYNA_TYPE_UUID: return GEN_LAYOUT_OF(dyna_uuid_t);
+    case DYNA_TYPE_ULID: return GEN_LAYOUT_OF(dyna_ulid_t);
     case DYNA_TYPE_TIMESTAMP: return GEN_LAYOUT_OF(dyna_timestamp_t);
     case DYNA_TYPE_DATE: return GEN_LAYOUT_OF(dyna_date_t);
     case DYNA_TYPE_TIME: return GEN_LAYOUT_OF(dyna_time_t);

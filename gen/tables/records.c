@@ -33,7 +33,7 @@ static void build_enum(gen_builder_t *builder, const gen_enum_t *enumeration, dy
 static char plain_tag(const gen_type_t *type) {
     bool untyped = type->kind == DYNA_TYPE_VALUE || type->kind == DYNA_TYPE_JSON;
     bool plain = !untyped && !type->converter && !type->boxed && !type->empty_string_is_missing &&
-                 type->stored_as && gen_is_one_of(type->stored_as, "S N B");
+                 type->form != DYNA_FORM_TEXT && type->stored_as && gen_is_one_of(type->stored_as, "S N B");
     return (char)(plain ? type->stored_as[0] : 0);
 }
 
@@ -54,6 +54,25 @@ static void set_element(gen_builder_t *builder, const gen_type_t *type, dyna_typ
     GEN_SET_AS(init, built, entry_size, gen_struct_size(entry), "sizeof(%s_entry_t)", type->c_name);
 }
 
+void gen_set_spelling(gen_initializer_t *init, dyna_spelling_t *built, dyna_spelling_t spelling) {
+    if (!spelling.separator) return;
+    *built = spelling;
+    gen_note(init, "spelling", "{'%c', %d, %d, %d}", spelling.separator, spelling.digits, spelling.step,
+             spelling.zone);
+}
+
+/* A converter that stands in at run time asks for no context, so only generated code has one. */
+static void note_converter(const gen_type_t *type, gen_initializer_t *init) {
+    const gen_field_t *field = type->converted_field;
+    gen_note(init, "converter", "&%s", type->converter->c_name);
+    if (!field) return;
+    gen_initializer_t context = {.run = init->run};
+    gen_note_text(&context, "entity", field->owner->name);
+    gen_note_text(&context, "field", field->name);
+    gen_note_text(&context, "attribute", field->attribute);
+    gen_note(init, "context", "&(const dyna_converter_context_t)%s", gen_braced(&context));
+}
+
 static void build_type(gen_builder_t *builder, const gen_type_t *type, gen_initializer_t *init) {
     dyna_type_t *built = &builder->tables->types[type->id];
     GEN_SET_AS(init, built, size, gen_value_layout(builder, type).size, "sizeof(%s)", type->c_type);
@@ -67,6 +86,7 @@ static void build_type(gen_builder_t *builder, const gen_type_t *type, gen_initi
     }
     GEN_SET(init, built, kind, type->kind);
     GEN_SET(init, built, form, type->form);
+    gen_set_spelling(init, &built->spelling, type->spelling);
     GEN_SET(init, built, boxed, type->boxed);
     GEN_SET(init, built, plain_tag, plain_tag(type));
     if (type->enumeration)
@@ -76,7 +96,7 @@ static void build_type(gen_builder_t *builder, const gen_type_t *type, gen_initi
     if (type->record)
         GEN_SET_AS(init, built, record, gen_built_record(builder, type->record)->record, "&%s_record",
                    type->record->c_name);
-    if (type->converter) gen_note(init, "converter", "&%s", type->converter->c_name);
+    if (type->converter) note_converter(type, init);
     if (type->element) set_element(builder, type, built, init);
 }
 

@@ -25,6 +25,17 @@ struct dyna_converter {
     bool (*equal)(const void *a, const void *b);
 };
 
+/* The field that a converter is running for. All of it is constant, and lasts as long as the program. */
+struct dyna_conversion {
+    const char *entity;    /* the entity, or the document, that declares the field */
+    const char *field;     /* as the schema spells it */
+    const char *attribute; /* its present stored name, also while a former name is read */
+};
+
+/* Inside one of a converter's functions: what this thread is converting. It is the same for an item, a key,
+ * the operand of a condition or action, and each element of a list or map. Elsewhere NULL. */
+DYNA_API const dyna_converter_context_t *dyna_converter_context(void);
+
 /* The built-in conversion of `object`, a value of the C type behind `type`, for a converter to build on.
  * Results lie in `arena`. A value that is left out of an item, such as an empty set, is stored as unset. */
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_convert_write(const dyna_type_t *type, const void *object,
@@ -34,10 +45,10 @@ DYNA_API DYNA_MUST_USE dyna_code_t dyna_convert_read(const dyna_type_t *type, co
 
 /* Types for those two. Strings, numbers, bools and bytes need none: see dyna_value_str, dyna_value_as_str
  * and their kin. */
-DYNA_API extern const dyna_type_t dyna_as_uuid, dyna_as_date, dyna_as_time, dyna_as_duration;
+DYNA_API extern const dyna_type_t dyna_as_uuid, dyna_as_ulid, dyna_as_date, dyna_as_time, dyna_as_duration;
 /* Of a dyna_timestamp_t. */
-DYNA_API extern const dyna_type_t dyna_as_timestamp, dyna_as_epoch_seconds, dyna_as_sdk_timestamp,
-    dyna_as_offset_timestamp;
+DYNA_API extern const dyna_type_t dyna_as_timestamp, dyna_as_epoch_seconds, dyna_as_epoch_millis,
+    dyna_as_sdk_timestamp, dyna_as_offset_timestamp;
 /* Of a bool. */
 DYNA_API extern const dyna_type_t dyna_as_bool_number;
 /* Of a struct { T *items; size_t count; }, with dyna_str_t, int64_t, dyna_decimal_t or dyna_bytes_t. */

@@ -7,6 +7,7 @@
 
 #include <dynaloop/decimal.h>
 #include <dynaloop/model.h>
+#include <dynaloop/ulid.h>
 #include <dynaloop/uuid.h>
 
 DYNA_BEGIN_DECLS

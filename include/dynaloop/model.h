@@ -9,8 +9,9 @@ DYNA_BEGIN_DECLS
 typedef struct dyna_type dyna_type_t;
 typedef struct dyna_record dyna_record_t;
 typedef struct dyna_entity dyna_entity_t;
-typedef struct dyna_converter dyna_converter_t; /* converter.h */
-typedef struct dyna_key_def dyna_key_def_t;     /* internal/key.h */
+typedef struct dyna_converter dyna_converter_t;          /* converter.h */
+typedef struct dyna_conversion dyna_converter_context_t; /* converter.h */
+typedef struct dyna_key_def dyna_key_def_t;              /* internal/key.h */
 
 /* What a struct carries beside its fields: unknown attributes, the stored text of a lenient enum, and
  * whether it was read through a projection. Every generated struct ends in `const dyna_extras_t *extras`. */

@@ -8,7 +8,8 @@ DYNA_BEGIN_DECLS
 /* Holds the text of a UUID, and its NUL. */
 enum { DYNA_UUID_TEXT_SIZE = 37 };
 
-/* The bytes in the order of the text, as in libuuid's uuid_t. Zeroed is the nil UUID, which is a value. */
+/* The bytes in the order of the text, as in libuuid's uuid_t. Zeroed is the nil UUID, which a write refuses
+ * in a required field unless it was read from there. */
 typedef struct {
     DYNA_GUARDED(uint8_t bytes[16], 16);
 } dyna_uuid_t;

@@ -142,7 +142,12 @@ TEST(any_update_that_is_accepted_leaves_what_a_put_would) {
         }
         dyna_item_t put;
         REQUIRE_OK(dyna_record_to_item(&lg_task_record, result->item, arena, &put));
-        REQUIRE(dyna_item_equal(&put, test_stored(&rig, "TASK#x", "TASK")));
+        /* Without an owner the item is not in that index, but it may have the sort key, which is up to date.
+         */
+        const dyna_item_t *stored = test_stored(&rig, "TASK#x", "TASK");
+        if (!result->item->owner.ptr && dyna_item_get(stored, "byownersk"))
+            REQUIRE_OK(dyna_item_set(&put, arena, "byownersk", *dyna_item_get(stored, "Due")));
+        REQUIRE(dyna_item_equal(&put, stored));
         applied++;
     }
     REQUIRE(applied > 10 && refused > 10);

@@ -138,3 +138,17 @@ TEST(running_out_of_memory_leaves_no_file) {
     test_fail_each_allocation(write_things, messages);
     REQUIRE(fclose(messages) == 0);
 }
+
+TEST(a_planned_change_is_acknowledged_by_its_rule_and_place) {
+    start_with(FIELDS "      A: string?\n      B: string?\n");
+    test_write_file("old.yaml", dyna_s(FIELDS "      A: string\n      B: string\n"));
+#define CHECK(...)                                                                                           \
+    RUN("things.yaml", "--check-against=old.yaml", "--acknowledge=became-optional:Thing.A", __VA_ARGS__)
+    REQUIRE(CHECK("--acknowledge=default-changed:Thing.B") == 1);
+    REQUIRE_CONTAINS(complained, "(if planned: --acknowledge became-optional:Thing.B)");
+    REQUIRE_CONTAINS(complained, "no change matches --acknowledge default-changed:Thing.B");
+    REQUIRE(!strstr(complained.ptr, "Thing.A"));
+    REQUIRE(CHECK("--acknowledge=became-optional:Thing.B") == 0 && !complained.len);
+    REQUIRE(CHECK("--acknowledge=became-optional") == 2);
+    REQUIRE(RUN("things.yaml", "--acknowledge=became-optional:Thing.A") == 2);
+}

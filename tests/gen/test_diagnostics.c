@@ -12,6 +12,11 @@
 #define MONEY "types: { Money: { c_type: long, converter: cents, stored_as: N } }\n"
 #define SECOND "Second: { discriminator: TWO, partition_key: X"
 
+#define PAIR(first, mark, second)                                                                            \
+    COLOR TABLE "entities:\n  A: { discriminator: A, partition_key: \"" first "\", " PAIR_FIELDS "  " mark   \
+                "B: { discriminator: B, partition_key: \"" second "\", " PAIR_FIELDS
+#define PAIR_FIELDS "fields: { S: string, T: string, N: int32, U: uuid, C: Color, At: timestamp } }\n"
+
 static const finding_case_t cases[] = {
     /* The file. */
     {"^", "missing-key", "empty"},
@@ -285,6 +290,48 @@ static const finding_case_t cases[] = {
            "A: string, B: { type: string, computed: make_b, sources: A }"),
      "raw-through-computed", "make_b"},
 
+    /* The forms of other clients. */
+    {FIELDS "      A: { type: timestamp, converter: ^yyyy-MM-dd }\n", "bad-converter", "no pattern"},
+    {FIELDS "      A: { type: timestamp, converter: [go_timestamp, ^java_timestamp] }\n", "bad-converter",
+     "second"},
+    {FIELDS "      A: { type: date, converter: ^go_timestamp }\n", "bad-converter", "converts a timestamp"},
+    {FIELDS "      A: { type: int64, converter: number_as_text, ttl: ^true }\n", "bad-ttl", "seconds"},
+    {FIELDS "      A: { type: string, null_for_absent: ^true }\n", "bad-null-for-absent", "optional"},
+    {INDEX("ByA: { partition_key: { field: A }, sparse: true }",
+           "A: { type: \"string?\", null_for_absent: ^true }"),
+     "bad-null-for-absent", "refuses NULL"},
+    {SORT("\"^{At:go_timestamp}\"", "At: timestamp"), "unsorted-timestamp", "trailing zeros"},
+    {KEY("\"^{At:python_naive_timestamp}.X\"", "At: timestamp"), "adjacent-inputs", "fraction"},
+    {"types: { T: { c_type: int, converter: c, key_sorts: ^true } }\n", "conflicting-options",
+     "key_converter"},
+    {"types: { T: { c_type: int, converter: c, key_converter: k, key_width: ^0 } }\n", "bad-value", "255"},
+    /* A schema of the first release may have taken the newer names. */
+    {"types: { ulid: { c_type: int, converter: epoch_millis } }\n" FIELDS "      A: ulid\n", NULL, NULL},
+
+    /* Indexes that hold only some items. */
+    {INDEX("ByA: { partition_key: X, when: { ^B: 1 } }", "A: int8"), "unknown-field", "B"},
+    {INDEX("ByA: { partition_key: X, when: { A: [1, ^300] } }", "A: int8"), "bad-when", "int8"},
+    {INDEX("ByA: { partition_key: X, when: { ^A: [] } }", "A: int8"), "bad-when", "no values"},
+    {INDEX("ByA: { partition_key: X, when: { ^A: 1 } }", "A: date"), "bad-when", "cannot be listed"},
+    {COLOR INDEX("ByA: { partition_key: X, when: { A: ^Blue } }", "A: Color"), "bad-when", "Color"},
+    {INDEX("^ByA: { partition_key: { field: A }, when: { A: 1 } }", "A: int8"), "bad-when", "template"},
+    {INDEX("ByA: { partition_key: \"{B}\", when: { A: 1 } }",
+           "A: int8, B: { type: string, key_only: ^true }"),
+     "bad-key-only", "B"},
+
+    /* Entities that can have one key, and some that only look so. */
+    {PAIR("X#{S}", "^", "X#{N}"), "overlapping-keys", "B and A"},
+    {PAIR("X#{S}", "^", "X#META"), "overlapping-keys", "batch put"},
+    {PAIR("{S}", "^", "X#{S}#{T}"), "overlapping-keys", "B and A"},
+    {"allow: raw-stored\n" PAIR("X#{S:raw}", "^", "X#{S}#Y"), "overlapping-keys", "B and A"},
+    {PAIR("X#{C}", "^", "X#Green"), "overlapping-keys", "B and A"},
+    {PAIR("X#{N:d2}", "^", "X#1{N}"), "overlapping-keys", "B and A"},
+    {PAIR("X#{S}", "", "X#{S}#Y"), NULL, NULL},
+    {PAIR("X#{C}", "", "X#Blue"), NULL, NULL},
+    {PAIR("X#{N:d2}", "", "X#{N:d3}"), NULL, NULL},
+    {PAIR("X#{U}", "", "X#META"), NULL, NULL},
+    {PAIR("{At}", "", "META"), NULL, NULL},
+
     /* Silencing holds for the mapping it stands in, and no further. */
     {"allow: [unsorted-number]\n" SORT("\"{N}\"", "N: int32"), NULL, NULL},
     {SORT("\"{N}\"", "N: int32") "    allow: unsorted-number\n", NULL, NULL},
@@ -301,7 +348,9 @@ TEST(every_rule_has_a_case_and_is_documented) {
     dyna_str_t manual = test_read_file(test_source_path("docs/diagnostics.md"));
     for (gen_rule_t rule = 0; rule < GEN_RULE_COUNT; rule++) {
         bool tested = rule == GEN_STORED_FORM_CHANGED || rule == GEN_STALE_INDEX ||
-                      rule == GEN_MANY_INDEXES || rule == GEN_RENAMED_ATTRIBUTE;
+                      rule == GEN_MANY_INDEXES || rule == GEN_RENAMED_ATTRIBUTE ||
+                      rule == GEN_DEFAULT_CHANGED || rule == GEN_LENIENT_DROPPED ||
+                      rule == GEN_BECAME_OPTIONAL || rule == GEN_UNUSED_ACKNOWLEDGEMENT;
         for (size_t i = 0; i < DYNA_COUNT(cases); i++)
             tested |= cases[i].rule && strcmp(cases[i].rule, gen_rule_name(rule)) == 0;
         REQUIRE_MSG(tested, "no case for %s", gen_rule_name(rule));

@@ -113,10 +113,11 @@ TEST(adopted_items_have_only_what_the_schema_names) {
 
 TEST(text_from_the_schema_stays_text) {
     require_stored(
-        &lang_union_record, &(lang_union_t){.x = LANG_ODD_A_B},
-        "{\"pk\":{\"S\":\"*/\\\"{\\\\00000000-0000-0000-0000-000000000000?\?/\"},\"sk\":{\"S\":\"/*\"},"
+        &lang_union_record,
+        &(lang_union_t){.id = dyna_uuid_from_bytes((const uint8_t[16]){1}), .x = LANG_ODD_A_B},
+        "{\"pk\":{\"S\":\"*/\\\"{\\\\01000000-0000-0000-0000-000000000000?\?/\"},\"sk\":{\"S\":\"/*\"},"
         "\"_type\":{\"S\":\"\\\"); #error no\\n${name} %s ?\?/\"},"
-        "\"i\\\"d\\\\\\t\\u00e9*/\":{\"S\":\"00000000-0000-0000-0000-000000000000\"},"
+        "\"i\\\"d\\\\\\t\\u00e9*/\":{\"S\":\"01000000-0000-0000-0000-000000000000\"},"
         "\"*/ x\":{\"S\":\"a\\\"b\\\\\"}}");
 }
 

@@ -11,7 +11,9 @@ typedef enum {
     DYNA_KEY_RAW,      /* a string that may hold delimiters */
     DYNA_KEY_DIGITS,   /* d<digits> */
     DYNA_KEY_SIGNED,   /* n<digits>.<fraction> */
-    DYNA_KEY_TIME      /* a timestamp, cut to `width` */
+    DYNA_KEY_TIME,     /* a timestamp, cut to `width` */
+    DYNA_KEY_SPELLED,  /* a timestamp in `spelling` */
+    DYNA_KEY_EPOCH /* a timestamp as a count since 1970: of seconds, or if `fraction` is 3 of milliseconds */
 } dyna_key_format_t;
 
 /* A placeholder, and the literal after it. */
@@ -20,6 +22,7 @@ typedef struct {
     dyna_key_format_t format;
     uint8_t width; /* of its text; 0 if that varies */
     uint8_t digits, fraction;
+    dyna_spelling_t spelling;
     dyna_str_t literal;
     uint32_t offset;     /* of its value in the struct of this key's inputs, such as order_pk_t */
     uint32_t key_offset; /* in a key of the table: of its value in the entity's key, such as order_key_t */

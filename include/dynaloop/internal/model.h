@@ -2,6 +2,7 @@
  * immutable, so any thread may read it. */
 #pragma once
 
+#include <dynaloop/internal/spelling.h>
 #include <dynaloop/model.h>
 
 DYNA_BEGIN_DECLS
@@ -23,6 +24,7 @@ typedef enum {
     DYNA_TYPE_FLOAT,      /* float or double, by size */
     DYNA_TYPE_DECIMAL,    /* dyna_decimal_t */
     DYNA_TYPE_UUID,       /* dyna_uuid_t */
+    DYNA_TYPE_ULID,       /* dyna_ulid_t */
     DYNA_TYPE_TIMESTAMP,  /* dyna_timestamp_t */
     DYNA_TYPE_DATE,       /* dyna_date_t */
     DYNA_TYPE_TIME,       /* dyna_time_t */
@@ -46,7 +48,10 @@ typedef enum {
     DYNA_FORM_SDK_TIMESTAMP,    /* timestamp with three fraction digits */
     DYNA_FORM_OFFSET_TIMESTAMP, /* timestamp with its offset */
     DYNA_FORM_NUMBER,           /* bool or enum as N */
-    DYNA_FORM_SET               /* list as SS, NS or BS */
+    DYNA_FORM_SET,              /* list as SS, NS or BS */
+    DYNA_FORM_EPOCH_MILLIS,     /* timestamp as N */
+    DYNA_FORM_SPELLED,          /* timestamp in the type's `spelling` */
+    DYNA_FORM_TEXT              /* number as S */
 } dyna_form_t;
 
 typedef enum {
@@ -100,10 +105,13 @@ struct dyna_type {
     bool optional, boxed;
     bool empty_string_is_missing;
     char plain_tag;             /* 'S', 'N' or 'B' if a read takes that text straight into the slot; else 0 */
+    dyna_spelling_t spelling;   /* of DYNA_FORM_SPELLED */
     const dyna_type_t *element; /* list, set, map */
     const dyna_enum_t *enumeration;    /* enum, flags */
     const dyna_record_t *record;       /* record */
     const dyna_converter_t *converter; /* the user's own, on any kind; it replaces `form` */
+    /* For that converter: the field that has this type, and no other. */
+    const dyna_converter_context_t *context;
 };
 
 enum {
@@ -114,7 +122,8 @@ enum {
     DYNA_FIELD_WRITE_ONLY = 1 << 4, /* a computed field that is stored, and never read */
     DYNA_FIELD_TABLE_INPUT = 1 << 5,
     DYNA_FIELD_INDEX_INPUT = 1 << 6,
-    DYNA_FIELD_ZERO_IF_MISSING = 1 << 7 /* a version that items may lack */
+    DYNA_FIELD_ZERO_IF_MISSING = 1 << 7, /* a version that items may lack */
+    DYNA_FIELD_NULL_FOR_ABSENT = 1 << 8  /* an absent value is stored as NULL */
 };
 
 typedef struct {
@@ -151,6 +160,14 @@ struct dyna_record {
     const int *model_version; /* &DYNA_MODEL_SYMBOL */
 };
 
+/* One field of an index's `when`, and the values that let an item in: strings, the names of an enum's
+ * members, integers in decimal, or 1 and 0 for a bool. */
+typedef struct {
+    const dyna_field_t *field;
+    const dyna_str_t *values;
+    uint32_t value_count;
+} dyna_index_filter_t;
+
 /* The keys of a table or of one index. Only a global index has more than one attribute in either key. */
 typedef struct {
     const char *name; /* NULL for the table */
@@ -160,6 +177,11 @@ typedef struct {
     dyna_projection_t projection;
     const dyna_str_t *included; /* the attributes of DYNA_PROJECT_INCLUDE */
     uint32_t included_count;
+    const dyna_index_filter_t *when; /* an item is in the index only if all of them hold */
+    uint32_t when_count;
+    /* With `when`: the key attribute that only the items in the index have. The others mean nothing without
+     * it. */
+    const dyna_key_def_t *marker;
 } dyna_index_def_t;
 
 struct dyna_entity {
@@ -173,6 +195,8 @@ struct dyna_entity {
     uint32_t index_count;
     const dyna_field_t *version, *ttl; /* or NULL */
     bool version_may_be_missing;
+    bool shares_keys; /* another entity of the table can have the same key, so a put checks the discriminator
+                       */
 };
 
 /* A tagged union of entities, for mixed reads: struct { enum kind; union { ... } as; }, where the kind of

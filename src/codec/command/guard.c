@@ -146,7 +146,8 @@ dyna_guard_failure_t dyna_guards_explain(const dyna_guards_t *guards, dyna_node_
     if (version_needs_free_key(guards)) return CONFLICT;
     if (guards->checks_version && dyna_stored_version(guards->entity, stored) != guards->version)
         return CONFLICT;
-    if (guards->has_condition || guards->checks_layout || guards->checks_sum) return explain_terms(guards);
+    if (guards->has_condition || guards->checks_layout || guards->checks_sum || guards->checks_null)
+        return explain_terms(guards);
     /* A later read found an item that passes, so it has changed since the write. */
     return guards->checks_version ? CONFLICT : explain_absent(guards);
 }

@@ -6,6 +6,11 @@
  *   ADD #a :v             becomes  SET #a = :v
  *   DELETE #a :v          becomes  SET #a = :null, and :v moves to a term that always holds
  *   #a <> :null           becomes  #a = :null
+ *
+ * An index key #k that is copied from an optional attribute #a is rewritten too, if that holds no text:
+ *
+ *   SET #k = if_not_exists(#a, :empty)  becomes  REMOVE #k
+ *   #a > :empty                         becomes  NOT #a > :empty
  */
 #include "codec/command/null_resend.h"
 
@@ -96,13 +101,30 @@ static void rewrite_assignment(rewrite_t *rewrite, dyna_str_t *text) {
     }
 }
 
+static bool holds_text(const rewrite_t *rewrite, dyna_str_t path) {
+    return dyna_node_str(dyna_node_get(value_at(rewrite, path), "S")).len;
+}
+
+/* If the next action of SET copies an index key from an attribute without text: takes it, and starts or
+ * continues the REMOVE clause with that key. */
+static bool drop_copy(rewrite_t *rewrite, dyna_str_t *text) {
+    dyna_str_t rest = *text, key = take_until(&rest, " ");
+    if (!take(&rest, " = if_not_exists(")) return false;
+    dyna_str_t source = take_until(&rest, ",");
+    if (!take(&rest, ", " DYNA_EMPTY_VALUE ")") || holds_text(rewrite, source)) return false;
+    dyna_buf_cstr(&rewrite->others, rewrite->others.len ? ", " : " REMOVE ");
+    dyna_buf_str(&rewrite->others, key);
+    *text = rest;
+    return true;
+}
+
 static void begin_assignment(rewrite_t *rewrite) {
     if (rewrite->set.len) DYNA_BUF_LITERAL(&rewrite->set, ", ");
 }
 
 /* Copies a clause other than SET, if it comes next. */
 static void rewrite_clause(rewrite_t *rewrite, dyna_str_t *text, const char *word) {
-    bool removes = word[0] == 'R', deletes = word[0] == 'D', begun = false;
+    bool removes = word[0] == 'R', deletes = word[0] == 'D', begun = removes && rewrite->others.len;
     take(text, " ");
     if (!take(text, word)) return;
     do {
@@ -127,6 +149,7 @@ static void rewrite_clause(rewrite_t *rewrite, dyna_str_t *text, const char *wor
 
 static void write_expressions(dyna_buf_t *out, rewrite_t *rewrite, dyna_str_t update) {
     if (take(&update, "SET ")) do {
+            if (drop_copy(rewrite, &update)) continue;
             begin_assignment(rewrite);
             rewrite_assignment(rewrite, &update);
         } while (take(&update, ", "));
@@ -139,6 +162,8 @@ static void write_expressions(dyna_buf_t *out, rewrite_t *rewrite, dyna_str_t up
                     rewrite->set.len ? "SET " : "", dyna_buf_view(&rewrite->set).ptr, others.ptr);
     for (dyna_str_t rest = rewrite->condition; rest.len;) {
         dyna_str_t word = take_until(&rest, " ");
+        dyna_str_t after = rest;
+        if (take(&after, " > " DYNA_EMPTY_VALUE) && !holds_text(rewrite, word)) DYNA_BUF_LITERAL(out, "NOT ");
         dyna_buf_str(out, word);
         if (failed_guard(rewrite, word, rest) && take(&rest, " <>")) DYNA_BUF_LITERAL(out, " =");
         if (take(&rest, " ")) dyna_buf_char(out, ' ');
@@ -194,11 +219,13 @@ dyna_code_t dyna_update_prepare_resend(dyna_buf_t *body, dyna_write_plan_t *plan
     const dyna_guards_t *guards = &plan->guards;
     *again = false;
     if (!guards->checks_null || guards->must_not_exist || plan->resends == MAX_RESENDS) return DYNA_OK;
-    if (stored.at ? dyna_guards_explain(guards, stored).code != DYNA_E_CONDITION_FAILED : !plan->resends)
+    bool creates = guards->refuses_expired; /* a new item has no attribute to copy */
+    if (stored.at ? dyna_guards_explain(guards, stored).code != DYNA_E_CONDITION_FAILED
+                  : !plan->resends && !creates)
         return DYNA_OK;
     DYNA_TRY(rewrite_for(body, plan, step, stored, arena, again));
     /* A rival may have replaced the NULL between the write and the get. */
-    *again |= read_later && !plan->resends && !guards->has_condition;
+    *again |= stored.at && read_later && !plan->resends && !guards->has_condition;
     plan->resends += *again;
     return DYNA_OK;
 }

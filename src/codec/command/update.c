@@ -122,14 +122,17 @@ static void guard_missing_values(dyna_update_t *update, dyna_resolved_path_t *pa
     last->name = own;
 }
 
+void dyna_update_guard_missing(dyna_update_t *update, const dyna_field_t *field) {
+    dyna_resolved_path_t path;
+    path_to(&path, field->attribute);
+    path.steps[0].field = field;
+    guard_missing_values(update, &path);
+}
+
 /* Without an expected version, an update counts on from the stored one. */
 static void guard_missing_version(dyna_update_t *update) {
     const dyna_field_t *version = update->entity->version;
-    if (!version || update->plan->guards.checks_version) return;
-    dyna_resolved_path_t path;
-    path_to(&path, version->attribute);
-    path.steps[0].field = version;
-    guard_missing_values(update, &path);
+    if (version && !update->plan->guards.checks_version) dyna_update_guard_missing(update, version);
 }
 
 /* ---- The caller's actions ---- */
@@ -161,7 +164,11 @@ static bool start(dyna_update_t *update, action_t *action, dyna_update_clause_t 
     if (!removes && !sets && op != DYNA_DO_SET_TEXT) guard_missing_values(update, path);
     /* Removing an element moves the next one up, and setting one past the end appends. */
     if (is_list_element(action)) update->plan->repeatable = false;
-    if (begin(update, verb, path)) return true;
+    bool stores_null = removes && action->field && action->field->flags & DYNA_FIELD_NULL_FOR_ABSENT;
+    if (begin(update, stores_null ? DYNA_CLAUSE_SET : verb, path)) {
+        if (stores_null) dyna_expr_json(update->expr, "{\"NULL\":true}");
+        return true;
+    }
     DYNA_UPDATE_REFUSE(update, "two actions overlap at %s; an update changes each place once",
                        dyna_resolved_path_label(path));
     return false;
@@ -171,8 +178,8 @@ static void write_operand(dyna_update_t *update, const action_t *action) {
     dyna_expr_json(update->expr, action->json.ptr);
 }
 
-/* The value that a read gives without the attribute, in the arena; NULL after a failure. */
-static const void *default_of(dyna_update_t *update, const dyna_field_t *field) {
+const void *dyna_update_default_of(dyna_update_t *update, const dyna_field_t *field) {
+    if (!field->initial) return NULL;
     void *value = dyna_arena_alloc(update->arena, 1, field->type->size);
     dyna_code_t code = value ? dyna_field_initial(field, update->arena, value) : DYNA_E_NO_MEMORY;
     return dyna_expr_ok(update->expr, code) ? value : NULL;
@@ -184,7 +191,7 @@ static bool resets_index_input(dyna_update_t *update, action_t *action) {
     if (!field || action->path.count > 1 || !(field->flags & DYNA_FIELD_INDEX_INPUT) || !field->initial)
         return false;
     if (field->type->optional) return false; /* as after a put without it */
-    const void *value = default_of(update, field);
+    const void *value = dyna_update_default_of(update, field);
     if (dyna_typed_is_absent(field->type, field->flags, value)) return false;
     const dyna_term_t set = {.op = DYNA_DO_SET};
     action_t reset = {
@@ -271,8 +278,8 @@ static void guard_sum(dyna_update_t *update, action_t *action) {
     dyna_expr_t *expr = update->expr;
     bool needs_value = false;
     bool falls = type->kind == DYNA_TYPE_INT && dyna_load_int(action->value, type->size) < 0;
-    dyna_value_t bound = bound_for(type, action->value,
-                                   field && field->initial ? default_of(update, field) : NULL, &needs_value);
+    dyna_value_t bound =
+        bound_for(type, action->value, field ? dyna_update_default_of(update, field) : NULL, &needs_value);
     update->plan->guards.checks_sum = true;
     update->plan->guards.sum_needs_item |= needs_value;
 

@@ -59,6 +59,13 @@ bool dyna_update_begin(dyna_update_t *update, dyna_update_clause_t verb, dyna_st
 /* The same for a default. It writes `attribute = if_not_exists(attribute, `, and the caller the rest. */
 bool dyna_update_begin_default(dyna_update_t *update, dyna_str_t attribute);
 
+/* What a read gives for a field without its attribute, in the arena. NULL if it has no default, or after a
+ * failure. */
+const void *dyna_update_default_of(dyna_update_t *update, const dyna_field_t *field);
+
+/* For an action that uses if_not_exists on a top-level field: adds the guards of null_resend.h. */
+void dyna_update_guard_missing(dyna_update_t *update, const dyna_field_t *field);
+
 /* Refuses an action that would break a key or the version, and notes a new index input. `field` is that of
  * the path's first step, or NULL. `value` is the typed value of a SET; `removes` says that it is none. */
 void dyna_update_check_action(dyna_update_t *update, const dyna_resolved_path_t *path,

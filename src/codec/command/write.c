@@ -126,7 +126,7 @@ static dyna_code_t plan_guards(const dyna_write_t *write, int64_t now_ms, dyna_w
     guards->checks_expiry = dyna_write_sees_expiry(write);
     guards->refuses_expired = write->upsert;
     DYNA_TRY(plan_version(write, plan));
-    if (updates || guards->acts_on_item || write->if_exists)
+    if (updates || guards->acts_on_item || write->if_exists || entity->shares_keys)
         guards->checks_entity = dyna_entity_has_own_discriminator(entity);
     return DYNA_OK;
 }

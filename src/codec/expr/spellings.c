@@ -6,6 +6,7 @@
 #include "core/ascii.h"
 #include "core/types/scalar.h"
 #include "core/types/time_text.h"
+#include "core/types/ulid.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -45,10 +46,21 @@ static void add_uuid(dyna_other_spellings_t *out, const dyna_uuid_t *id) {
     add(out, dyna_value_bytes(dyna_bytes(id->bytes, sizeof id->bytes)));
 }
 
+static void add_ulid(dyna_other_spellings_t *out, const dyna_ulid_t *id) {
+    size_t len = dyna_ulid_write(out->texts[0], id);
+    bool has_letters = false;
+    for (size_t i = 0; i < len; i++) {
+        has_letters |= dyna_ascii_capital(out->texts[0][i]);
+        out->texts[0][i] = dyna_ascii_lower(out->texts[0][i]);
+    }
+    if (has_letters) add(out, dyna_value_str(dyna_sn(out->texts[0], len)));
+}
+
 void dyna_other_spellings(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value) {
     out->count = 0;
     if (!type || type->converter) return;
     if (type->kind == DYNA_TYPE_UUID) add_uuid(out, value);
+    if (type->kind == DYNA_TYPE_ULID) add_ulid(out, value);
     if (type->kind == DYNA_TYPE_FLAGS && dyna_load_int(value, type->size) < 0)
         add(out, dyna_value_int(dyna_load_int(value, type->size)));
     if (type->kind == DYNA_TYPE_BOOL)

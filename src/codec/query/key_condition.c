@@ -106,14 +106,14 @@ static bool step(dyna_key_text_t *text, const dyna_key_part_t *part, bool up) {
 }
 
 static bool move_above(dyna_key_text_t *text, const clause_t *clause) {
-    if (last_part(clause)->width) return step(text, last_part(clause), true);
+    if (dyna_key_part_steps(last_part(clause))) return step(text, last_part(clause), true);
     if (gives_all(clause)) return dyna_key_text_after(text, DYNA_MAX_SORT_KEY);
     include_all(text, clause);
     return true;
 }
 
 static bool move_below(dyna_key_text_t *text, const clause_t *clause) {
-    if (!last_part(clause)->width) return dyna_key_text_before(text, DYNA_MAX_SORT_KEY);
+    if (!dyna_key_part_steps(last_part(clause))) return dyna_key_text_before(text, DYNA_MAX_SORT_KEY);
     if (!step(text, last_part(clause), false)) return false;
     include_all(text, clause);
     return true;
@@ -131,9 +131,10 @@ static dyna_code_t add_between(dyna_key_terms_t *terms, const dyna_key_def_t *ke
 static dyna_code_t add_two_ends(dyna_key_terms_t *terms, clause_t clause, dyna_arena_t *arena) {
     dyna_key_text_t lower;
     dyna_key_text_t upper;
-    DYNA_TRY(dyna_key_text_write(&lower, clause.key, clause.values, clause.count));
+    DYNA_TRY(dyna_key_bound_write(&lower, clause.key, clause.values, clause.count, false));
     clause.values[clause.count - 1] = clause.to;
-    DYNA_TRY(dyna_key_text_write(&upper, clause.key, clause.values, clause.count));
+    DYNA_TRY(dyna_key_bound_write(&upper, clause.key, clause.values, clause.count,
+                                  clause.op == DYNA_SORT_BETWEEN));
     if (clause.op == DYNA_SORT_BETWEEN)
         include_all(&upper, &clause);
     else if (gives_all(&clause))
@@ -147,7 +148,8 @@ static dyna_code_t add_one_end(dyna_key_terms_t *terms, const clause_t *clause, 
     dyna_key_text_t end;
     dyna_key_text_t shared;
     dyna_sort_op_t op = clause->op;
-    DYNA_TRY(dyna_key_text_write(&end, clause->key, clause->values, clause->count));
+    DYNA_TRY(dyna_key_bound_write(&end, clause->key, clause->values, clause->count,
+                                  op == DYNA_SORT_LE || op == DYNA_SORT_GT));
     DYNA_TRY(dyna_key_text_write(&shared, clause->key, clause->values, clause->count - 1));
     if (op == DYNA_SORT_LE || (op == DYNA_SORT_GT && !shared.len)) include_all(&end, clause);
     if (!shared.len) return text_operand(&add_term(terms, clause->key, term_op(op))->value, &end, arena);
@@ -206,14 +208,22 @@ dyna_code_t dyna_key_terms_sort(dyna_key_terms_t *terms, const dyna_index_def_t 
     return DYNA_OK;
 }
 
+static bool is_valid(const clause_t *clause) {
+    dyna_term_op_t op = term_op(clause->op);
+    dyna_key_text_t text;
+    if (dyna_key_is_plain(clause->key) || op == DYNA_TERM_EQ || op == DYNA_TERM_BEGINS_WITH)
+        return dyna_key_check(clause->key, clause->values, clause->count) == DYNA_OK;
+    return dyna_key_bound_write(&text, clause->key, clause->values, clause->count, false) == DYNA_OK;
+}
+
 bool dyna_sort_condition_is_valid(const dyna_index_def_t *index, const dyna_sort_condition_t *condition) {
     clause_t clauses[DYNA_COUNT(index->sort)];
     uint32_t count = split(clauses, index, condition);
     for (clause_t *clause = clauses; clause < clauses + count; clause++) {
-        if (dyna_key_check(clause->key, clause->values, clause->count) != DYNA_OK) return false;
+        if (!is_valid(clause)) return false;
         if (!has_two_ends(clause->op)) continue;
         clause->values[clause->count - 1] = clause->to;
-        if (dyna_key_check(clause->key, clause->values, clause->count) != DYNA_OK) return false;
+        if (!is_valid(clause)) return false;
     }
     return true;
 }

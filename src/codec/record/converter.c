@@ -1,6 +1,7 @@
-/* The built-in conversions, for users' converters to call. */
+/* The built-in conversions, for users' converters to call, and the context in which those run. */
 #include "codec/record/parts.h"
 
+#include <dynaloop/ulid.h>
 #include <dynaloop/uuid.h>
 
 #define SCALAR(type_kind, c_type, stored_form)                                                               \
@@ -12,12 +13,15 @@
     }
 
 const dyna_type_t dyna_as_uuid = SCALAR(DYNA_TYPE_UUID, dyna_uuid_t, DYNA_FORM_DEFAULT);
+const dyna_type_t dyna_as_ulid = SCALAR(DYNA_TYPE_ULID, dyna_ulid_t, DYNA_FORM_DEFAULT);
 const dyna_type_t dyna_as_date = SCALAR(DYNA_TYPE_DATE, dyna_date_t, DYNA_FORM_DEFAULT);
 const dyna_type_t dyna_as_time = SCALAR(DYNA_TYPE_TIME, dyna_time_t, DYNA_FORM_DEFAULT);
 const dyna_type_t dyna_as_duration = SCALAR(DYNA_TYPE_DURATION, dyna_duration_t, DYNA_FORM_DEFAULT);
 const dyna_type_t dyna_as_timestamp = SCALAR(DYNA_TYPE_TIMESTAMP, dyna_timestamp_t, DYNA_FORM_DEFAULT);
 const dyna_type_t dyna_as_epoch_seconds =
     SCALAR(DYNA_TYPE_TIMESTAMP, dyna_timestamp_t, DYNA_FORM_EPOCH_SECONDS);
+const dyna_type_t dyna_as_epoch_millis =
+    SCALAR(DYNA_TYPE_TIMESTAMP, dyna_timestamp_t, DYNA_FORM_EPOCH_MILLIS);
 const dyna_type_t dyna_as_sdk_timestamp =
     SCALAR(DYNA_TYPE_TIMESTAMP, dyna_timestamp_t, DYNA_FORM_SDK_TIMESTAMP);
 const dyna_type_t dyna_as_offset_timestamp =
@@ -27,6 +31,25 @@ const dyna_type_t dyna_as_string_set = SET_OF(DYNA_TYPE_STRING, dyna_str_t);
 const dyna_type_t dyna_as_int64_set = SET_OF(DYNA_TYPE_INT, int64_t);
 const dyna_type_t dyna_as_decimal_set = SET_OF(DYNA_TYPE_DECIMAL, dyna_decimal_t);
 const dyna_type_t dyna_as_bytes_set = SET_OF(DYNA_TYPE_BYTES, dyna_bytes_t);
+
+static _Thread_local const dyna_converter_context_t *context;
+
+const dyna_converter_context_t *dyna_converter_context(void) { return context; }
+
+const dyna_converter_context_t *dyna_converter_enter(const dyna_type_t *type) {
+    const dyna_converter_context_t *outer = context;
+    context = type->context;
+    return outer;
+}
+
+void dyna_converter_leave(const dyna_converter_context_t *outer) { context = outer; }
+
+dyna_code_t dyna_converter_read_missing(const dyna_type_t *type, dyna_arena_t *arena, void *object) {
+    const dyna_converter_context_t *outer = dyna_converter_enter(type);
+    dyna_code_t code = type->converter->read_missing(arena, object);
+    dyna_converter_leave(outer);
+    return code;
+}
 
 dyna_code_t dyna_convert_write(const dyna_type_t *type, const void *object, dyna_arena_t *arena,
                                dyna_value_t *stored) {

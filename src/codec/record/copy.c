@@ -18,7 +18,10 @@ static dyna_code_t copy_custom(const dyna_type_t *type, const void *value, dyna_
 static dyna_code_t copy_custom_in(const dyna_type_t *type, void *value, dyna_arena_t *arena, bool replace) {
     void *copy = dyna_arena_take(arena, type->size);
     if (!copy) return DYNA_E_NO_MEMORY;
-    DYNA_TRY(copy_custom(type, value, arena, copy));
+    const dyna_converter_context_t *outer = dyna_converter_enter(type);
+    dyna_code_t code = copy_custom(type, value, arena, copy);
+    dyna_converter_leave(outer);
+    DYNA_TRY(code);
     if (replace) memcpy(value, copy, type->size);
     return DYNA_OK;
 }

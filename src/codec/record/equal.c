@@ -56,6 +56,13 @@ static bool stored_equal(const dyna_type_t *type, const void *a, const void *b) 
     return equal;
 }
 
+static bool converter_equal(const dyna_type_t *type, const void *a, const void *b) {
+    const dyna_converter_context_t *outer = dyna_converter_enter(type);
+    bool equal = type->converter->equal(a, b);
+    dyna_converter_leave(outer);
+    return equal;
+}
+
 static bool values_equal(const dyna_type_t *type, const void *a, const void *b) {
     switch (type->kind) {
     case DYNA_TYPE_STRING:
@@ -74,7 +81,7 @@ static bool values_equal(const dyna_type_t *type, const void *a, const void *b) 
     case DYNA_TYPE_SET:
     case DYNA_TYPE_MAP: return arrays_equal(type, a, b);
     case DYNA_TYPE_CUSTOM:
-        return type->converter->equal ? type->converter->equal(a, b) : stored_equal(type, a, b);
+        return type->converter->equal ? converter_equal(type, a, b) : stored_equal(type, a, b);
     default: return memcmp(a, b, type->size) == 0;
     }
 }

@@ -35,3 +35,10 @@ static inline dyna_code_t dyna_field_initial(const dyna_field_t *field, dyna_are
     DYNA_TRY(dyna_value_from_json(dyna_s(field->initial), arena, &stored));
     return dyna_convert_read(field->type, &stored, arena, value);
 }
+
+/* Whether a required uuid or ulid is all zeros, as in a struct where it was forgotten. */
+static inline bool dyna_id_is_zeroed(const dyna_type_t *type, const void *slot) {
+    static const uint8_t zeros[16];
+    return (type->kind == DYNA_TYPE_UUID || type->kind == DYNA_TYPE_ULID) && !type->optional &&
+           memcmp(slot, zeros, sizeof zeros) == 0;
+}

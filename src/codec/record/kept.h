@@ -29,6 +29,10 @@ static inline const dyna_kept_t *dyna_kept_field(const dyna_extras_t *extras, co
 dyna_code_t dyna_keep_field(const dyna_reader_t *reader, const dyna_pass_t *pass, const dyna_field_t *field,
                             const uint64_t *at);
 
+/* Notes in the extras if the field, which is filled by now, is an id that was read as all zeros. */
+dyna_code_t dyna_keep_zeroed_id(const dyna_reader_t *reader, const dyna_pass_t *pass,
+                                const dyna_field_t *field);
+
 /* Once the fields are filled: keeps the keys that they would not give again, and the attributes of fields
  * that a read does not fill from them. */
 dyna_code_t dyna_keep_derived(const dyna_reader_t *reader, const dyna_pass_t *pass);

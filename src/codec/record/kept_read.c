@@ -1,4 +1,5 @@
 /* Finds, while an item is read, the stored forms that a write would not give again, and keeps them. */
+#include "codec/record/field.h"
 #include "codec/record/kept.h"
 #include "codec/record/key.h"
 #include "core/keys/text.h"
@@ -20,6 +21,17 @@ static dyna_code_t keep(const dyna_reader_t *reader, const dyna_pass_t *pass, dy
 /* A schema that drops what it does not know still must not move the item to another key. */
 static bool keeps(const dyna_record_t *record, const dyna_field_t *field) {
     return !record->drop_unknown || field->flags & DYNA_FIELD_TABLE_INPUT;
+}
+
+dyna_code_t dyna_keep_zeroed_id(const dyna_reader_t *reader, const dyna_pass_t *pass,
+                                const dyna_field_t *field) {
+    if (field->compute || field->flags & DYNA_FIELD_IGNORED ||
+        !dyna_id_is_zeroed(field->type, pass->object + field->offset))
+        return DYNA_OK;
+    dyna_extras_t *extras = NULL;
+    DYNA_TRY(dyna_need_extras(pass->record, reader->arena, pass->object, &extras));
+    extras->has_zeroed_id = true;
+    return DYNA_OK;
 }
 
 dyna_code_t dyna_keep_field(const dyna_reader_t *reader, const dyna_pass_t *pass, const dyna_field_t *field,

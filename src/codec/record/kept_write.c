@@ -18,7 +18,7 @@ static dyna_code_t read_again(const dyna_kept_t *kept, dyna_arena_t *arena, void
     if (field->initial) return dyna_read_initial(field, arena, slot);
     return type->optional || !type->converter || !type->converter->read_missing
                ? DYNA_OK
-               : type->converter->read_missing(arena, slot);
+               : dyna_converter_read_missing(type, arena, slot);
 }
 
 /* Whether equal values are sure to be written alike. */

@@ -2,6 +2,7 @@
 #include "codec/record/key.h"
 
 #include "codec/json/writer.h"
+#include "codec/record/index_filter.h"
 #include "codec/record/kept.h"
 #include "core/keys/foreign_key.h"
 #include "core/keys/text.h"
@@ -175,12 +176,12 @@ static const dyna_index_def_t *keys_at(const dyna_entity_t *entity, uint32_t pos
 /* The values of all the keys of one index. */
 typedef struct {
     const void *values[DYNA_MAX_KEY_ATTRIBUTES][DYNA_MAX_KEY_INPUTS];
-    bool absent; /* one of them is, so the item stays out of this sparse index */
+    bool absent; /* the item stays out of the index: one of them is absent, or its `when` does not hold */
 } index_inputs_t;
 
 static dyna_code_t gather(index_inputs_t *inputs, const dyna_index_def_t *index, const void *record,
                           dyna_arena_t *arena) {
-    inputs->absent = false;
+    inputs->absent = index->when_count && !dyna_index_admits(index, record);
     for (uint32_t k = 0; k < dyna_index_key_count(index) && !inputs->absent; k++) {
         const dyna_key_def_t *key = dyna_index_key(index, k);
         DYNA_TRY(values_in_record(inputs->values[k], key, record, arena));
@@ -193,18 +194,12 @@ static dyna_code_t gather(index_inputs_t *inputs, const dyna_index_def_t *index,
     return DYNA_OK;
 }
 
-static bool has_attribute(const dyna_index_def_t *index, dyna_str_t attribute) {
-    for (uint32_t k = 0; k < dyna_index_key_count(index); k++)
-        if (dyna_str_equal(dyna_index_key(index, k)->attribute, attribute)) return true;
-    return false;
-}
-
 /* Whether the table, or an index before `position` that the item is in, has this attribute too. */
 static dyna_code_t written_before(bool *written, const dyna_entity_t *entity, uint32_t position,
                                   dyna_str_t attribute, const void *record, dyna_arena_t *arena) {
     *written = false;
     for (uint32_t i = 0; i < position && !*written; i++) {
-        if (!has_attribute(keys_at(entity, i), attribute)) continue;
+        if (!dyna_index_has_attribute(keys_at(entity, i), attribute)) continue;
         index_inputs_t inputs;
         DYNA_TRY(gather(&inputs, keys_at(entity, i), record, arena));
         *written = !inputs.absent;

@@ -19,6 +19,12 @@ static inline const dyna_key_def_t *dyna_index_key(const dyna_index_def_t *index
     return i < index->partition_count ? index->partition[i] : index->sort[i - index->partition_count];
 }
 
+static inline bool dyna_index_has_attribute(const dyna_index_def_t *index, dyna_str_t attribute) {
+    for (uint32_t i = 0; i < dyna_index_key_count(index); i++)
+        if (dyna_str_equal(dyna_index_key(index, i)->attribute, attribute)) return true;
+    return false;
+}
+
 static inline bool dyna_key_is_plain(const dyna_key_def_t *key) { return key->text == NULL; }
 
 /* The key that a name of role DYNA_NAME_KEY stands for. */

@@ -5,6 +5,8 @@
 #include "codec/value/parts.h"
 #include "core/types/scalar.h"
 
+#include <dynaloop/ulid.h>
+
 #include <dynaloop/time.h>
 
 typedef struct dyna_kept dyna_kept_t;
@@ -14,7 +16,16 @@ struct dyna_extras {
     dyna_item_t unknown;
     dyna_item_t enums; /* by attribute: what lenient enums that read as UNKNOWN held */
     bool partial;
+    bool has_zeroed_id; /* a uuid or ulid was read as all zeros, so it was not forgotten */
 };
+
+/* Makes dyna_converter_context give that of `type`, and returns what to pass to dyna_converter_leave
+ * afterwards. */
+const dyna_converter_context_t *dyna_converter_enter(const dyna_type_t *type);
+void dyna_converter_leave(const dyna_converter_context_t *outer);
+
+/* Runs the converter's `read_missing`, which it must have. */
+dyna_code_t dyna_converter_read_missing(const dyna_type_t *type, dyna_arena_t *arena, void *object);
 
 /* Any list, set or map. */
 typedef struct DYNA_MAY_ALIAS {
@@ -52,9 +63,11 @@ static inline dyna_value_kind_t dyna_scalar_kind(const dyna_type_t *type) {
         [DYNA_TYPE_DURATION] = DYNA_VALUE_S, [DYNA_TYPE_BYTES] = DYNA_VALUE_B,
         [DYNA_TYPE_ENUM] = DYNA_VALUE_S,     [DYNA_TYPE_FLAGS] = DYNA_VALUE_N,
         [DYNA_TYPE_RECORD] = DYNA_VALUE_M,   [DYNA_TYPE_LIST] = DYNA_VALUE_L,
-        [DYNA_TYPE_MAP] = DYNA_VALUE_M};
-    if (type->form == DYNA_FORM_EPOCH_SECONDS || type->form == DYNA_FORM_NUMBER) return DYNA_VALUE_N;
-    return (dyna_value_kind_t)kinds[type->kind];
+        [DYNA_TYPE_MAP] = DYNA_VALUE_M,      [DYNA_TYPE_ULID] = DYNA_VALUE_S};
+    if (!type->form) return (dyna_value_kind_t)kinds[type->kind];
+    bool number = type->form == DYNA_FORM_EPOCH_SECONDS || type->form == DYNA_FORM_EPOCH_MILLIS ||
+                  type->form == DYNA_FORM_NUMBER;
+    return number ? DYNA_VALUE_N : type->form == DYNA_FORM_SET ? DYNA_VALUE_L : DYNA_VALUE_S;
 }
 
 static inline dyna_value_kind_t dyna_set_kind(const dyna_type_t *element) {
@@ -119,6 +132,10 @@ typedef struct {
 DYNA_COLD dyna_code_t dyna_read_foreign_timestamp(const dyna_type_t *type, dyna_str_t text,
                                                   dyna_timestamp_t *out);
 DYNA_COLD dyna_code_t dyna_read_foreign_epoch(dyna_str_t text, int64_t ticks_a_unit, dyna_timestamp_t *out);
+
+/* A timestamp in milliseconds or in a declared spelling, and a ULID. */
+dyna_code_t dyna_read_declared_timestamp(const dyna_type_t *type, dyna_str_t text, dyna_timestamp_t *out);
+dyna_code_t dyna_read_ulid(dyna_str_t text, dyna_ulid_t *out);
 DYNA_COLD dyna_code_t dyna_read_other_kind(const dyna_type_t *type, dyna_value_kind_t found,
                                            dyna_node_t contents, dyna_arena_t *arena, void *out);
 

@@ -97,6 +97,8 @@ NOINLINE dyna_code_t read_epoch_seconds(dyna_str_t text, dyna_timestamp_t *out) 
 NOINLINE dyna_code_t read_timestamp(dyna_str_t text, const dyna_type_t *type, dyna_timestamp_t *out) {
     dyna_form_t form = type->form;
     if (form == DYNA_FORM_EPOCH_SECONDS) return read_epoch_seconds(text, out);
+    if (form == DYNA_FORM_EPOCH_MILLIS || form == DYNA_FORM_SPELLED)
+        return dyna_read_declared_timestamp(type, text, out);
     if (!dyna_timestamp_read(out, text)) return dyna_read_foreign_timestamp(type, text, out);
     if (form == DYNA_FORM_OFFSET_TIMESTAMP) {
         enum { SIGN = DYNA_PRECISION_TICKS - 1, LEN = SIGN + sizeof "+00:00" - 1 };
@@ -110,6 +112,8 @@ NOINLINE dyna_code_t read_timestamp(dyna_str_t text, const dyna_type_t *type, dy
 NOINLINE dyna_code_t read_uuid(dyna_str_t text, dyna_uuid_t *out) {
     if (!dyna_uuid_read(out, text))
         return dyna_uuid_read_any(out, text) ? DYNA_READ_FOREIGN : not_a("a UUID");
+    /* The nil UUID is written only where it was read, so the struct must note it. */
+    if (dyna_uuid_equal(*out, (dyna_uuid_t){0})) return DYNA_READ_FOREIGN;
     /* Digits, hyphens and small letters all have this bit, and capitals do not. */
     const uint64_t small = 0x2020202020202020U;
     const char *at = text.ptr;
@@ -169,6 +173,7 @@ INLINE dyna_code_t read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyn
     case DYNA_TYPE_FLOAT: return read_real(text, type->size, out);
     case DYNA_TYPE_DECIMAL: return number_read(dyna_decimal_read(out, text));
     case DYNA_TYPE_UUID: return read_uuid(text, out);
+    case DYNA_TYPE_ULID: return dyna_read_ulid(text, out);
     case DYNA_TYPE_TIMESTAMP: return read_timestamp(text, type, out);
     case DYNA_TYPE_DATE: return dyna_date_read(out, text) ? DYNA_OK : not_a("a date such as 2026-10-31");
     case DYNA_TYPE_TIME: return read_time(text, out);
@@ -190,7 +195,9 @@ NOINLINE dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *t
     dyna_value_kind_t expected = dyna_scalar_kind(type);
     if (found != expected || !dyna_tape_is(at, DYNA_NODE_STRING))
         return dyna_read_other_kind(type, found, node_at(reader, at), reader->arena, out);
-    return read_scalar(reader->arena, type, dyna_node_text(node_at(reader, at)), out);
+    DYNA_TRY(read_scalar(reader->arena, type, dyna_node_text(node_at(reader, at)), out));
+    /* The service does not normalize a number that is stored as text, such as 007. */
+    return own_if(type->form != DYNA_FORM_TEXT);
 }
 
 static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
@@ -244,12 +251,17 @@ NOINLINE dyna_code_t read_converted(const dyna_reader_t *reader, const dyna_type
                                     void *slot, bool *missing) {
     dyna_value_t stored;
     DYNA_TRY(dyna_read_value(node_at(reader, at), reader->arena, &stored));
-    if (missing && type->converter->counts_as_missing && type->converter->counts_as_missing(&stored)) {
+    const dyna_converter_context_t *outer = dyna_converter_enter(type);
+    bool skipped =
+        missing && type->converter->counts_as_missing && type->converter->counts_as_missing(&stored);
+    void *out = skipped ? NULL : dyna_slot_open(type, reader->arena, slot);
+    dyna_code_t code = out ? type->converter->read(&stored, reader->arena, out) : DYNA_E_NO_MEMORY;
+    dyna_converter_leave(outer);
+    if (skipped) {
         *missing = true;
         return DYNA_OK;
     }
-    void *out = dyna_slot_open(type, reader->arena, slot);
-    DYNA_TRY(out ? type->converter->read(&stored, reader->arena, out) : DYNA_E_NO_MEMORY);
+    DYNA_TRY(code);
     return DYNA_READ_FOREIGN; /* only writing it would tell */
 }
 

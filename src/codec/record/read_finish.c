@@ -52,6 +52,7 @@ dyna_code_t dyna_pass_recover(const dyna_reader_t *reader, dyna_pass_t *pass, co
     dyna_node_t node = {at, reader->document}, contents;
     if (code == DYNA_READ_FOREIGN) {
         code = dyna_keep_field(reader, pass, field, at);
+        if (code == DYNA_OK) code = dyna_keep_zeroed_id(reader, pass, field);
         return code == DYNA_OK ? code : dyna_error_path_field(code, field);
     }
     if (type->kind == DYNA_TYPE_ENUM && type->enumeration->lenient && !type->converter &&
@@ -93,7 +94,8 @@ dyna_code_t dyna_read_initial(const dyna_field_t *field, dyna_arena_t *arena, vo
 /* Fills the slot of a required type that has a value for a missing attribute. */
 static dyna_code_t read_missing(const dyna_type_t *type, dyna_arena_t *arena, void *slot) {
     if (dyna_type_is_set(type)) return DYNA_OK;
-    if (type->converter && type->converter->read_missing) return type->converter->read_missing(arena, slot);
+    if (type->converter && type->converter->read_missing)
+        return dyna_converter_read_missing(type, arena, slot);
     return dyna_fail(DYNA_E_MAPPING, "the attribute is required but missing");
 }
 
@@ -158,9 +160,12 @@ dyna_code_t dyna_pass_finish(const dyna_reader_t *reader, dyna_pass_t *pass) {
     const dyna_record_t *record = pass->record;
     for (uint32_t rank = 0; rank < pass->former_ranks; rank++)
         DYNA_TRY(read_former_names(reader, pass, rank));
-    for (uint32_t i = 0; i < record->field_count; i++)
-        if (!pass->seen[i])
-            DYNA_TRY_AT(field, &record->fields[i], fill_missing(reader, pass, &record->fields[i]));
+    for (uint32_t i = 0; i < record->field_count; i++) {
+        if (pass->seen[i]) continue;
+        const dyna_field_t *field = &record->fields[i];
+        DYNA_TRY_AT(field, field, fill_missing(reader, pass, field));
+        if (!field->type->optional) DYNA_TRY(dyna_keep_zeroed_id(reader, pass, field));
+    }
     return pass->unknown_count && !record->drop_unknown ? keep_unknown(reader, pass) : DYNA_OK;
 }
 

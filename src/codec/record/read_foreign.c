@@ -2,13 +2,16 @@
  * has no single meaning, which say what to declare. */
 #include "codec/record/parts.h"
 #include "core/types/foreign_text.h"
+#include "core/types/spelling.h"
 #include "core/types/time_text.h"
+#include "core/types/ulid.h"
 
 dyna_code_t dyna_read_foreign_timestamp(const dyna_type_t *type, dyna_str_t text, dyna_timestamp_t *out) {
     dyna_timestamp_t at;
     switch (dyna_timestamp_read_any(&at, text)) {
     case DYNA_TIMESTAMP_ZONED: break;
     case DYNA_TIMESTAMP_ZONELESS:
+        if (type->form == DYNA_FORM_SPELLED && type->spelling.zone == DYNA_ZONE_NONE) break;
         return dyna_fail(DYNA_E_MAPPING,
                          "the timestamp has no zone, so it could be any local time; if it is UTC, declare "
                          "`converter: %s`",
@@ -39,6 +42,26 @@ dyna_code_t dyna_read_foreign_epoch(dyna_str_t text, int64_t ticks_a_unit, dyna_
     return ticks_a_unit == DYNA_TICKS_PER_SECOND
                ? refuse_epoch_seconds()
                : dyna_fail(DYNA_E_MAPPING, "the milliseconds since 1970 lie outside the years 1 to 9999");
+}
+
+dyna_code_t dyna_read_declared_timestamp(const dyna_type_t *type, dyna_str_t text, dyna_timestamp_t *out) {
+    if (type->form == DYNA_FORM_EPOCH_MILLIS) {
+        int64_t ms = 0;
+        if (dyna_int_read(&ms, text) == DYNA_NUMBER_OK) *out = dyna_timestamp_from_unix_ms(ms);
+        return out->set ? DYNA_OK : dyna_read_foreign_epoch(text, DYNA_TICKS_PER_MS, out);
+    }
+    char own[DYNA_TIME_TEXT_SIZE];
+    if (!dyna_spelling_read(out, text, type->spelling)) return dyna_read_foreign_timestamp(type, text, out);
+    return dyna_str_equal(text, dyna_sn(own, dyna_spelling_write(own, out, type->spelling)))
+               ? DYNA_OK
+               : DYNA_READ_FOREIGN;
+}
+
+dyna_code_t dyna_read_ulid(dyna_str_t text, dyna_ulid_t *out) {
+    char own[DYNA_ULID_TEXT_SIZE];
+    if (!dyna_ulid_read(out, text)) return dyna_fail(DYNA_E_MAPPING, "the text is not a ULID");
+    bool zeroed = dyna_ulid_equal(*out, (dyna_ulid_t){0});
+    return !zeroed && dyna_str_equal(text, dyna_ulid_format(*out, own)) ? DYNA_OK : DYNA_READ_FOREIGN;
 }
 
 /* What would read a value of kind `found`, or NULL. */

@@ -1,8 +1,11 @@
 /* One value of a schema type as an attribute value. */
 #include "codec/json/escape_scan.h"
 #include "codec/json/real.h"
+#include "codec/record/field.h"
 #include "codec/record/parts.h"
+#include "core/types/spelling.h"
 #include "core/types/time_text.h"
+#include "core/types/ulid.h"
 
 /* Holds the text of every type of bounded length, and its quotes. */
 enum { SHORT_TEXT_SIZE = 64 };
@@ -55,14 +58,15 @@ static size_t real_text(char *out, const dyna_type_t *type, const void *value) {
     return dyna_real_check(number) == DYNA_NUMBER_OK ? dyna_real_write(out, number, single) : 0;
 }
 
-static size_t timestamp_text(char *out, dyna_form_t form, const dyna_timestamp_t *at) {
+static size_t timestamp_text(char *out, const dyna_type_t *type, const dyna_timestamp_t *at) {
+    dyna_form_t form = type->form;
+    if (!form) return dyna_timestamp_write(out, at, DYNA_PRECISION_TICKS);
+    if (form == DYNA_FORM_SDK_TIMESTAMP) return dyna_timestamp_write(out, at, DYNA_PRECISION_MS);
+    if (form == DYNA_FORM_SPELLED) return dyna_spelling_write(out, at, type->spelling);
     if (form == DYNA_FORM_OFFSET_TIMESTAMP) return dyna_timestamp_write_offset(out, at);
-    if (form == DYNA_FORM_EPOCH_SECONDS)
-        return at->set && dyna_timestamp_from_ticks(at->ticks).set
-                   ? dyna_int_write(out, dyna_timestamp_to_time_t(*at))
-                   : 0;
-    return dyna_timestamp_write(out, at,
-                                form == DYNA_FORM_SDK_TIMESTAMP ? DYNA_PRECISION_MS : DYNA_PRECISION_TICKS);
+    if (!at->set || !dyna_timestamp_from_ticks(at->ticks).set) return 0;
+    return dyna_int_write(out, form == DYNA_FORM_EPOCH_MILLIS ? dyna_timestamp_to_unix_ms(*at)
+                                                              : dyna_timestamp_to_time_t(*at));
 }
 
 /* 0 for a value that has no text. */
@@ -73,7 +77,8 @@ static inline size_t short_text(char *out, const dyna_type_t *type, const void *
     case DYNA_TYPE_FLOAT: return real_text(out, type, value);
     case DYNA_TYPE_DECIMAL: return dyna_decimal_write(out, value);
     case DYNA_TYPE_UUID: return dyna_uuid_write(out, value);
-    case DYNA_TYPE_TIMESTAMP: return timestamp_text(out, type->form, value);
+    case DYNA_TYPE_ULID: return dyna_ulid_write(out, value);
+    case DYNA_TYPE_TIMESTAMP: return timestamp_text(out, type, value);
     case DYNA_TYPE_DATE: return dyna_date_write(out, value);
     case DYNA_TYPE_TIME: return dyna_time_write(out, value);
     case DYNA_TYPE_DURATION: return dyna_duration_write(out, value);
@@ -152,6 +157,7 @@ const dyna_field_t *dyna_write_simple_fields(dyna_buf_t *buf, const dyna_field_t
         if (field->flags & (DYNA_FIELD_KEY_ONLY | DYNA_FIELD_IGNORED) || field->compute || type->converter)
             break;
         const void *value = dyna_slot_value(type, object + field->offset);
+        if (!value && field->flags & DYNA_FIELD_NULL_FOR_ABSENT) break;
         if (!value) continue;
         dyna_str_t text = {0};
         if (type->kind == DYNA_TYPE_STRING) {
@@ -161,7 +167,7 @@ const dyna_field_t *dyna_write_simple_fields(dyna_buf_t *buf, const dyna_field_t
             uint64_t position = dyna_load_uint(value, type->size) - 1;
             if (position >= type->enumeration->count) break;
             text = type->enumeration->members[position].name;
-        } else if (type->kind > DYNA_TYPE_DURATION) {
+        } else if (type->kind > DYNA_TYPE_DURATION || dyna_id_is_zeroed(type, value)) {
             break;
         }
         char *out = dyna_buf_reserve(buf, field->member.len + text.len + SHORT_TEXT_SIZE + PUNCTUATION);
@@ -265,7 +271,10 @@ static dyna_code_t write_converted(dyna_encoder_t *writer, const dyna_type_t *ty
                                    unsigned depth, bool *absent) {
     dyna_value_t stored = dyna_value_of_kind(DYNA_VALUE_UNSET);
     DYNA_TRY(dyna_encoder_scratch(writer));
-    DYNA_TRY(type->converter->write(value, writer->scratch, &stored));
+    const dyna_converter_context_t *outer = dyna_converter_enter(type);
+    dyna_code_t code = type->converter->write(value, writer->scratch, &stored);
+    dyna_converter_leave(outer);
+    DYNA_TRY(code);
     *absent = stored.kind == DYNA_VALUE_UNSET;
     return *absent ? DYNA_OK : dyna_write_value(writer->buf, &stored, depth);
 }

@@ -1,5 +1,6 @@
 /* An entity or a document as the attributes of an item or a map. While one is written, every member ends in a
  * comma, and the closing brace replaces the last. */
+#include "codec/record/field.h"
 #include "codec/record/kept.h"
 #include "codec/record/key.h"
 
@@ -8,6 +9,15 @@ enum { INPUT = DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT };
 static bool is_unset(const dyna_type_t *type, const void *slot) {
     bool collection = type->kind >= DYNA_TYPE_LIST && type->kind <= DYNA_TYPE_MAP;
     return !type->optional && !collection && dyna_typed_is_absent(type, 0, slot);
+}
+
+/* A zeroed id counts as unset, except in a struct that was read with one. */
+static bool is_forgotten_id(const dyna_record_t *record, const dyna_field_t *field, const char *object) {
+    if (field->compute || field->flags & DYNA_FIELD_IGNORED ||
+        !dyna_id_is_zeroed(field->type, object + field->offset))
+        return false;
+    const dyna_extras_t *extras = dyna_extras_of(record, object);
+    return !extras || !extras->has_zeroed_id;
 }
 
 static dyna_code_t new_slot(dyna_encoder_t *writer, const dyna_type_t *type, void **slot) {
@@ -32,7 +42,8 @@ dyna_code_t dyna_apply_defaults(dyna_encoder_t *writer, const dyna_record_t *rec
     for (const dyna_field_t *field = record->fields; field != dyna_fields_end(record); field++) {
         if (field->compute) DYNA_TRY(dyna_encoder_scratch(writer));
         if (field->initial && !field->compute &&
-            is_unset(field->type, (const char *)original + field->offset))
+            (is_unset(field->type, (const char *)original + field->offset) ||
+             is_forgotten_id(record, field, original)))
             DYNA_TRY_AT(field, field, apply_default(writer, record, field, original, object));
     }
     return DYNA_OK;
@@ -77,6 +88,10 @@ static dyna_code_t write_field(dyna_encoder_t *writer, const dyna_field_t *field
         DYNA_TRY(dyna_write_kept_field(writer, kept, slot, depth, &absent));
     else
         DYNA_TRY(dyna_write_typed(writer, type, field->flags, dyna_slot_value(type, slot), depth, &absent));
+    if (absent && field->flags & DYNA_FIELD_NULL_FOR_ABSENT) {
+        DYNA_BUF_LITERAL(buf, "{\"NULL\":true},");
+        return DYNA_OK;
+    }
     if (!absent) {
         dyna_buf_char(buf, ',');
         return DYNA_OK;
@@ -97,6 +112,8 @@ static dyna_code_t write_fields(dyna_encoder_t *writer, const dyna_record_t *rec
             field = dyna_write_simple_fields(writer->buf, field,
                                              replaced && field <= replaced ? replaced : end, object);
         if (field == end) break;
+        if (!field->initial && is_forgotten_id(record, field, object))
+            return dyna_error_path_field(dyna_refuse_unset(), field);
         if (field->flags & (DYNA_FIELD_KEY_ONLY | DYNA_FIELD_IGNORED) && !dyna_kept_field(extras, field))
             continue;
         const void *slot = object + field->offset;

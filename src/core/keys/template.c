@@ -4,11 +4,13 @@
 #include "core/fault.h"
 #include "core/list.h"
 #include "core/types/number.h"
+#include "core/types/spelling.h"
 #include "core/types/time_text.h"
+#include "core/types/ulid.h"
 
 #include <stdio.h>
 
-enum { MAX_PADDED_DIGITS = 20, MAX_SIGNED_DIGITS = 28, MAX_QUOTED = 80 };
+enum { MAX_PADDED_DIGITS = 20, MAX_SIGNED_DIGITS = 28, EPOCH_DIGITS = 10, MAX_QUOTED = 80 };
 
 typedef struct {
     dyna_template_t *out;
@@ -168,7 +170,16 @@ static format_status_t time_format(dyna_key_part_t *part, dyna_str_t format) {
         part->width = (uint8_t)time_formats[i].precision;
         return FORMAT_OK;
     }
-    return FORMAT_UNSUITABLE;
+    if (is(format, "epoch_seconds") || is(format, "epoch_millis")) {
+        part->format = DYNA_KEY_EPOCH;
+        part->fraction = is(format, "epoch_millis") ? 3 : 0;
+        part->width = part->digits = EPOCH_DIGITS + part->fraction;
+        return FORMAT_OK;
+    }
+    if (!dyna_spelling_parse(&part->spelling, format)) return FORMAT_UNSUITABLE;
+    part->format = DYNA_KEY_SPELLED;
+    part->width = (uint8_t)dyna_spelling_width(part->spelling);
+    return FORMAT_OK;
 }
 
 static format_status_t apply_format(dyna_key_part_t *part, dyna_type_kind_t kind, dyna_str_t format) {
@@ -200,7 +211,9 @@ static const char *unsuitable_format(const dyna_template_input_t *input) {
     case DYNA_TYPE_DECIMAL: return "is a decimal, which takes plain or widths such as n6.2";
     case DYNA_TYPE_TIMESTAMP:
         return "is a timestamp, which takes ticks, us, ms, s, yyyy-MM-ddTHH:mm, yyyy-MM-ddTHH, yyyy-MM-dd, "
-               "yyyy-MM or yyyy";
+               "yyyy-MM, yyyy, epoch_seconds, epoch_millis, a name such as python_timestamp, or a pattern "
+               "of " DYNA_SPELLING_GRAMMAR;
+    case DYNA_TYPE_ULID:
     case DYNA_TYPE_UUID:
     case DYNA_TYPE_DATE: return "has a type that takes no format; remove it";
     case DYNA_TYPE_CUSTOM: return input->has_key_text ? "has a type that takes no format; remove it" : NULL;
@@ -208,7 +221,10 @@ static const char *unsuitable_format(const dyna_template_input_t *input) {
     }
 }
 
-static void set_default_format(dyna_key_part_t *part, dyna_type_kind_t kind) {
+static void set_default_format(dyna_key_part_t *part, const dyna_template_input_t *input) {
+    dyna_type_kind_t kind = input->kind;
+    if (kind == DYNA_TYPE_CUSTOM) part->width = input->key_width;
+    if (kind == DYNA_TYPE_ULID) part->width = DYNA_ULID_TEXT_SIZE - 1;
     if (kind == DYNA_TYPE_UUID) part->width = DYNA_UUID_TEXT_SIZE - 1;
     if (kind == DYNA_TYPE_DATE) part->width = DYNA_PRECISION_DAY;
     if (kind != DYNA_TYPE_TIMESTAMP) return;
@@ -234,14 +250,14 @@ static bool resolve(compiler_t *compiler, uint32_t position) {
     if (!placeholder->input.kind) return false;
     const char *unsuitable = unsuitable_format(&placeholder->input);
     if (!unsuitable) {
-        report_at(
-            compiler, DYNA_TEMPLATE_ERROR, "bad-input", placeholder,
-            "has a type that cannot be in a key; use a string, integer, decimal, enum, uuid, timestamp, "
-            "date, "
-            "or a type of your own with a key converter");
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "bad-input", placeholder,
+                  "has a type that cannot be in a key; use a string, integer, decimal, enum, uuid, ulid, "
+                  "timestamp, "
+                  "date, "
+                  "or a type of your own with a key converter");
         return false;
     }
-    set_default_format(&placeholder->part, placeholder->input.kind);
+    set_default_format(&placeholder->part, &placeholder->input);
     format_status_t status = placeholder->bare ? FORMAT_OK
                                                : apply_format(&placeholder->part, placeholder->input.kind,
                                                               compiler->formats[position]);
@@ -265,6 +281,11 @@ static void describe(dyna_placeholder_t *placeholder, bool last) {
         placeholder->part.format != DYNA_KEY_TIME || placeholder->part.width == DYNA_PRECISION_TICKS;
     placeholder->ordered =
         placeholder->part.width || (placeholder->input.kind == DYNA_TYPE_STRING && string_sorts);
+    if (placeholder->input.kind == DYNA_TYPE_CUSTOM)
+        placeholder->ordered = placeholder->input.key_sorts && (placeholder->part.width || string_sorts);
+    if (placeholder->part.format == DYNA_KEY_SPELLED)
+        placeholder->ordered =
+            dyna_spelling_sorts(placeholder->part.spelling, placeholder->part.literal.ptr[0]);
     placeholder->has_range = placeholder->ordered && !ends_key;
 }
 
@@ -281,6 +302,11 @@ static void check_errors(compiler_t *compiler, const dyna_placeholder_t *placeho
         report_at(
             compiler, DYNA_TEMPLATE_ERROR, "adjacent-inputs", placeholder,
             "varies in width and runs into the next placeholder; put a delimiter such as # between them");
+    else if (part->spelling.step && !part->spelling.zone &&
+             (part->literal.ptr[0] == '.' || dyna_digit(part->literal.ptr[0]) <= 9))
+        report_at(compiler, DYNA_TEMPLATE_ERROR, "adjacent-inputs", placeholder,
+                  "ends in a fraction of varying width, which runs into the point or digit after it; put a "
+                  "delimiter such as # between them");
     if (placeholder->input.optional && !compiler->context->sparse)
         report_at(compiler, DYNA_TEMPLATE_ERROR, "optional-input", placeholder,
                   compiler->context->table
@@ -303,6 +329,10 @@ static void check_warnings(compiler_t *compiler, const dyna_placeholder_t *place
                   "stands before a delimiter, so keys do not sort by it and it gets no range conditions; for "
                   "those, "
                   "end the key with it or follow it by a space");
+    if (context->sort && part->format == DYNA_KEY_SPELLED && !placeholder->ordered)
+        report_at(compiler, DYNA_TEMPLATE_NOTE, "unsorted-timestamp", placeholder,
+                  "drops trailing zeros, so keys within one second do not sort by it and it gets no range "
+                  "conditions; for those, use a fraction of fixed width");
     if (context->ends_table_key && last && !placeholder->lossless && part->width >= DYNA_PRECISION_SECOND)
         report_at(
             compiler, DYNA_TEMPLATE_WARNING, "coarse-key", placeholder,

@@ -10,6 +10,8 @@ typedef struct {
     dyna_type_kind_t kind; /* 0: the field has an error of its own, so nothing is reported of it */
     bool aliased;          /* an enum with two names for one number */
     bool has_key_text;     /* a custom type with a dyna_key_converter_t */
+    bool key_sorts;        /* that text sorts as its values do */
+    uint8_t key_width;     /* of that text; 0 if it varies */
     bool optional;         /* `T?`, or omitted when empty */
     bool key_only;
     bool defaults_to_empty;
@@ -37,7 +39,7 @@ typedef struct {
 } dyna_template_context_t;
 
 typedef struct {
-    dyna_key_part_t part; /* its format, width, digits, fraction and literal */
+    dyna_key_part_t part; /* its format, width, digits, fraction, spelling and literal */
     dyna_template_input_t input;
     dyna_str_t name;
     size_t offset;  /* of its opening brace */

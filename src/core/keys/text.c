@@ -1,9 +1,12 @@
 /* Writes and reads keys by their templates. Reading writes each value again, so both apply one rule. */
 #include "core/keys/text.h"
 
+#include "core/ascii.h"
 #include "core/fault.h"
 #include "core/types/scalar.h"
+#include "core/types/spelling.h"
 #include "core/types/time_text.h"
+#include "core/types/ulid.h"
 #include "core/types/wide.h"
 #include "core/utf8.h"
 
@@ -17,6 +20,7 @@ typedef struct {
 static const char unset[] = "is not set";
 static const char too_long[] = "makes the key longer than DynamoDB allows";
 static const char has_delimiter[] = "holds a delimiter";
+static const char short_epoch[] = "lies outside 2001-09-09 to 2286-11-20, so its count has another width";
 static const char no_member[] = "is no member of its enum";
 
 bool dyna_key_part_is_lossless(const dyna_key_part_t *part) {
@@ -78,7 +82,30 @@ static const char *write_flags(part_text_t *written, const dyna_key_part_t *part
 
 static const char *write_custom(part_text_t *written, const dyna_key_part_t *part, const void *value) {
     size_t len = part->converter->format(value, written->buffer, sizeof written->buffer);
+    if (len && part->width && len != part->width) return "has a text of another length than its key_width";
     return len < sizeof written->buffer ? filled(written, len, "is refused by its key converter") : too_long;
+}
+
+/* Other clients do not pad the count, so an instant with fewer or more digits has no key that both sort and
+ * share. Its text is still written, to serve as the end of a range. */
+static const char *write_epoch(part_text_t *written, const dyna_key_part_t *part,
+                               const dyna_timestamp_t *at) {
+    if (!at->set) return unset;
+    uint64_t limit = dyna_powers_of_ten[part->digits];
+    uint64_t count =
+        at->ticks < 0 ? 0
+                      : (uint64_t)(at->ticks / (part->fraction ? DYNA_TICKS_PER_MS : DYNA_TICKS_PER_SECOND));
+    dyna_digits_write(written->buffer, count < limit ? count : limit - 1, part->digits);
+    written->text = dyna_sn(written->buffer, part->digits);
+    return count < limit / 10 || count >= limit ? short_epoch : NULL;
+}
+
+static const char *write_timestamp(part_text_t *written, const dyna_key_part_t *part,
+                                   const dyna_timestamp_t *at) {
+    if (part->format == DYNA_KEY_EPOCH) return write_epoch(written, part, at);
+    if (part->format == DYNA_KEY_SPELLED)
+        return filled(written, dyna_spelling_write(written->buffer, at, part->spelling), unset);
+    return filled(written, dyna_timestamp_write(written->buffer, at, (dyna_precision_t)part->width), unset);
 }
 
 static const char *write_value(part_text_t *written, const dyna_key_part_t *part, const void *value) {
@@ -92,10 +119,9 @@ static const char *write_value(part_text_t *written, const dyna_key_part_t *part
     case DYNA_TYPE_ENUM: return write_enum(written, part, value);
     case DYNA_TYPE_FLAGS: return write_flags(written, part, dyna_load_uint(value, type->size));
     case DYNA_TYPE_UUID: return filled(written, dyna_uuid_write(written->buffer, value), NULL);
+    case DYNA_TYPE_ULID: return filled(written, dyna_ulid_write(written->buffer, value), NULL);
     case DYNA_TYPE_DATE: return filled(written, dyna_date_write(written->buffer, value), unset);
-    case DYNA_TYPE_TIMESTAMP:
-        return filled(written, dyna_timestamp_write(written->buffer, value, (dyna_precision_t)part->width),
-                      unset);
+    case DYNA_TYPE_TIMESTAMP: return write_timestamp(written, part, value);
     default: return write_custom(written, part, value);
     }
 }
@@ -115,7 +141,9 @@ static const char *check_characters(dyna_str_t text) {
 static const char *write_part(part_text_t *written, const dyna_key_def_t *key, const dyna_key_part_t *part,
                               const void *value) {
     const char *problem = value ? write_value(written, part, value) : unset;
-    if (problem || part->width) return problem;
+    if (problem) return problem;
+    if (part->width || part->format == DYNA_KEY_SPELLED)
+        return part->converter ? check_characters(written->text) : NULL;
     dyna_str_t text = written->text;
     if (!text.ptr) return unset;
     if (!text.len) return "is empty";
@@ -141,8 +169,8 @@ static bool append(dyna_key_text_t *out, dyna_str_t text, size_t limit) {
     return true;
 }
 
-dyna_code_t dyna_key_text_write(dyna_key_text_t *out, const dyna_key_def_t *key, const void *const *values,
-                                uint32_t count) {
+static inline dyna_code_t write_text(dyna_key_text_t *out, const dyna_key_def_t *key,
+                                     const void *const *values, uint32_t count, bool is_bound) {
     size_t limit = dyna_key_limit(key);
     out->len = 0;
     if (!append(out, key->prefix, limit))
@@ -152,10 +180,24 @@ dyna_code_t dyna_key_text_write(dyna_key_text_t *out, const dyna_key_def_t *key,
         const dyna_key_part_t *part = &key->parts[i];
         part_text_t written;
         const char *problem = write_part(&written, key, part, values[i]);
-        if (problem) return refuse(key, part, problem);
+        if (problem && !(is_bound && problem == short_epoch)) return refuse(key, part, problem);
         if (!append(out, written.text, limit) || !append(out, part->literal, limit))
             return refuse(key, part, too_long);
     }
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_key_text_write(dyna_key_text_t *out, const dyna_key_def_t *key, const void *const *values,
+                                uint32_t count) {
+    return write_text(out, key, values, count, false);
+}
+
+dyna_code_t dyna_key_bound_write(dyna_key_text_t *out, const dyna_key_def_t *key, const void *const *values,
+                                 uint32_t count, bool last_of_value) {
+    DYNA_TRY(write_text(out, key, values, count, true));
+    const dyna_key_part_t *last = &key->parts[count - 1];
+    if (last_of_value && last->format == DYNA_KEY_SPELLED && last->width)
+        dyna_spelling_end_of_tick(out->text + out->len - last->literal.len - last->width, last->spelling);
     return DYNA_OK;
 }
 
@@ -194,7 +236,14 @@ static bool read_enum(void *value, const dyna_key_part_t *part, dyna_str_t text)
     return false;
 }
 
-static bool read_timestamp(dyna_timestamp_t *at, dyna_str_t text) {
+static bool read_timestamp(dyna_timestamp_t *at, const dyna_key_part_t *part, dyna_str_t text) {
+    if (part->format == DYNA_KEY_SPELLED) return dyna_spelling_read(at, text, part->spelling);
+    if (part->format == DYNA_KEY_EPOCH) {
+        uint64_t count;
+        if (!dyna_ascii_number(text, &count)) return false;
+        *at = dyna_timestamp_from_unix_ms((int64_t)count * (part->fraction ? 1 : 1000));
+        return true;
+    }
     char whole[] = "0001-01-01T00:00:00Z";
     if (text.len >= DYNA_PRECISION_SECOND) return dyna_timestamp_read(at, text);
     memcpy(whole, text.ptr, text.len);
@@ -209,8 +258,9 @@ static bool read_value(void *value, const dyna_key_part_t *part, dyna_str_t text
     case DYNA_TYPE_DECIMAL: return read_number(value, part, text);
     case DYNA_TYPE_ENUM: return read_enum(value, part, text);
     case DYNA_TYPE_UUID: return dyna_uuid_read(value, text);
+    case DYNA_TYPE_ULID: return dyna_ulid_read(value, text);
     case DYNA_TYPE_DATE: return dyna_date_read(value, text);
-    case DYNA_TYPE_TIMESTAMP: return read_timestamp(value, text);
+    case DYNA_TYPE_TIMESTAMP: return read_timestamp(value, part, text);
     case DYNA_TYPE_CUSTOM: return part->converter->parse(text, value);
     default:
         if (!read_whole(&bits, part, text)) return false;
@@ -223,6 +273,8 @@ static bool read_part(void *value, const dyna_key_def_t *key, const dyna_key_par
     dyna_key_slot_t unwanted;
     if (!value && part->field->type->kind == DYNA_TYPE_CUSTOM) return true;
     if (!value) value = &unwanted;
+    if (part->format == DYNA_KEY_SPELLED)
+        return read_value(value, part, text) && dyna_spelling_matches(text, value, part->spelling);
     part_text_t written;
     return read_value(value, part, text) && !write_part(&written, key, part, value) &&
            dyna_str_equal(written.text, text);
@@ -237,6 +289,7 @@ static bool skip(dyna_str_t *rest, dyna_str_t literal) {
 /* A value that varies in width holds no delimiter, so it ends where its literal starts. */
 static size_t part_len(const dyna_key_part_t *part, dyna_str_t rest) {
     if (part->width) return part->width;
+    if (part->format == DYNA_KEY_SPELLED) return dyna_spelling_span(part->spelling, rest);
     const char *end = part->literal.len ? memchr(rest.ptr, part->literal.ptr[0], rest.len) : NULL;
     return end ? (size_t)(end - rest.ptr) : rest.len;
 }

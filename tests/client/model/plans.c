@@ -187,7 +187,6 @@ static void plan_memo_update(plan_t *plan) {
     }
     if (ONE_IN(6)) {
         memo->topic = maybe(PICK(WORDS));
-        plan->refused = memo->topic.ptr; /* its index key has a computed input */
         ACT(memo_set_topic(memo->topic));
     }
     if (ONE_IN(3)) {

@@ -266,8 +266,7 @@ ARENA_TEST(bad_actions_are_refused) {
 
 ARENA_TEST(an_update_that_would_leave_a_key_stale_is_refused) {
     REFUSED(UPDATE(lg_task, .actions = LG_TASK_DO(lg_task_set_rank(1))), "needs Task.Title: set it");
-    REFUSED(UPDATE(lg_task, .actions = LG_TASK_DO(lg_task_set_due(dyna_date(2027, 1, 1)))),
-            "needs Task.Owner");
+    REQUIRE_OK(UPDATE(lg_task, .actions = LG_TASK_DO(lg_task_set_due(dyna_date(2027, 1, 1)))));
     REFUSED(UPDATE(lg_task, .actions = RAW_SET("Stage")), "set Stage with its typed set action");
     REFUSED(UPDATE(lg_task, .actions = RAW_SET("bystagepk")), "set its inputs");
     REFUSED(UPDATE(lg_task, .actions = RAW_SET("Id")), "part of the table's key");
