@@ -36,7 +36,8 @@ typedef struct {
     DYNA_BATCH_OPTS;                                                                                         \
     bool consistent;      /* sees every write that has been acknowledged; costs double */                    \
     bool include_expired; /* an item whose time to live has passed is not absent */                          \
-    paths_type project    /* reads only these and the key, into partial items */
+    paths_type project;   /* reads only these and the key, into partial items */                             \
+    uint32_t max_age_ms   /* as for a get: how old an answer from the cache may be */
 
 typedef struct DYNA_MAY_ALIAS {
     DYNA_BATCH_GET_OPTS(dyna_paths_t);

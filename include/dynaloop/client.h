@@ -76,6 +76,10 @@ typedef struct dyna_client_opts {
     dyna_switch_t correct_clock_skew; /* on unless AWS_DISABLE_CLOCK_SKEW_CORRECTION */
     bool skip_crc32;                  /* for an emulator that sends a wrong checksum */
 
+    /* Fewer requests for gets. */
+    bool coalesce_gets; /* gets that start in one turn of the loop share BatchGetItem requests */
+    size_t cache_bytes; /* the size of a cache for gets that set `max_age_ms`; default: none */
+
     /* Page tokens are encrypted with the first key and opened with any. Each has at least 32 bytes. */
     const dyna_bytes_t *token_keys;
     size_t token_key_count;

@@ -29,7 +29,10 @@ DYNA_BEGIN_DECLS
      * it is refused. */                                                                                     \
     paths_type project;                                                                                      \
     /* Reads one attribute into a partial item; DYNA_E_MAPPING if a required one is missing. */              \
-    path_type select
+    path_type select;                                                                                        \
+    /* Takes an answer from the client's cache if its request was sent less than this long ago, and          \
+     * otherwise stores the new answer there. It means nothing with `consistent`, or in a transaction. */    \
+    uint32_t max_age_ms
 
 typedef struct DYNA_MAY_ALIAS {
     DYNA_ITEM_RESULT(dyna_item_t);

@@ -32,6 +32,11 @@ typedef struct {
     X(CAPACITY, capacity_milliunits, counter, "Consumed capacity that replies reported, in thousandths")     \
     X(STREAM_RECORDS, stream_records, counter, "Stream records read")                                        \
     X(STREAM_RETRIES, stream_retries, counter, "Shard reads repeated after a transient failure")             \
+    X(COALESCED_GETS, coalesced_gets, counter, "Gets that shared a request with others")                     \
+    X(CACHE_HITS, cache_hits, counter, "Gets that the cache answered")                                       \
+    X(CACHE_MISSES, cache_misses, counter, "Gets that asked the cache in vain")                              \
+    X(CACHE_EVICTIONS, cache_evictions, counter, "Items that left the cache to make room")                   \
+    X(CACHE_BYTES, cache_bytes, gauge, "Bytes of the items in the cache")                                    \
     X(CONNECTIONS_OPENED, connections_opened, counter, "Connections opened")                                 \
     X(CONNECTIONS, connections, gauge, "Connections open")                                                   \
     X(SHARDS, shards, gauge, "Shards being read")                                                            \

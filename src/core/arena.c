@@ -83,6 +83,13 @@ dyna_code_t dyna_arena_keep(dyna_arena_t *arena, dyna_arena_t *other) {
     return DYNA_OK;
 }
 
+size_t dyna_arena_size(const dyna_arena_t *arena) {
+    size_t size = 0;
+    for (const struct dyna_arena_block *block = arena->blocks; block; block = block->next)
+        size += block->capacity;
+    return size;
+}
+
 void *dyna_arena_grow(dyna_arena_t *arena, size_t size) {
     if (!arena->blocks) { /* an arena in the caller's own memory cannot grow */
         dyna_fail_no_memory();

@@ -30,6 +30,9 @@ dyna_code_t dyna_arena_keep(dyna_arena_t *arena, dyna_arena_t *other);
 /* The memory that it and the arenas it keeps have taken beyond their first blocks. */
 size_t dyna_arena_growth(const dyna_arena_t *arena);
 
+/* The bytes of all its own blocks. */
+size_t dyna_arena_size(const dyna_arena_t *arena);
+
 void *dyna_arena_grow(dyna_arena_t *arena, size_t size);
 
 /* `size` aligned bytes, not zeroed, or NULL with the last error set. */

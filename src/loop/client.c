@@ -1,6 +1,7 @@
 /* Makes a client, runs its thread if it has one, and shuts it down. dispatch.h lists its states. */
 #include "loop/client.h"
 
+#include "loop/cache/shared_reads.h"
 #include "loop/net/net.h"
 #include "loop/ops/lease/contender.h"
 #include "loop/telemetry.h"
@@ -95,6 +96,7 @@ static void free_client(dyna_client_t *client) {
     dyna_json_parser_free(client->reply_parser);
     dyna_json_parser_free(client->request_parser);
     dyna_signer_free(client->signer);
+    dyna_shared_reads_free(client->shared_reads);
     dyna_known_locks_free(client->known_locks);
     wipe(client->head.data, client->head.capacity);
     dyna_buf_free(&client->head);
@@ -291,6 +293,7 @@ static dyna_code_t prepare(dyna_client_t *client, const dyna_client_opts_t *opts
     dyna_list_init(&client->limited);
     client->pool = dyna_pool_new(client->opts.max_cached_bytes);
     if (!client->pool) return dyna_fail_no_memory();
+    DYNA_TRY(dyna_shared_reads_new(&client->shared_reads, client, client->arena));
     client->signer = dyna_signer_new(client->config.region, "dynamodb");
     return client->signer ? DYNA_OK : dyna_last_error()->code;
 }

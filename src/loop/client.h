@@ -31,7 +31,8 @@ struct dyna_client {
     dyna_config_t config;
     dyna_arena_t *arena; /* holds this struct, the copied options and the destinations */
     dyna_pool_t *pool;
-    bool traced; /* it has a telemetry hook */
+    struct dyna_shared_reads *shared_reads; /* NULL without `coalesce_gets` and `cache_bytes` */
+    bool traced;                            /* it has a telemetry hook */
 
     dyna_dispatch_t dispatch;
 

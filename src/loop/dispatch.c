@@ -113,6 +113,13 @@ static void run_round(dyna_dispatch_t *dispatch) {
         dyna_dispatch_lock(dispatch);
     }
     dyna_unlink(&end);
+    void (*after_round)(dyna_client_t * client) = dispatch->after_round;
+    if (after_round) {
+        dispatch->after_round = NULL;
+        dyna_dispatch_unlock(dispatch);
+        after_round(DYNA_CONTAINER(dispatch, dyna_client_t, dispatch));
+        dyna_dispatch_lock(dispatch);
+    }
     if (dispatch->stopping_last && dispatch->stopping_last == dispatch->tasks) signal_drain(dispatch);
     bool more = dispatch->woken = !dyna_list_empty(&dispatch->ready);
     bool shutting_down = dispatch->state != DYNA_CLIENT_OPEN;

@@ -29,6 +29,8 @@ typedef struct {
     bool threaded;          /* the client has a loop and a thread of its own */
     unsigned fork_depth;    /* of the process that made it */
     uv_idle_t idle;
+    /* A task may set this, on the loop's thread, to have it called once when the current round has ended. */
+    void (*after_round)(dyna_client_t *client);
     uv_async_t async;    /* if `threaded` */
     atomic_uint senders; /* threads inside uv_async_send, which the handle must outlast */
     uv_mutex_t lock;     /* if `threaded`; guards all below, and each task's signals and links */

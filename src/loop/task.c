@@ -62,6 +62,12 @@ static void stop_activity(dyna_task_t *task, dyna_fault_t *why) {
     if (!dyna_list_empty(&task->requests)) dyna_flights_drop(task, why);
 }
 
+void dyna_task_discard(dyna_task_t *task) {
+    assert(dyna_on_loop_thread(task->client) && !task->op.client);
+    stop_activity(task, NULL);
+    dispose(task);
+}
+
 /* Copies the error into the task's arena, where it lives as long as the result. */
 static const dyna_error_t *keep_error(dyna_task_t *task, const dyna_error_t *error) {
     static const dyna_error_t no_memory[] = {

@@ -84,6 +84,9 @@ void *dyna_task_new(dyna_client_t *client, const dyna_task_type_t *type, const d
  * or closing; otherwise discards it. Either way the verb must not touch it again. */
 DYNA_MUST_USE dyna_code_t dyna_task_start(dyna_task_t *task, dyna_code_t encoded);
 
+/* Frees a task that was never started, but has served on the loop as the owner of requests and a wait. */
+void dyna_task_discard(dyna_task_t *task);
+
 /* Drops its requests, delivers `task->result` with a copy of `error` (NULL: success), and frees the task. */
 void dyna_task_end(dyna_task_t *task, const dyna_error_t *error);
 

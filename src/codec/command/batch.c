@@ -13,6 +13,7 @@
 
 static dyna_code_t write_settings(dyna_batch_encoder_t *encoder, const dyna_batch_get_opts_t *get) {
     encoder->work.include_expired = get->include_expired;
+    encoder->work.max_age_ms = get->consistent ? 0 : get->max_age_ms;
     encoder->work.partial = get->project.count > 0;
     if (get->consistent) DYNA_BUF_LITERAL(&encoder->settings, ",\"ConsistentRead\":true");
     if (encoder->work.partial) {

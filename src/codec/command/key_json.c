@@ -31,7 +31,7 @@ dyna_code_t dyna_key_json_finish(dyna_buf_t *key) {
 static dyna_code_t copy_member(dyna_buf_t *key, dyna_node_t item, dyna_str_t name, bool *numeric) {
     dyna_node_t tag = dyna_node_enter(dyna_node_find(item, name), DYNA_NODE_OBJECT);
     if (!dyna_node_more(tag) || !dyna_node_str(dyna_node_value(tag)).ptr)
-        return dyna_fail(DYNA_E_BAD_REPLY, "an item of the reply lacks a key attribute of its table");
+        return dyna_fail(DYNA_E_BAD_REPLY, "the reply does not match its request: an item lacks its key");
     *numeric |= dyna_node_text(tag).ptr[0] == 'N';
     dyna_json_name(key, name);
     dyna_buf_char(key, '{');

@@ -96,6 +96,9 @@ void dyna_timing_answered(const dyna_attempt_t *attempt);
 
 /* ---- For tasks and telemetry ---- */
 
+/* Adds to `why` what has held the flight up: `obstacle` if that is given, or else its last failure. */
+void dyna_flight_explain(const dyna_flight_t *flight, const dyna_error_t *obstacle, dyna_fault_t *why);
+
 /* Drops the task's requests, of which there is at least one. If `why` is given, it gets the operation, table
  * and last failure of the oldest. */
 void dyna_flights_drop(dyna_task_t *task, dyna_fault_t *why);

@@ -2,6 +2,7 @@
  * end back to its start. */
 #include "loop/request/request.h"
 
+#include "loop/cache/shared_reads.h"
 #include "loop/request/flight.h"
 #include "loop/request/reply.h"
 #include "loop/request/retry_decision.h"
@@ -74,6 +75,8 @@ static void end_flight(dyna_flight_t *flight, const dyna_error_t *error, dyna_st
     assert(flight->request->flight == flight);
     stop_activity(flight, error ? error : &dropped);
     dyna_alarm_stop(&flight->client->timing.limits, &flight->limit);
+    if (flight->client->shared_reads && flight->request->effect != DYNA_EFFECT_READ)
+        dyna_shared_reads_note_write(flight->client->shared_reads, flight->request);
     count_request(flight, error, json);
     if (flight->client->traced) dyna_trace_request_end(flight, error, request_id, json);
     dyna_unlink(&flight->link);
@@ -90,6 +93,15 @@ void dyna_request_free(dyna_request_t *request) {
     dyna_buf_free(&request->body);
 }
 
+void dyna_flight_explain(const dyna_flight_t *flight, const dyna_error_t *obstacle, dyna_fault_t *why) {
+    why->error.cause = obstacle ? obstacle->code : flight->last_failure;
+    if (obstacle)
+        dyna_fault_reword(why, why->error.code, "%s: %s", why->message, obstacle->message);
+    else if (flight->last_failure != DYNA_OK)
+        dyna_fault_reword(why, why->error.code, "%s, after an attempt failed with %s", why->message,
+                          dyna_code_name(flight->last_failure));
+}
+
 const dyna_error_t *dyna_flight_give_up(dyna_flight_t *flight, dyna_fault_t *why) {
     const dyna_error_t *obstacle = NULL;
     for (size_t i = 0; i < DYNA_COUNT(flight->attempts); i++) {
@@ -97,12 +109,7 @@ const dyna_error_t *dyna_flight_give_up(dyna_flight_t *flight, dyna_fault_t *why
         dyna_attempt_cancel(&flight->attempts[i], &why->error);
         if (!obstacle) obstacle = flight->attempts[i].exchange.obstacle;
     }
-    why->error.cause = obstacle ? obstacle->code : flight->last_failure;
-    if (obstacle)
-        dyna_fault_reword(why, why->error.code, "%s: %s", why->message, obstacle->message);
-    else if (flight->last_failure != DYNA_OK)
-        dyna_fault_reword(why, why->error.code, "%s, after an attempt failed with %s", why->message,
-                          dyna_code_name(flight->last_failure));
+    dyna_flight_explain(flight, obstacle, why);
     return obstacle;
 }
 

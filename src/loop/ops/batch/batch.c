@@ -2,7 +2,7 @@
 #include "codec/command/batch.h"
 
 #include "codec/json/writer.h"
-#include "loop/ops/batch/run.h"
+#include "loop/ops/batch/cached.h"
 
 struct dyna_batch {
     dyna_client_t *client;
@@ -151,10 +151,15 @@ static dyna_code_t prepare(sending_t *sending, dyna_batch_t *batch) {
     return batch->queue.gets ? prepare_gets(sending, &batch->queue) : DYNA_OK;
 }
 
+static void on_start(dyna_task_t *task) {
+    dyna_batch_cache_start((dyna_batch_run_t *)task);
+    dyna_batch_run_advance(task);
+}
+
 static dyna_code_t start(dyna_batch_t *batch, dyna_sink_t sink) {
     static const dyna_task_type_t type = {.size = sizeof(sending_t),
                                           .result_size = sizeof(dyna_batch_result_t),
-                                          .start = dyna_batch_run_advance,
+                                          .start = on_start,
                                           .abort = dyna_batch_run_abort,
                                           .dispose = dyna_batch_run_dispose};
     DYNA_TRY(check(batch));

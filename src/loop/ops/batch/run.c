@@ -7,6 +7,7 @@
 #include "codec/command/batch.h"
 #include "codec/command/command.h"
 #include "loop/client.h"
+#include "loop/ops/batch/cached.h"
 #include "loop/request/reply.h"
 #include "loop/telemetry.h"
 
@@ -69,6 +70,7 @@ static dyna_code_t send_chunk(dyna_batch_run_t *run, sender_t *sender) {
     sender->request.effect = gets ? DYNA_EFFECT_READ : DYNA_EFFECT_REPEATABLE_WRITE;
     sender->request.table = only_table(chunk);
     sender->request.body.len = 0;
+    if (run->cached) dyna_batch_cache_send(run, chunk);
     DYNA_TRY(dyna_batch_body(&sender->request.body, chunk, gets, &run->opts));
     DYNA_TRY(dyna_request_send(&sender->request));
     if (chunk->entries[0]->failed_attempts) dyna_count(run->task.client, DYNA_COUNTER_RETRIES, 1);
@@ -188,6 +190,7 @@ static dyna_code_t read_reply(dyna_batch_run_t *run, dyna_batch_chunk_t *chunk, 
         return DYNA_E_NO_MEMORY;
     }
     DYNA_TRY(dyna_batch_reply(chunk, gets, reply->json, dyna_client_now_ms(run->task.client), reply->arena));
+    if (run->cached) dyna_batch_cache_store(run, chunk);
     if (run->opts.capacity) DYNA_TRY(dyna_capacity_add(&result->capacity, reply->json, run->task.arena));
     return run->opts.metrics ? dyna_metrics_add(&result->metrics, reply->json, dyna_s(NULL), run->task.arena)
                              : DYNA_OK;
@@ -281,4 +284,5 @@ void dyna_batch_run_abort(dyna_task_t *task, const dyna_error_t *why) {
 void dyna_batch_run_dispose(dyna_task_t *task) {
     dyna_batch_run_t *run = (dyna_batch_run_t *)task;
     for (size_t i = 0; i < run->sender_count; i++) dyna_request_free(&run->senders[i].request);
+    if (run->cached) dyna_batch_cache_end(run);
 }

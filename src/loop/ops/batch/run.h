@@ -38,6 +38,7 @@ struct dyna_batch_run {
     dyna_alarm_t wait;
     bool answered;  /* the endpoint is known to answer */
     bool in_outage; /* its start has been logged */
+    bool cached;    /* it is of gets, and its client has a cache */
     bool failed;
     dyna_fault_t fault; /* the first failure */
 };

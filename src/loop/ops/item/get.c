@@ -1,6 +1,8 @@
 /* A get, which is one request and has no other state. */
 #include "codec/command/get.h"
+#include "loop/client.h"
 #include "loop/ops/command.h"
+#include "loop/ops/item/shared_get.h"
 
 typedef struct {
     dyna_task_t task;
@@ -45,6 +47,10 @@ static dyna_code_t encode(get_t *get, const dyna_table_t *table, const void *key
 
 dyna_code_t dyna_get_start(const dyna_table_t *table, const void *key, const void *opts, dyna_sink_t sink) {
     const dyna_get_opts_t *options = opts;
+    const dyna_client_t *client = table->client;
+    if (client && client->shared_reads &&
+        (client->opts.coalesce_gets || (options && options->max_age_ms && !options->consistent)))
+        return dyna_shared_get_start(table, key, options, sink);
     get_t *get = dyna_task_new(table->client, &get_type, options ? &options->call : NULL, sink);
     if (!get) return dyna_last_error()->code;
     return dyna_task_start(&get->task, encode(get, table, key, options));
