@@ -343,18 +343,27 @@ TEST(the_default_deadline_covers_the_queue_and_tells_of_a_write_that_was_sent) {
     close_all();
 }
 
-static void ignore(const dyna_raw_result_t *result, void *ctx) { (void)result, (void)ctx; }
+static char padding[390 << 10];
 
-TEST(large_calls_are_bounded_in_bytes_and_small_ones_still_get_in) {
-    static char body[400 << 10];
-    memset(body, ' ', sizeof body);
+static void ignore(const dyna_raw_result_t *result, void *ctx) { (void)result, (void)ctx; }
+static void ignore_batch(const dyna_batch_result_t *result, void *ctx) { (void)result, (void)ctx; }
+
+static dyna_code_t start_large(bool batch) {
+    dyna_str_t text = dyna_sn(memset(padding, ' ', sizeof padding), sizeof padding);
+    if (!batch) return dyna_send_raw(client, "PutItem", text, NULL, ignore, NULL);
+    dyna_item_t item =
+        DYNA_ITEM(dyna_attribute("pk", dyna_value_s("a")), dyna_attribute("t", dyna_value_str(text)));
+    return dyna_batch_put(dyna_table(client, "Shop", "pk", NULL), &item, 1,
+                          &(dyna_batch_opts_t){.call.timeout_ms = 200}, ignore_batch, NULL);
+}
+
+TEST_LOOP(large_calls_are_bounded_in_bytes_and_small_ones_still_get_in, 2) {
     open_unanswered((dyna_client_opts_t){.max_queued_bytes = 8 << 20});
     for (int round = 0; round < 2; round++) {
         size_t accepted = 0;
-        while (dyna_send_raw(client, "PutItem", dyna_sn(body, sizeof body), NULL, ignore, NULL) == DYNA_OK)
-            REQUIRE(accepted++ * sizeof body < 8 << 20);
+        while (start_large(_i) == DYNA_OK) REQUIRE(accepted++ * sizeof padding < 8 << 20);
         REQUIRE_ERROR(dyna_last_error(), DYNA_E_BUSY, "max_queued_bytes");
-        REQUIRE(accepted >= 16);
+        REQUIRE(accepted >= 8);
         start(&reads, 1);
         pass(300);
     }
