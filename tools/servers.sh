@@ -7,15 +7,18 @@
 install_servers() {
     command -v npm >/dev/null || need nodejs npm
     export DYNALOOP_NODE_MODULES=$root/.deps/node/node_modules
-    if [[ ! -d $DYNALOOP_NODE_MODULES/dynalite || ! -d $DYNALOOP_NODE_MODULES/@aws-sdk/client-dynamodb ]]; then
-        npm install --silent --ignore-scripts --prefix .deps/node dynalite @aws-sdk/client-dynamodb
-    fi
+    # The conformance suite runs on vitest 3, and uses the client of Streams too.
+    local package packages=(dynalite @aws-sdk/client-dynamodb @aws-sdk/client-dynamodb-streams vitest@3)
+    for package in "${packages[@]}"; do
+        [[ -d $DYNALOOP_NODE_MODULES/${package%@3} ]] ||
+            npm install --silent --ignore-scripts --prefix .deps/node "${packages[@]}"
+    done
     if [[ ! ${DYNALOOP_PYTHON:-} && ! -x .deps/moto/bin/python ]]; then
         if ! command -v micromamba >/dev/null; then
             echo "dev: moto needs micromamba, or DYNALOOP_PYTHON set to a Python that has moto[server]" >&2
             return 1
         fi
-        micromamba create -q -y -p "$root/.deps/moto" -c conda-forge moto >/dev/null
+        micromamba create -q -y -p "$root/.deps/moto" -c conda-forge moto pynamodb >/dev/null
     fi
     export DYNALOOP_PYTHON=${DYNALOOP_PYTHON:-$root/.deps/moto/bin/python}
 }

@@ -1,9 +1,8 @@
 /* What a test does to the fake without a client. */
+#include "fake/db/expiry.h"
 #include "fake/db/stream.h"
 #include "fake/fake.h"
 #include "fake/ops/access.h"
-
-static const int64_t five_years_s = 5 * 365 * 24 * 60 * 60;
 
 /* Gives the caller a copy of what a job wrote, and frees the buffer. */
 static dyna_code_t copy_to_caller(dyna_buf_t *out, dyna_code_t code, char **json) {
@@ -130,31 +129,32 @@ dyna_code_t dyna_fake_items(dyna_fake_t *fake, const char *table, char **items) 
 }
 
 size_t dyna_fake_count(dyna_fake_t *fake, const char *table) {
-    uv_mutex_lock(&fake->service.lock);
-    dyna_db_job_t job = {.db = &fake->db, .now_ms = dyna_fake_now(fake)};
+    dyna_db_job_t job;
+    /* Counting needs no memory, so it goes on even if the job got none. */
+    dyna_code_t code = dyna_fake_begin(fake, &job, NULL);
     const dyna_db_table_t *found = dyna_db_table_find(&job, dyna_s(table));
     size_t count = found ? found->indexes[0]->entries.count : 0;
-    uv_mutex_unlock(&fake->service.lock);
+    dyna_fake_end(fake, &job, code);
     return count;
 }
 
-static bool has_expired(const dyna_value_t *expiry, int64_t now_ms) {
-    double seconds, now = (double)now_ms / 1000;
-    if (!expiry || expiry->kind != DYNA_VALUE_N || dyna_value_as_double(expiry, &seconds) != DYNA_OK)
-        return false;
-    return seconds < now && now - seconds <= (double)five_years_s;
+static dyna_code_t set_capacity(dyna_fake_t *fake, dyna_db_job_t *job, dyna_db_table_t *table, void *units) {
+    (void)fake, (void)job;
+    table->capacity = *(dyna_db_units_t *)units;
+    memset(table->indexes[0]->buckets, 0, sizeof table->indexes[0]->buckets);
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_fake_set_capacity(dyna_fake_t *fake, const char *table, uint32_t read_units,
+                                   uint32_t write_units) {
+    return with_table(fake, table, set_capacity, &(dyna_db_units_t){read_units, write_units}, NULL);
 }
 
 static dyna_code_t expire(dyna_fake_t *fake, dyna_db_job_t *job, dyna_db_table_t *table, void *deleted) {
     (void)fake;
     if (!table->ttl_attribute.ptr)
         return DYNA_DB_INVALID(job, "TimeToLive is not enabled for %s", table->name.ptr);
-    DYNA_DB_EACH_ENTRY (entry, table->indexes[0]) {
-        if (!has_expired(dyna_db_find(entry->row->item, table->ttl_attribute), job->now_ms)) continue;
-        dyna_db_change_t *change;
-        DYNA_TRY(dyna_db_stage(job, table, entry->row, NULL, &change));
-        change->expired = true;
-    }
+    DYNA_TRY(dyna_db_expire(job, table));
     if (deleted) *(size_t *)deleted = job->change_count;
     return DYNA_OK;
 }

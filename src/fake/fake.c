@@ -1,7 +1,9 @@
 /* The fake's life, its clock, and how it answers a request. */
 #include "fake/fake.h"
 
+#include "fake/db/expiry.h"
 #include "fake/db/stream.h"
+#include "fake/db/throttle.h"
 
 int64_t dyna_fake_now(dyna_fake_t *fake) {
     int64_t ms = fake->stopped_ms;
@@ -25,7 +27,8 @@ dyna_code_t dyna_fake_begin(dyna_fake_t *fake, dyna_db_job_t *job, dyna_buf_t *o
     };
     dyna_list_init(&job->changes);
     dyna_db_drop_old_streams(job);
-    return job->arena ? DYNA_OK : DYNA_E_NO_MEMORY;
+    dyna_db_next_admission(job);
+    return job->arena ? dyna_db_sweep(job) : DYNA_E_NO_MEMORY;
 }
 
 dyna_code_t dyna_fake_end(dyna_fake_t *fake, dyna_db_job_t *job, dyna_code_t code) {
@@ -81,10 +84,7 @@ static void answer_server_error(dyna_answer_t *answer, int status) {
 
 static void answer_throttled(dyna_answer_t *answer, const dyna_db_operation_t *operation) {
     if (operation->traits & (DYNA_DB_READS | DYNA_DB_WRITES))
-        dyna_answer_error(
-            answer, 400, "ProvisionedThroughputExceededException",
-            "The level of configured provisioned throughput for the table was exceeded. Consider "
-            "increasing your provisioning level with the UpdateTable API.");
+        dyna_answer_error(answer, 400, "ProvisionedThroughputExceededException", DYNA_DB_THROTTLED_TEXT);
     else
         dyna_answer_error(answer, 400, "ThrottlingException", "Rate exceeded");
 }
@@ -129,6 +129,7 @@ static dyna_code_t answer_job(dyna_fake_t *fake, dyna_db_job_t *job, const dyna_
         fault = dyna_fake_draw_fault(fake, operation, job->request, &answer->delay_ms);
     }
     if (!fault) fault = &no_fault;
+    job->metered = true;
     job->fault = fault->kind;
     job->fault_count = fault->count;
     dyna_code_t code = DYNA_OK;
@@ -186,6 +187,8 @@ dyna_code_t dyna_fake_new(dyna_fake_t **fake, const dyna_fake_opts_t *opts) {
         .service = {.answer = answer_request, .destroy = destroy},
         .db = {.random = given.seed,
                .table_delay_ms = given.table_delay_ms,
+               .sweep_ms = given.sweep_ms,
+               .enforce_throughput = given.enforce_throughput,
                .max_collection_bytes =
                    given.max_collection_bytes ? given.max_collection_bytes : UINT64_C(10) << 30},
         .parser = dyna_json_parser_new(),
@@ -193,6 +196,7 @@ dyna_code_t dyna_fake_new(dyna_fake_t **fake, const dyna_fake_opts_t *opts) {
         .record = given.record,
     };
     dyna_db_init(&made->db);
+    made->db.swept_ms = dyna_fake_now(made);
     dyna_list_init(&made->faults);
     if (!made->parser || dyna_test_service_init(&made->service) != DYNA_OK) {
         destroy(&made->service);

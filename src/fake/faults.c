@@ -1,5 +1,6 @@
 /* Which fault strikes which request. */
 #include "fake/fake.h"
+#include "fake/partiql/statement.h"
 #include "fake/wire/request_queue.h"
 
 typedef struct {
@@ -8,13 +9,44 @@ typedef struct {
     dyna_fake_fault_t fault;
 } rule_t;
 
+/* Calls `matches` with the object around each PartiQL statement of a request, until it gives true. */
+static bool any_statement(dyna_node_t request, bool (*matches)(dyna_node_t holder, const char *table),
+                          const char *table) {
+    dyna_node_t list =
+        dyna_node_get(request, dyna_db_has(request, "Statements") ? "Statements" : "TransactStatements");
+    DYNA_EACH_ELEMENT (holder, list)
+        if (matches(holder, table)) return true;
+    return dyna_db_has(request, "Statement") && matches(request, table);
+}
+
+static bool selects(dyna_node_t holder, const char *table) {
+    (void)table;
+    return dyna_db_is_select(dyna_db_text(holder, "Statement"));
+}
+
+static bool selects_eventually(dyna_node_t holder, const char *table) {
+    return selects(holder, table) && !dyna_db_flag(holder, "ConsistentRead");
+}
+
+static bool is_on_table(dyna_node_t holder, const char *table) {
+    return dyna_str_is(dyna_db_statement_table(dyna_db_text(holder, "Statement")), table);
+}
+
 static bool can_be_stale(dyna_node_t request) {
+    if (dyna_db_has(request, "Statements")) return any_statement(request, selects_eventually, NULL);
     DYNA_EACH_MEMBER (table, dyna_node_get(request, "RequestItems"))
         if (!dyna_db_flag(dyna_node_value(table), "ConsistentRead")) return true;
     return !dyna_db_has(request, "RequestItems") && !dyna_db_flag(request, "ConsistentRead");
 }
 
 static bool applies_to(dyna_fake_fault_kind_t kind, unsigned traits, dyna_node_t request) {
+    if (traits & DYNA_DB_PARTIQL) {
+        /* Without a request, the question is whether any statement could meet the fault. */
+        unsigned others = traits & (DYNA_DB_BATCH | DYNA_DB_ATOMIC), paged = traits & DYNA_DB_PAGED;
+        bool reads = any_statement(request, selects, NULL);
+        return ((reads || !request.at) && applies_to(kind, others | paged | DYNA_DB_READS, request)) ||
+               (!reads && applies_to(kind, others | DYNA_DB_WRITES, request));
+    }
     switch (kind) {
     case DYNA_FAKE_CONFLICT: return traits == DYNA_DB_WRITES || traits & DYNA_DB_ATOMIC;
     case DYNA_FAKE_EXPIRED_ITERATOR: return traits == (DYNA_DB_STREAMS | DYNA_DB_PAGED);
@@ -43,7 +75,7 @@ static bool names_table(dyna_node_t request, const char *table) {
     DYNA_EACH_ELEMENT (step, dyna_node_get(request, "TransactItems"))
         DYNA_EACH_MEMBER (action, step)
             if (means_table(dyna_db_text(dyna_node_value(action), "TableName"), table)) return true;
-    return false;
+    return any_statement(request, is_on_table, table);
 }
 
 static bool strikes(dyna_fake_t *fake, dyna_fake_fault_t *fault, const dyna_db_operation_t *operation,

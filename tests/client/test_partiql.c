@@ -3,11 +3,12 @@
 
 #include "client/orders.h"
 
+#include <dynaloop/testing.h>
 #include <stdlib.h>
 
 #define NEEDS_PARTIQL()                                                                                      \
-    if (test_server() != TEST_MOTO || !getenv("DYNALOOP_MOTO_PARTIQL"))                                      \
-    SKIP("it needs a moto with py-partiql-parser")
+    if (test_server() == TEST_DYNALITE || (test_server() == TEST_MOTO && !getenv("DYNALOOP_MOTO_PARTIQL")))  \
+    SKIP("this server has no PartiQL")
 
 #define KEY(number)                                                                                          \
     dyna_hole_value(dyna_value_s("CUSTOMER#alice")), dyna_hole_value(dyna_value_s("ORDER#00000" #number))
@@ -59,7 +60,9 @@ TEST(statements_write_alone_in_batches_and_in_transactions) {
     REQUIRE_NAMES(QUERY(shop, .take = 0), "2 3 4");
 
     char select[128]; /* in a batch, moto takes the quotes for a part of the table's name */
-    snprintf(select, sizeof select, "SELECT * FROM %s WHERE pk = ? AND sk = ?", shop.rig.table);
+    const char *quote = test_server() == TEST_MOTO ? "" : "\"";
+    snprintf(select, sizeof select, "SELECT * FROM %s%s%s WHERE pk = ? AND sk = ?", quote, shop.rig.table,
+             quote);
     dyna_statement_t reads[] = {dyna_statement(select, DYNA_HOLES(KEY(1))),
                                 dyna_statement(select, DYNA_HOLES(KEY(2)))};
     dyna_statements_future_t future = dyna_execute_batch_future(shop.rig.client, reads, 2, NULL);
@@ -77,5 +80,29 @@ TEST(statements_write_alone_in_batches_and_in_transactions) {
     REQUIRE_NO_ERROR(dyna_statements_await(future)->error);
     dyna_statements_future_free(future);
     REQUIRE_NAMES(QUERY(shop, .filter = order_tracking_number_eq(dyna_s("it's \"T\""))), "2 4");
+    test_rig_close(&shop.rig);
+}
+
+TEST(a_select_goes_on_from_page_to_page_and_an_insert_overwrites_nothing) {
+    if (test_server() != TEST_FAKE) SKIP("moto does not page a statement");
+    shop_t shop;
+    open_shop(&shop, NULL);
+    add_orders(&shop, "alice", 1, 5, 1);
+    dyna_statement_t select = dyna_plain_statement(
+        on_table(&shop, "SELECT * FROM", "WHERE pk = 'CUSTOMER#alice' ORDER BY sk DESC"));
+    REQUIRE_NAMES(
+        test_pages(dyna_execute_future(shop.rig.client, select, &(dyna_execute_opts_t){.page_size = 2}).base,
+                   test_name_by_sk),
+        "ORDER#000005 ORDER#000004 ORDER#000003 ORDER#000002 ORDER#000001");
+
+    const char *insert = on_table(&shop, "INSERT INTO", "VALUE {'pk': ?, 'sk': ?}");
+    dyna_statement_t inserts[] = {dyna_statement(insert, DYNA_HOLES(KEY(6))),
+                                  dyna_statement(insert, DYNA_HOLES(KEY(1)))};
+    REQUIRE(execute(&shop, inserts[1])->code == DYNA_E_CONDITION_FAILED);
+    dyna_statements_future_t future = dyna_execute_tx_future(shop.rig.client, inserts, 2, NULL);
+    const dyna_statements_result_t *result = dyna_statements_await(future);
+    REQUIRE(result->error && result->count == 2 && result->statements[1].code == DYNA_E_CONDITION_FAILED);
+    dyna_statements_future_free(future);
+    REQUIRE(dyna_fake_count(shop.rig.fake, shop.rig.table) == 5);
     test_rig_close(&shop.rig);
 }

@@ -56,9 +56,7 @@ FAKE_TEST(bad_values_are_refused) {
 
 FAKE_TEST(bad_requests_are_refused_by_name) {
     static const char *const cases[][3] = {
-        {"ExecuteStatement", "{}", "does not support the operation ExecuteStatement"},
-        {"PutItem", IN_TAB ITEM("") ",'Expected':{}}", "legacy parameter Expected"},
-        {"Query", IN_TAB "'QueryFilter':{}}", "legacy parameter QueryFilter"},
+        {"CreateBackup", "{}", "does not support the operation CreateBackup"},
         {"GetItem", IN_TAB KEY ",'ConsistantRead':true}", "parameter ConsistantRead"},
         {"GetItem", "[]", "SerializationException"},
         {"GetItem", "{", "SerializationException"},

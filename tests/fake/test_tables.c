@@ -175,10 +175,73 @@ FAKE_TEST(tags_are_added_replaced_and_removed) {
     REQUIRE_REPLY("{}", fake, "TagResource", ARN ",'Tags':[{'Key':'a','Value':'1'},{'Key':'b','Value':''}]}");
     REQUIRE_REPLY("{}", fake, "TagResource", ARN ",'Tags':[{'Key':'a','Value':'2'}]}");
     REQUIRE_REPLY("{}", fake, "UntagResource", ARN ",'TagKeys':['b','c']}");
-    REQUIRE_REPLY_HAS("limit of 50", fake, "TagResource", ARN ",'Tags':[%s]}",
+    REQUIRE_REPLY_HAS("Number of Tags exceed", fake, "TagResource", ARN ",'Tags':[%s]}",
                       repeated("{'Key':'%d','Value':''}", ",", 50));
     REQUIRE_REPLY("{'Tags':[{'Key':'a','Value':'2'}]}", fake, "ListTagsOfResource", ARN "}");
     REQUIRE_REPLY_HAS("Invalid TableArn", fake, "ListTagsOfResource", "{'ResourceArn':'tab'}");
+}
+
+FAKE_TEST(tags_are_measured_in_characters_and_hold_only_some) {
+    static const char *const cases[][3] = {
+        {"ключ é 表", "a+b-c=d.e_f:g/h@i", "{}"},
+        {"a,b", "", "The Tag Key provided is invalid, Key: a,b"},
+        {"", "", "The Tag Key provided is invalid"},
+        {"a", "100%", "The Tag Value provided is invalid"},
+        {"a", "🔑", "The Tag Value provided is invalid"},
+        {"AWS:a", "", "cannot be prefixed with aws:"},
+        {"a", "1'},{'Key':'a','Value':'2", "Duplicate Tag Key found a"},
+    };
+    for (size_t i = 0; i < DYNA_COUNT(cases); i++)
+        REQUIRE_REPLY_HAS(cases[i][2], fake, "TagResource", ARN ",'Tags':[{'Key':'%s','Value':'%s'}]}",
+                          cases[i][0], cases[i][1]);
+    REQUIRE_REPLY("{}", fake, "TagResource", ARN ",'Tags':[{'Key':'%s','Value':''}]}",
+                  repeated("é", "", 128));
+    REQUIRE_REPLY_HAS("Key provided is invalid", fake, "TagResource",
+                      ARN ",'Tags':[{'Key':'%s','Value':''}]}", repeated("é", "", 129));
+}
+
+FAKE_TEST(a_projection_may_not_name_an_attribute_twice) {
+    REQUIRE_REPLY_HAS(
+        "Duplicate element in NonKeyAttributes: x", fake, "UpdateTable",
+        IN_TAB "'GlobalSecondaryIndexUpdates':[{'Create':{'IndexName':'idx','KeySchema':[" HASH(
+            "sk") "],'Projection':{'ProjectionType':'INCLUDE','NonKeyAttributes':['x','y','x']}}}]}");
+}
+
+FAKE_TEST(a_deleted_table_is_described_without_its_keys) {
+    const char *reply = fake_reply(fake, "DeleteTable", TAB);
+    REQUIRE(strstr(reply, "'DELETING'") && strstr(reply, "LastUpdateToPayPerRequestDateTime"));
+    REQUIRE(!strstr(reply, "KeySchema") && !strstr(reply, "AttributeDefinitions") &&
+            !strstr(reply, "CreationDateTime"));
+}
+
+#define RECOVERY(members)                                                                                    \
+    IN_TAB "'PointInTimeRecoverySpecification':{'PointInTimeRecoveryEnabled':" members "}}"
+
+FAKE_TEST(point_in_time_recovery_is_remembered) {
+    REQUIRE_REPLY_HAS("'RecoveryPeriodInDays':35", fake, "UpdateContinuousBackups", RECOVERY("true"));
+    REQUIRE_REPLY_HAS("less than or equal to 35", fake, "UpdateContinuousBackups",
+                      RECOVERY("true,'RecoveryPeriodInDays':36"));
+    REQUIRE_REPLY_HAS("ENABLED", fake, "UpdateContinuousBackups", RECOVERY("true,'RecoveryPeriodInDays':7"));
+    REQUIRE_REPLY_HAS("'RecoveryPeriodInDays':7", fake, "DescribeContinuousBackups", TAB);
+    REQUIRE_REPLY_HAS("{'PointInTimeRecoveryStatus':'DISABLED'}", fake, "UpdateContinuousBackups",
+                      RECOVERY("false"));
+    REQUIRE_REPLY_HAS("TableNotFoundException", fake, "DescribeContinuousBackups", "{'TableName':'absent'}");
+}
+
+TEST(a_sweep_deletes_expired_items_when_it_is_due) {
+    REQUIRE_OK(dyna_fake_new(&fake, &(dyna_fake_opts_t){.now_ms = NOW_MS, .sweep_ms = 60000}));
+    REQUIRE_OK(dyna_fake_create_table(fake, "tab", "pk", "sk"));
+    REQUIRE_REPLY_HAS("'Enabled':true", fake, "UpdateTimeToLive", TTL("true", "t"));
+    put("a", "soon", ",'t':{'N':'1800000001'}");
+    put("a", "later", ",'t':{'N':'1800000061'}");
+    put("a", "never", "");
+    dyna_fake_advance(fake, 59999);
+    REQUIRE(dyna_fake_count(fake, "tab") == 3);
+    dyna_fake_advance(fake, 1);
+    REQUIRE_REPLY("{'Count':2,'ScannedCount':2}", fake, "Scan", IN_TAB "'Select':'COUNT'}");
+    dyna_fake_advance(fake, 60000);
+    REQUIRE(dyna_fake_count(fake, "tab") == 1);
+    dyna_fake_free(fake);
 }
 
 /* A request that ran out of memory has changed nothing, so sending it again gives the same end. */

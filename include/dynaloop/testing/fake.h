@@ -17,6 +17,8 @@ typedef struct {
     uint32_t table_delay_ms;       /* how long tables and indexes take to change; default: no time */
     uint64_t max_collection_bytes; /* for a partition key of a table with a local index; default 10 GB */
     bool record;                   /* keep every request for dyna_fake_requests */
+    bool enforce_throughput;       /* throttle at each ProvisionedThroughput and OnDemandThroughput */
+    uint32_t sweep_ms;             /* delete expired items this often on the fake's clock; default: never */
 } dyna_fake_opts_t;
 
 /* Makes a fake without tables. `opts` may be NULL. */
@@ -70,6 +72,12 @@ DYNA_API DYNA_MUST_USE dyna_code_t dyna_fake_items(dyna_fake_t *fake, const char
 /* The number of items; 0 if there is no such table. */
 DYNA_API size_t dyna_fake_count(dyna_fake_t *fake, const char *table);
 
+/* Throttles the table's clients and servers at so many capacity units a second on the fake's clock, whatever
+ * throughput the table declares. Up to one second's units can be saved up. 0 takes such a limit away. Direct
+ * calls are neither throttled nor counted. */
+DYNA_API DYNA_MUST_USE dyna_code_t dyna_fake_set_capacity(dyna_fake_t *fake, const char *table,
+                                                          uint32_t read_units, uint32_t write_units);
+
 /* The clock, which ages transaction tokens (10 minutes), shard iterators (15), stream records (24 hours)
  * and items with a time to live. */
 
@@ -80,7 +88,7 @@ DYNA_API int64_t dyna_fake_now(dyna_fake_t *fake);
 DYNA_API void dyna_fake_advance(dyna_fake_t *fake, uint64_t ms);
 
 /* Deletes the items whose time to live has passed, as the service does days later, but not those over five
- * years past it. Nothing else deletes them. `deleted` may be NULL. */
+ * years past it. Only this and the option `sweep_ms` delete them. `deleted` may be NULL. */
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_fake_expire_items(dyna_fake_t *fake, const char *table,
                                                           size_t *deleted);
 

@@ -2,6 +2,7 @@
 #include "fake/db/capacity.h"
 
 #include "fake/db/key.h"
+#include "fake/db/throttle.h"
 
 enum { READ_UNIT = 4096, WRITE_UNIT = 1024 };
 
@@ -24,8 +25,10 @@ static dyna_code_t usage_of(dyna_db_job_t *job, const dyna_db_table_t *table, dy
 dyna_code_t dyna_db_charge_read(dyna_db_job_t *job, const dyna_db_table_t *table, size_t position,
                                 size_t bytes, dyna_db_rate_t rate) {
     dyna_db_usage_t *usage;
+    uint64_t halves = units(bytes, READ_UNIT) * rate;
+    DYNA_TRY(dyna_db_spend(job, table, position, false, halves));
     DYNA_TRY(usage_of(job, table, &usage));
-    if (usage) usage->halves[position] += units(bytes, READ_UNIT) * rate;
+    if (usage) usage->halves[position] += halves;
     return DYNA_OK;
 }
 
@@ -53,15 +56,20 @@ dyna_code_t dyna_db_charge_write(dyna_db_job_t *job, const dyna_db_table_t *tabl
                                  dyna_db_rate_t rate) {
     dyna_db_usage_t *usage;
     DYNA_TRY(usage_of(job, table, &usage));
-    if (!usage) return DYNA_OK;
+    if (!usage && !dyna_db_is_metered(job, table)) return DYNA_OK;
     const dyna_db_index_t *own = table->indexes[0];
-    usage->halves[0] +=
-        write_units(dyna_db_row_entry(swap.before, own), dyna_db_row_entry(swap.after, own)) * rate;
+    uint64_t halves[DYNA_DB_MAX_INDEXES] = {
+        write_units(dyna_db_row_entry(swap.before, own), dyna_db_row_entry(swap.after, own)) * rate};
     for (size_t i = 1; i < table->index_count; i++) {
-        uint64_t used;
-        DYNA_TRY(index_units(job, table->indexes[i], swap, &used));
-        usage->halves[i] += used * DYNA_DB_CONSISTENT;
+        DYNA_TRY(index_units(job, table->indexes[i], swap, &halves[i]));
+        halves[i] *= DYNA_DB_CONSISTENT;
     }
+    /* Every bucket must admit the write before any pays, or retries would drain those that have room. */
+    for (size_t i = 0; i < table->index_count; i++)
+        if (halves[i]) DYNA_TRY(dyna_db_spend(job, table, i, true, 0));
+    for (size_t i = 0; i < table->index_count; i++)
+        if (halves[i]) DYNA_TRY(dyna_db_spend(job, table, i, true, halves[i]));
+    for (size_t i = 0; usage && i < table->index_count; i++) usage->halves[i] += halves[i];
     return DYNA_OK;
 }
 

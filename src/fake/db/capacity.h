@@ -1,4 +1,5 @@
-/* Consumed capacity, counted only for a request that asks for it. */
+/* Consumed capacity, counted only for a request that asks for it or can be throttled. Charging refuses a
+ * request whose capacity is used up. */
 #pragma once
 
 #include "fake/db/row.h"

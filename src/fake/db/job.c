@@ -83,3 +83,18 @@ dyna_code_t dyna_db_finish_reply(dyna_db_job_t *job) {
     dyna_buf_reserve(job->out, 1 + DYNA_REPLY_PADDING);
     return dyna_buf_check(job->out);
 }
+
+static uint64_t mix(uint64_t hash, uint64_t more) {
+    hash = (hash ^ more) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 29;
+}
+
+uint64_t dyna_db_digest(dyna_node_t node) {
+    uint64_t hash = mix(1, dyna_node_kind(node)), members = 0;
+    dyna_str_t text = dyna_node_str(node);
+    for (size_t i = 0; i < text.len; i++) hash = mix(hash, (uint8_t)text.ptr[i]);
+    DYNA_EACH_ELEMENT (element, node) hash = mix(hash, dyna_db_digest(element));
+    DYNA_EACH_MEMBER (name, node)
+        members += mix(mix(1, dyna_db_digest(name)), dyna_db_digest(dyna_node_value(name)));
+    return mix(hash, members);
+}

@@ -19,6 +19,9 @@ typedef struct {
     uint64_t serial;        /* numbers tables and stream records */
     uint64_t iterator_epoch;
     uint64_t random;
+    uint64_t admission; /* numbers the requests, and parts of batches, that capacity admits or throttles */
+    bool enforce_throughput;
+    int64_t sweep_ms, swept_ms; /* how often expired items are deleted, or 0; and when they last were */
     uint32_t table_delay_ms;
     uint64_t max_collection_bytes;
     int64_t change_ends_ms[DYNA_DB_MAX_TABLE_CHANGES]; /* a ring: when the latest changes of tables end */
@@ -32,6 +35,7 @@ typedef struct {
     int64_t now_ms;
     dyna_fake_fault_kind_t fault; /* one that the operation acts out, or 0 */
     uint32_t fault_count;
+    bool metered;       /* it came from a client, so capacity can throttle it */
     dyna_buf_t *out;    /* the reply, whose braces the operation does not write */
     dyna_buf_t scratch; /* for text that is copied or used at once */
 
@@ -90,6 +94,9 @@ static inline bool dyna_db_says(dyna_node_t object, const char *name, const char
 static inline bool dyna_db_flag(dyna_node_t object, const char *name) {
     return dyna_node_kind(dyna_node_get(object, name)) == DYNA_NODE_TRUE;
 }
+
+/* A hash that is the same for JSON that differs only in layout and in the order of members. */
+uint64_t dyna_db_digest(dyna_node_t node);
 
 /* Members of a reply. */
 void dyna_db_put_name(dyna_buf_t *out, const char *name);

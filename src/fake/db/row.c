@@ -135,6 +135,12 @@ dyna_code_t dyna_db_stage(dyna_db_job_t *job, dyna_db_table_t *table, dyna_db_ro
     return dyna_db_stream_reserve(staged, job->change_count);
 }
 
+void dyna_db_unstage(dyna_db_job_t *job, dyna_db_change_t *change) {
+    dyna_db_row_release(change->swap.after);
+    dyna_unlink(&change->link);
+    job->change_count--;
+}
+
 static void replace_row(dyna_db_row_t *leaving, dyna_db_row_t *coming) {
     if (leaving && leaving->collection) leaving->collection->bytes -= dyna_db_row_local_size(leaving);
     if (coming && coming->collection) coming->collection->bytes += dyna_db_row_local_size(coming);
@@ -185,6 +191,7 @@ void dyna_db_discard(dyna_db_job_t *job) {
     for (dyna_link_t *link = job->changes.next; link != &job->changes; link = link->next)
         dyna_db_row_release(DYNA_CONTAINER(link, dyna_db_change_t, link)->swap.after);
     dyna_list_init(&job->changes);
+    job->change_count = 0;
     dyna_free(job->token);
     job->token = NULL;
 }

@@ -51,6 +51,9 @@ dyna_code_t dyna_db_row_enter(dyna_db_job_t *job, const dyna_db_table_t *table, 
 dyna_code_t dyna_db_stage(dyna_db_job_t *job, dyna_db_table_t *table, dyna_db_row_t *before,
                           const dyna_item_t *item, dyna_db_change_t **change);
 
+/* Drops one staged change. */
+void dyna_db_unstage(dyna_db_job_t *job, dyna_db_change_t *change);
+
 /* Ends a job: applies what it staged, or drops that. Neither can fail. */
 void dyna_db_commit(dyna_db_job_t *job);
 void dyna_db_discard(dyna_db_job_t *job);

@@ -1,5 +1,7 @@
 /* Checks a request's members against their declared types and ranges, in the service's wording. */
 #include "fake/db/shape.h"
+#include "core/ascii.h"
+#include "fake/db/value.h"
 
 #include <inttypes.h>
 
@@ -51,17 +53,6 @@ dyna_code_t dyna_db_check_type(dyna_db_job_t *job, dyna_node_t node, dyna_db_sha
     return DYNA_DB_MALFORMED(job, "%s cannot be converted to %s", token_name(node), scalar);
 }
 
-static dyna_code_t refuse_member(dyna_db_job_t *job, dyna_str_t name) {
-    static const char *const legacy[] = {"AttributesToGet", "AttributeUpdates", "ConditionalOperator",
-                                         "Expected",        "KeyConditions",    "QueryFilter",
-                                         "ScanFilter"};
-    for (size_t i = 0; i < DYNA_COUNT(legacy); i++)
-        if (dyna_str_is(name, legacy[i]))
-            return DYNA_DB_INVALID(
-                job, "The fake does not support the legacy parameter %s; use an expression", legacy[i]);
-    return DYNA_DB_INVALID(job, "The fake does not support the parameter %.*s here", DYNA_STR_ARGS(name));
-}
-
 static dyna_code_t check_types(dyna_db_job_t *job, dyna_node_t node, const dyna_db_shape_t *shape) {
     DYNA_TRY(dyna_db_check_type(job, node, shape->kind));
     if (!shape->of) return DYNA_OK;
@@ -73,7 +64,8 @@ static dyna_code_t check_types(dyna_db_job_t *job, dyna_node_t node, const dyna_
         if (inner->kind)
             DYNA_TRY(check_types(job, dyna_node_value(name), inner));
         else if (!is_absent(dyna_node_value(name)))
-            return refuse_member(job, dyna_node_str(name));
+            return DYNA_DB_INVALID(job, "The fake does not support the parameter %s here",
+                                   dyna_node_str(name).ptr);
     }
     return DYNA_OK;
 }
@@ -84,6 +76,7 @@ typedef struct place {
     const char *member;
     dyna_str_t key;
     size_t position;
+    const dyna_db_shape_t *shape; /* of a member */
 } place_t;
 
 /* The violations so far, as the service lists them. */
@@ -92,40 +85,69 @@ typedef struct {
     int count;
 } report_t;
 
-static void write_place(dyna_buf_t *text, const place_t *place) {
+static void write_lowered(dyna_buf_t *text, const char *name) {
+    dyna_buf_printf(text, "%c%s", dyna_ascii_lower(*name), name + 1);
+}
+
+static void write_place(dyna_buf_t *text, const place_t *place, bool as_sent) {
     if (place->parent) {
-        write_place(text, place->parent);
+        write_place(text, place->parent, as_sent);
         dyna_buf_char(text, '.');
     }
     if (place->member)
-        dyna_buf_printf(text, "%c%s", *place->member - 'A' + 'a', place->member + 1);
+        (as_sent ? dyna_buf_cstr : write_lowered)(text, place->member);
     else if (place->key.ptr)
         dyna_buf_printf(text, "%s.member", place->key.ptr);
     else
         dyna_buf_printf(text, "%zu.member", place->position);
 }
 
-static void write_quoted(dyna_buf_t *text, dyna_node_t node) {
-    size_t start = text->len;
-    DYNA_BUF_LITERAL(text, " '");
-    if (dyna_node_kind(node) == DYNA_NODE_STRING)
-        dyna_buf_str(text, dyna_node_str(node));
-    else
-        dyna_json_node(text, node);
-    dyna_buf_char(text, '\'');
-    if (text->len - start > MAX_QUOTED) text->len = start;
+/* Writes a value as Java prints it, such as [Type(member=x), {key=y}]. What would pass `limit` becomes "...".
+ */
+static void write_as_java(dyna_buf_t *text, dyna_node_t node, const dyna_db_shape_t *shape, size_t limit) {
+    dyna_node_kind_t kind = dyna_node_kind(node);
+    if (kind != DYNA_NODE_ARRAY && kind != DYNA_NODE_OBJECT) {
+        if (kind != DYNA_NODE_STRING) dyna_json_node(text, node);
+        dyna_buf_cstr(text, text->len + dyna_node_str(node).len > limit ? "..."
+                            : kind == DYNA_NODE_STRING                  ? dyna_node_str(node).ptr
+                                                                        : "");
+        return;
+    }
+    const char *type =
+        kind == DYNA_NODE_OBJECT && shape && shape->kind == DYNA_SHAPE_STRUCT ? shape->name : NULL;
+    const char *brackets = kind == DYNA_NODE_ARRAY ? "[]" : type ? "()" : "{}", *separator = "";
+    dyna_buf_printf(text, "%s%c", type ? type : "", brackets[0]);
+    for (dyna_node_t at = dyna_node_enter(node, kind); dyna_node_more(at);
+         at = dyna_node_after(at), separator = ", ") {
+        dyna_buf_cstr(text, separator);
+        if (text->len > limit) {
+            DYNA_BUF_LITERAL(text, "...");
+            break;
+        }
+        if (kind == DYNA_NODE_OBJECT) {
+            (type && dyna_node_str(at).len ? write_lowered : dyna_buf_cstr)(text, dyna_node_str(at).ptr);
+            dyna_buf_char(text, '=');
+            at = dyna_node_value(at);
+        }
+        write_as_java(text, at, kind == DYNA_NODE_ARRAY && shape ? shape->of : NULL, limit);
+    }
+    dyna_buf_char(text, brackets[1]);
 }
 
 /* Begins a violation; the caller adds the constraint. NULL once there are enough. */
 static dyna_buf_t *violate(report_t *report, const place_t *place, dyna_node_t node) {
     if (report->count == MAX_VIOLATIONS) return NULL;
     dyna_buf_cstr(report->text, report->count++ ? "; Value" : "Value");
-    if (is_absent(node))
+    bool unquoted = place->shape && place->shape->unquoted && !is_absent(node);
+    if (is_absent(node)) {
         DYNA_BUF_LITERAL(report->text, " null");
-    else
-        write_quoted(report->text, node);
+    } else if (!unquoted) {
+        DYNA_BUF_LITERAL(report->text, " '");
+        write_as_java(report->text, node, place->shape, report->text->len + MAX_QUOTED);
+        dyna_buf_char(report->text, '\'');
+    }
     DYNA_BUF_LITERAL(report->text, " at '");
-    write_place(report->text, place);
+    write_place(report->text, place, unquoted);
     DYNA_BUF_LITERAL(report->text, "' failed to satisfy constraint: ");
     return report->text;
 }
@@ -144,14 +166,7 @@ static void check_range(report_t *report, const place_t *place, dyna_node_t node
         VIOLATE(report, place, node, "Member must have %s less than or equal to %" PRId64, what, max);
 }
 
-static bool has_name_characters(dyna_str_t name) {
-    for (size_t i = 0; i < name.len; i++) {
-        char c = name.ptr[i], lower = (char)(c | 0x20);
-        if (!(lower >= 'a' && lower <= 'z') && !(c >= '0' && c <= '9') && c != '_' && c != '.' && c != '-')
-            return false;
-    }
-    return name.len > 0;
-}
+static bool has_name_characters(dyna_str_t name) { return name.len && dyna_ascii_word(name, "_.-"); }
 
 static bool is_arn(dyna_str_t name) { return name.len <= MAX_ARN && strncmp(name.ptr, "arn:", 4) == 0; }
 
@@ -172,7 +187,8 @@ static void check_text(report_t *report, const place_t *place, dyna_node_t node,
                        const dyna_db_shape_t *shape) {
     dyna_str_t text = dyna_node_str(node);
     if (shape->kind == DYNA_SHAPE_STRING) {
-        check_range(report, place, node, "length", (int64_t)text.len, shape->min, shape->max);
+        check_range(report, place, node, "length", (int64_t)dyna_db_text_length(text), shape->min,
+                    shape->max);
         if (shape->choices && !is_choice(text, shape->choices))
             VIOLATE(report, place, node, "Member must satisfy enum value set: [%s]", shape->choices);
     } else if (shape->kind == DYNA_SHAPE_TABLE && (!text.len || is_arn(text))) {
@@ -189,7 +205,7 @@ static void check_values(report_t *report, const place_t *place, dyna_node_t nod
 static void check_members(report_t *report, const place_t *place, dyna_node_t node,
                           const dyna_db_shape_t *members) {
     for (const dyna_db_shape_t *member = members; member->name; member++) {
-        place_t inner = {.parent = place, .member = member->name};
+        place_t inner = {.parent = place, .member = member->name, .shape = member};
         dyna_node_t value = dyna_db_member(node, member->name);
         if (member->kind == DYNA_SHAPE_INTEGER && value.at)
             check_range(report, &inner, value, "value", dyna_db_integer(node, member->name, 0), member->min,
@@ -242,8 +258,11 @@ dyna_code_t dyna_db_check_shape(dyna_db_job_t *job, const dyna_db_shape_t *membe
     report_t report = {dyna_db_scratch(job), 0};
     /* The service routes by the table, so it reports a missing one alone. */
     for (const dyna_db_shape_t *member = members; member->name; member++)
-        if (member->kind == DYNA_SHAPE_TABLE && member->required &&
-            !dyna_db_text(job->request, member->name).len)
+        if (member->kind == DYNA_SHAPE_NAME && member->required && !dyna_db_has(job->request, member->name))
+            return DYNA_DB_INVALID(job, "The parameter '%s' is required but was not present in the request",
+                                   member->name);
+        else if (member->kind == DYNA_SHAPE_TABLE && member->required &&
+                 !dyna_db_text(job->request, member->name).len)
             check_members(&report, NULL, job->request, (const dyna_db_shape_t[]){*member, {0}});
     if (!report.count) check_members(&report, NULL, job->request, members);
     if (!report.count) return DYNA_OK;

@@ -17,12 +17,13 @@ typedef enum {
 } dyna_db_shape_kind_t;
 
 typedef struct dyna_db_shape {
-    const char *name;
+    const char *name; /* of a member; for an element of a list, its type in messages, or NULL */
     dyna_db_shape_kind_t kind;
     bool required;
     int64_t min, max;    /* of a value or a length; a `max` of 0 is none */
     const char *choices; /* of a string, joined by ", " */
     const struct dyna_db_shape *of;
+    bool unquoted; /* the newer wording: no value, and the names as they were sent */
 } dyna_db_shape_t;
 
 /* Refuses a request with a member of the wrong type, out of range, or not among `members`. */

@@ -34,7 +34,7 @@ typedef struct {
     int64_t until_ms;
 } dyna_db_status_t;
 
-/* Units a second; 0 where none are set. They are described, not enforced. */
+/* Units a second; 0 where none are set.  */
 typedef struct {
     int64_t read, write;
 } dyna_db_units_t;
@@ -42,6 +42,13 @@ typedef struct {
 typedef struct {
     dyna_db_units_t provisioned, on_demand, warm;
 } dyna_db_throughput_t;
+
+/* A token bucket of capacity units; see throttle.h. */
+typedef struct {
+    double used; /* as of `updated_ms` */
+    int64_t updated_ms;
+    uint64_t admitted; /* the latest admission that it let pass */
+} dyna_db_bucket_t;
 
 /* An order of a table's rows: its own, or a secondary index. */
 typedef struct {
@@ -53,6 +60,7 @@ typedef struct {
     dyna_item_t projected; /* the names of what it holds, keys included, unless it projects all */
     size_t included_count;
     dyna_db_throughput_t throughput;
+    dyna_db_bucket_t buckets[2]; /* for reads, and for writes */
     dyna_db_status_t status;
     dyna_db_tree_t entries;
     size_t bytes;
@@ -93,6 +101,7 @@ typedef struct {
     const dyna_db_part_t *definitions;
     size_t definition_count;
     bool on_demand, protected;
+    int64_t on_demand_since_ms;
     dyna_str_t table_class, kms_key;
 } dyna_db_settings_t;
 
@@ -107,9 +116,11 @@ typedef struct {
     size_t index_count;
     struct dyna_db_stream *stream; /* the latest, on or off */
     dyna_str_t ttl_attribute;
-    dyna_item_t *tags;                       /* or NULL */
-    dyna_db_swap_t history[DYNA_DB_HISTORY]; /* a ring of the latest writes */
-    size_t writes;                           /* since the history was last cleared */
+    dyna_db_units_t capacity; /* from dyna_fake_set_capacity; it overrides the declared throughput */
+    int64_t recovery_days, recovery_since_ms; /* of point-in-time recovery; 0 days if it is off */
+    dyna_item_t *tags;                        /* or NULL */
+    dyna_db_swap_t history[DYNA_DB_HISTORY];  /* a ring of the latest writes */
+    size_t writes;                            /* since the history was last cleared */
 } dyna_db_table_t;
 
 static inline dyna_db_entry_t *dyna_db_entry_of(dyna_db_node_t *node) {

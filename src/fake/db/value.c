@@ -70,7 +70,10 @@ static dyna_code_t read_scalar(dyna_db_job_t *job, dyna_node_t node, dyna_value_
     if (!text.ptr) return DYNA_DB_BAD_VALUE(job, "A set may not contain null");
     if (kind == DYNA_VALUE_B) return read_binary(job, text, value);
     *value = dyna_value_str(text);
-    if (kind == DYNA_VALUE_S) return DYNA_OK;
+    return kind == DYNA_VALUE_S ? DYNA_OK : dyna_db_read_number(job, text, value);
+}
+
+dyna_code_t dyna_db_read_number(dyna_db_job_t *job, dyna_str_t text, dyna_value_t *value) {
     dyna_decimal_t number;
     dyna_number_status_t status = dyna_decimal_read(&number, text);
     return status == DYNA_NUMBER_OK ? make_number(job, number, value) : refuse_number(job, status, text);
@@ -107,11 +110,15 @@ static dyna_code_t read_elements(dyna_db_job_t *job, dyna_node_t node, dyna_valu
                                       : read_scalar(job, element, dyna_set_element_kind(kind), next++));
     *value = dyna_value_list(items, count);
     value->kind = kind;
-    if (kind == DYNA_VALUE_L) return DYNA_OK;
+    return kind == DYNA_VALUE_L || dyna_db_sort_set(items, count) ? DYNA_OK
+                                                                  : refuse_duplicates(job, node, kind);
+}
+
+bool dyna_db_sort_set(dyna_value_t *items, size_t count) {
     qsort(items, count, sizeof *items, compare_values);
     for (size_t i = 1; i < count; i++)
-        if (dyna_value_compare(&items[i - 1], &items[i]) == 0) return refuse_duplicates(job, node, kind);
-    return DYNA_OK;
+        if (dyna_value_compare(&items[i - 1], &items[i]) == 0) return false;
+    return true;
 }
 
 static int compare_attributes(const void *a, const void *b) {
@@ -139,9 +146,7 @@ static dyna_code_t read_map(dyna_db_job_t *job, dyna_node_t node, size_t level, 
     if (!attributes) return DYNA_E_NO_MEMORY;
     DYNA_EACH_MEMBER (name, node) {
         next->name = dyna_node_str(name);
-        if (!next->name.len) return DYNA_DB_BAD_VALUE(job, "Empty attribute name");
-        if (next->name.len > MAX_ATTRIBUTE_NAME)
-            return DYNA_DB_BAD_VALUE(job, "Attribute name is too large, must be less than 65536 bytes");
+        DYNA_TRY(dyna_db_check_name(job, next->name));
         DYNA_TRY(read_value(job, dyna_node_value(name), level + 1, &next++->value));
     }
     *item = dyna_item(attributes, dyna_db_sort_attributes(attributes, count));
@@ -225,4 +230,19 @@ dyna_code_t dyna_db_put_item(dyna_buf_t *out, const char *name, const dyna_item_
     else
         dyna_json_comma(out);
     return dyna_item_write(out, item);
+}
+
+size_t dyna_db_text_length(dyna_str_t text) {
+    size_t length = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        uint8_t byte = (uint8_t)text.ptr[i];
+        length += (size_t)((byte & 0xc0) != 0x80) + (byte >= 0xf0);
+    }
+    return length;
+}
+
+dyna_code_t dyna_db_check_name(dyna_db_job_t *job, dyna_str_t name) {
+    if (!name.len) return DYNA_DB_BAD_VALUE(job, "Empty attribute name");
+    if (name.len <= MAX_ATTRIBUTE_NAME) return DYNA_OK;
+    return DYNA_DB_BAD_VALUE(job, "Attribute name is too large, must be less than 65536 bytes");
 }

@@ -42,3 +42,15 @@ dyna_value_kind_t dyna_db_kind_named(dyna_str_t name);
 
 /* A member of a reply, or with `name == NULL` an element. */
 dyna_code_t dyna_db_put_item(dyna_buf_t *out, const char *name, const dyna_item_t *item);
+
+/* The length of text as the service measures it: in UTF-16 code units. */
+size_t dyna_db_text_length(dyna_str_t text);
+
+/* Refuses an attribute name that is empty, or has 64 KB or more. */
+dyna_code_t dyna_db_check_name(dyna_db_job_t *job, dyna_str_t name);
+
+/* Makes an N in its canonical form, or refuses the text. */
+dyna_code_t dyna_db_read_number(dyna_db_job_t *job, dyna_str_t text, dyna_value_t *value);
+
+/* Sorts the elements of a set, and returns whether they are all different. */
+bool dyna_db_sort_set(dyna_value_t *items, size_t count);

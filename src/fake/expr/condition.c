@@ -16,16 +16,6 @@ const dyna_value_t *dyna_db_resolve(const dyna_item_t *item, dyna_db_path_t path
     return value;
 }
 
-/* The service measures text in UTF-16 code units. */
-static size_t text_length(dyna_str_t text) {
-    size_t length = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        uint8_t byte = (uint8_t)text.ptr[i];
-        length += (size_t)((byte & 0xc0) != 0x80) + (byte >= 0xf0);
-    }
-    return length;
-}
-
 /* An operand's value, with room for that of size(). */
 typedef struct {
     const dyna_value_t *value; /* NULL if there is none */
@@ -43,7 +33,7 @@ static void evaluate(const dyna_db_expr_t *expr, const dyna_item_t *item, operan
     size_t size;
     operand->value = NULL;
     switch (measured ? measured->kind : DYNA_VALUE_UNSET) {
-    case DYNA_VALUE_S: size = text_length(measured->as.text); break;
+    case DYNA_VALUE_S: size = dyna_db_text_length(measured->as.text); break;
     case DYNA_VALUE_B: size = measured->as.bytes.len; break;
     case DYNA_VALUE_M: size = measured->as.map.count; break;
     case DYNA_VALUE_SS:
@@ -76,7 +66,8 @@ static bool relates(dyna_db_operator_t op, const dyna_value_t *subject, const dy
     if (!subject || !other) return op == DYNA_DB_NE;
     if (op == DYNA_DB_EQ || op == DYNA_DB_NE) return dyna_value_equal(subject, other) == (op == DYNA_DB_EQ);
     if (op == DYNA_DB_HAS_TYPE) return subject->kind == dyna_db_kind_named(other->as.text);
-    if (op == DYNA_DB_CONTAINS) return contains(subject, other);
+    if (op == DYNA_DB_CONTAINS || op == DYNA_DB_NOT_CONTAINS)
+        return contains(subject, other) == (op == DYNA_DB_CONTAINS);
     if (subject->kind != other->kind || !dyna_db_is_scalar(subject->kind)) return false;
     if (op == DYNA_DB_BEGINS_WITH) {
         dyna_str_t text = dyna_db_scalar(subject), prefix = dyna_db_scalar(other);
@@ -109,8 +100,12 @@ bool dyna_db_holds(const dyna_db_expr_t *condition, const dyna_item_t *item) {
     if (!condition) return true;
     const dyna_db_expr_t *first = condition->first;
     switch (condition->op) {
-    case DYNA_DB_AND: return dyna_db_holds(first, item) && dyna_db_holds(first->next, item);
-    case DYNA_DB_OR: return dyna_db_holds(first, item) || dyna_db_holds(first->next, item);
+    case DYNA_DB_AND:
+        while (first && dyna_db_holds(first, item)) first = first->next;
+        return first == NULL;
+    case DYNA_DB_OR:
+        while (first && !dyna_db_holds(first, item)) first = first->next;
+        return first != NULL;
     case DYNA_DB_NOT: return !dyna_db_holds(first, item);
     default: return compares(condition, item);
     }

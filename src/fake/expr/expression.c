@@ -1,4 +1,5 @@
 /* A request's placeholders, and its expressions in the order in which the service checks them. */
+#include "fake/expr/legacy.h"
 #include "fake/expr/parser.h"
 
 enum { MAX_EXPRESSION = 4096, MAX_PLACEHOLDER = 255, MAX_SUBSTITUTIONS = 2 << 20 };
@@ -9,16 +10,26 @@ static const char *const members[KIND_COUNT] = {"UpdateExpression", "ConditionEx
                                                 "ProjectionExpression"};
 static const char names_member[] = "ExpressionAttributeNames", values_member[] = "ExpressionAttributeValues";
 
-/* One pass in place of seven lookups, for the many requests without an expression. */
-static bool is_plain(dyna_node_t request) {
+enum { HAS_EXPRESSION = 1, HAS_LEGACY = 2 };
+
+/* One pass in place of fourteen lookups, for the many requests that have neither. */
+static unsigned styles_of(dyna_node_t request) {
     static const char word[] = "Expression";
-    DYNA_EACH_MEMBER (name, request)
-        if (dyna_node_str(name).len >= sizeof word && strstr(dyna_node_str(name).ptr, word)) return false;
-    return true;
+    unsigned styles = 0;
+    DYNA_EACH_MEMBER (name, request) {
+        dyna_str_t member = dyna_node_str(name);
+        if (member.len >= sizeof word && strstr(member.ptr, word))
+            styles |= HAS_EXPRESSION;
+        else if (dyna_db_is_legacy(member))
+            styles |= HAS_LEGACY;
+    }
+    return styles;
 }
 
 dyna_code_t dyna_db_check_placeholders(dyna_db_job_t *job, dyna_node_t request, const char *takers) {
-    if (is_plain(request)) return DYNA_OK;
+    unsigned styles = styles_of(request);
+    if (!(styles & HAS_EXPRESSION)) return DYNA_OK;
+    if (styles & HAS_LEGACY) DYNA_TRY(dyna_db_check_unmixed(job, request));
     for (int kind = 0; kind < PROJECTION; kind++)
         if (dyna_db_has(request, members[kind])) return DYNA_OK;
     if (dyna_db_has(request, names_member) && !dyna_db_has(request, members[PROJECTION]))
@@ -50,7 +61,8 @@ static dyna_code_t check_keys(dyna_db_job_t *job, dyna_node_t map, const char *m
 static dyna_code_t read_meaning(dyna_db_job_t *job, dyna_node_t node, bool is_name, dyna_value_t *value) {
     if (!is_name) return dyna_db_read_value(job, node, value);
     *value = dyna_value_str(dyna_node_str(node));
-    return value->as.text.len ? DYNA_OK : DYNA_DB_INVALID(job, "Empty attribute name");
+    return value->as.text.len ? dyna_db_check_name(job, value->as.text)
+                              : DYNA_DB_INVALID(job, "Empty attribute name");
 }
 
 static dyna_code_t read_placeholders(dyna_db_job_t *job, dyna_node_t request, const char *member,
@@ -111,7 +123,9 @@ static dyna_code_t parse(dyna_db_parser_t *parser, int kind, dyna_db_expressions
 dyna_code_t dyna_db_read_expressions(dyna_db_job_t *job, dyna_node_t request,
                                      dyna_db_expressions_t *expressions) {
     *expressions = (dyna_db_expressions_t){0};
-    if (is_plain(request)) return DYNA_OK;
+    unsigned styles = styles_of(request);
+    if (styles & HAS_LEGACY) DYNA_TRY(dyna_db_read_legacy(job, request, expressions));
+    if (!(styles & HAS_EXPRESSION)) return DYNA_OK;
     dyna_db_placeholders_t names = {0}, values = {0};
     DYNA_TRY(read_placeholders(job, request, names_member, &names));
     DYNA_TRY(read_placeholders(job, request, values_member, &values));

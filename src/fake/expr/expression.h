@@ -41,14 +41,17 @@ typedef enum {
     /* Functions of updates. */
     DYNA_DB_IF_NOT_EXISTS,
     DYNA_DB_LIST_APPEND,
-    DYNA_DB_UNKNOWN_FUNCTION
+    DYNA_DB_UNKNOWN_FUNCTION,
+    /* Only in legacy conditions. Unlike NOT contains(), it is false of a missing attribute. */
+    DYNA_DB_NOT_CONTAINS
 } dyna_db_operator_t;
 
 typedef struct dyna_db_expr {
     dyna_db_operator_t op;
     dyna_db_path_t path;
     const dyna_value_t *value;
-    struct dyna_db_expr *first, *next; /* its operands, and its sibling among its parent's */
+    struct dyna_db_expr *first, *last; /* its operands; AND and OR take any number */
+    struct dyna_db_expr *next;         /* its sibling among its parent's */
     size_t count;
     bool parenthesized;
 } dyna_db_expr_t;
@@ -61,9 +64,11 @@ typedef struct {
     size_t position; /* in the expression */
     dyna_db_verb_t verb;
     const dyna_db_expr_t *operand;
+    bool legacy;       /* from AttributeUpdates, which words a mismatch of types otherwise */
+    dyna_str_t column; /* in a SELECT: the top-level name under which the value is returned */
 } dyna_db_target_t;
 
-/* Sorted by path. None overlap. */
+/* Sorted by path, and none overlap. The columns of a SELECT are sorted by name instead, and may. */
 typedef struct {
     const dyna_db_target_t *items;
     size_t count;
@@ -76,10 +81,11 @@ typedef struct {
     size_t value_bytes; /* the size of ExpressionAttributeValues */
 } dyna_db_expressions_t;
 
-/* Refuses placeholders without an expression. `takers` names the expressions that could use values. */
+/* Refuses expressions beside legacy parameters, and placeholders without an expression. `takers` names the
+ * expressions that could use values. */
 dyna_code_t dyna_db_check_placeholders(dyna_db_job_t *job, dyna_node_t request, const char *takers);
 
-/* Parses every expression of a request, or of one of its parts, into the job's arena. */
+/* Parses every expression or legacy parameter of a request, or of one of its parts, into the job's arena. */
 dyna_code_t dyna_db_read_expressions(dyna_db_job_t *job, dyna_node_t request,
                                      dyna_db_expressions_t *expressions);
 
@@ -108,3 +114,16 @@ int dyna_db_compare_steps(dyna_db_step_t a, dyna_db_step_t b);
 
 /* Takes from the front of `targets` those that share their step at `depth`. */
 dyna_db_targets_t dyna_db_take_group(dyna_db_targets_t *targets, size_t depth);
+
+/* A node without operands, and one that stands for a value. NULL if memory ran out. */
+dyna_db_expr_t *dyna_db_expr(dyna_db_job_t *job, dyna_db_operator_t op);
+dyna_db_expr_t *dyna_db_value_expr(dyna_db_job_t *job, dyna_value_t value);
+void dyna_db_add_operand(dyna_db_expr_t *expr, dyna_db_expr_t *operand);
+
+void dyna_db_sort_targets(dyna_db_target_t *targets, size_t count);
+bool dyna_db_same_path(dyna_db_path_t a, dyna_db_path_t b);
+
+/* Whether a key condition may use it. */
+static inline bool dyna_db_is_key_operator(dyna_db_operator_t op) {
+    return (op >= DYNA_DB_EQ && op <= DYNA_DB_BETWEEN && op != DYNA_DB_NE) || op == DYNA_DB_BEGINS_WITH;
+}

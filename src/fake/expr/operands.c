@@ -52,9 +52,7 @@ static dyna_code_t check_each(dyna_db_parser_t *parser, const dyna_db_expr_t *ex
 
 static dyna_code_t check_distinct(dyna_db_parser_t *parser, const dyna_db_expr_t *expr) {
     dyna_db_path_t first = expr->first->path, second = expr->first->next->path;
-    if (!first.count || first.count != second.count) return DYNA_OK;
-    for (size_t i = 0; i < first.count; i++)
-        if (dyna_db_compare_steps(first.steps[i], second.steps[i]) != 0) return DYNA_OK;
+    if (!first.count || !dyna_db_same_path(first, second)) return DYNA_OK;
     const char *text = dyna_db_path_text(parser->job, first);
     if (!text) return DYNA_E_NO_MEMORY;
     DYNA_DB_NOTE(

@@ -27,8 +27,9 @@ const char *dyna_db_operator_name(dyna_db_operator_t op) {
                                         "size",
                                         "if_not_exists",
                                         "list_append",
-                                        ""};
-    _Static_assert(DYNA_COUNT(names) == DYNA_DB_UNKNOWN_FUNCTION + 1, "a name for each operator");
+                                        "",
+                                        "NOT_CONTAINS"};
+    _Static_assert(DYNA_COUNT(names) == DYNA_DB_NOT_CONTAINS + 1, "a name for each operator");
     return names[op];
 }
 
@@ -62,18 +63,25 @@ dyna_code_t dyna_db_check_operator_count(dyna_db_parser_t *parser) {
                            parser->operators);
 }
 
+dyna_db_expr_t *dyna_db_expr(dyna_db_job_t *job, dyna_db_operator_t op) {
+    return dyna_arena_copy(job->arena, &(dyna_db_expr_t){.op = op}, sizeof(dyna_db_expr_t));
+}
+
+dyna_db_expr_t *dyna_db_value_expr(dyna_db_job_t *job, dyna_value_t value) {
+    dyna_db_expr_t *expr = dyna_db_expr(job, DYNA_DB_VALUE);
+    if (expr) expr->value = dyna_arena_copy(job->arena, &value, sizeof value);
+    return expr && expr->value ? expr : NULL;
+}
+
 dyna_code_t dyna_db_new_expr(dyna_db_parser_t *parser, dyna_db_operator_t op, dyna_db_expr_t **expr) {
     parser->operators += op > DYNA_DB_VALUE;
-    *expr = dyna_arena_alloc(parser->job->arena, 1, sizeof **expr);
-    if (!*expr) return DYNA_E_NO_MEMORY;
-    (*expr)->op = op;
-    return DYNA_OK;
+    *expr = dyna_db_expr(parser->job, op);
+    return *expr ? DYNA_OK : DYNA_E_NO_MEMORY;
 }
 
 void dyna_db_add_operand(dyna_db_expr_t *expr, dyna_db_expr_t *operand) {
-    dyna_db_expr_t **last = &expr->first;
-    while (*last) last = &(*last)->next;
-    *last = operand;
+    *(expr->last ? &expr->last->next : &expr->first) = operand;
+    expr->last = operand;
     expr->count++;
 }
 

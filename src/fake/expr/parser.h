@@ -67,7 +67,6 @@ dyna_code_t dyna_db_check_operator_count(dyna_db_parser_t *parser);
 
 /* A node with no operand yet. Operators and functions count toward their limit. */
 dyna_code_t dyna_db_new_expr(dyna_db_parser_t *parser, dyna_db_operator_t op, dyna_db_expr_t **expr);
-void dyna_db_add_operand(dyna_db_expr_t *expr, dyna_db_expr_t *operand);
 
 dyna_code_t dyna_db_parse_path(dyna_db_parser_t *parser, dyna_db_path_t *path);
 
@@ -83,3 +82,7 @@ bool dyna_db_is_condition(const dyna_db_expr_t *expr);
 
 /* A path as messages give it, such as [a, [0]]. NULL if memory ran out. */
 const char *dyna_db_path_text(dyna_db_job_t *job, dyna_db_path_t path);
+
+/* Sorts a copy of the targets as they were written, and notes two whose paths overlap or conflict. */
+dyna_code_t dyna_db_finish_targets(dyna_db_parser_t *parser, dyna_db_targets_t list,
+                                   dyna_db_targets_t *targets);

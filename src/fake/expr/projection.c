@@ -62,9 +62,24 @@ static dyna_code_t project_value(dyna_db_job_t *job, dyna_db_targets_t paths, si
     return DYNA_OK;
 }
 
+static dyna_code_t select_columns(dyna_db_job_t *job, dyna_db_targets_t columns, const dyna_item_t *item,
+                                  dyna_item_t *result) {
+    dyna_attribute_t *found = dyna_arena_alloc(job->arena, columns.count, sizeof *found);
+    if (!found) return DYNA_E_NO_MEMORY;
+    size_t count = 0;
+    for (size_t i = 0; i < columns.count; i++) {
+        const dyna_value_t *value = dyna_db_resolve(item, columns.items[i].path);
+        if (value) found[count++] = (dyna_attribute_t){columns.items[i].column, *value};
+    }
+    *result = dyna_item(found, count);
+    return DYNA_OK;
+}
+
 dyna_code_t dyna_db_project(dyna_db_job_t *job, dyna_db_targets_t paths, const dyna_item_t *item,
                             dyna_item_t *result) {
     dyna_item_t whole = *item;
     *result = whole;
-    return paths.count ? project_map(job, paths, 0, &whole, result) : DYNA_OK;
+    if (!paths.count) return DYNA_OK;
+    return paths.items->column.ptr ? select_columns(job, paths, &whole, result)
+                                   : project_map(job, paths, 0, &whole, result);
 }

@@ -32,6 +32,14 @@ static int compare_targets(const void *left, const void *right) {
     return (a->path.count > b->path.count) - (a->path.count < b->path.count);
 }
 
+void dyna_db_sort_targets(dyna_db_target_t *targets, size_t count) {
+    qsort(targets, count, sizeof *targets, compare_targets);
+}
+
+bool dyna_db_same_path(dyna_db_path_t a, dyna_db_path_t b) {
+    return a.count == b.count && shared_steps(a, b) == a.count;
+}
+
 static dyna_db_problem_t clash(dyna_db_path_t a, dyna_db_path_t b) {
     size_t shared = shared_steps(a, b);
     if (shared == a.count || shared == b.count) return DYNA_DB_PROBLEM_OVERLAP;
@@ -69,10 +77,11 @@ static dyna_code_t parse_target(dyna_db_parser_t *parser, list_t *list, dyna_db_
     return dyna_db_parse_path(parser, &(*target)->path);
 }
 
-static dyna_code_t finish_list(dyna_db_parser_t *parser, list_t list, dyna_db_targets_t *targets) {
+dyna_code_t dyna_db_finish_targets(dyna_db_parser_t *parser, dyna_db_targets_t list,
+                                   dyna_db_targets_t *targets) {
     dyna_db_target_t *sorted = dyna_arena_copy(parser->job->arena, list.items, list.count * sizeof *sorted);
     if (!sorted) return DYNA_E_NO_MEMORY;
-    qsort(sorted, list.count, sizeof *sorted, compare_targets);
+    dyna_db_sort_targets(sorted, list.count);
     *targets = (dyna_db_targets_t){sorted, list.count};
     size_t fine = 1;
     while (fine < list.count && clash(sorted[fine - 1].path, sorted[fine].path) == DYNA_DB_PROBLEM_NONE)
@@ -92,7 +101,7 @@ dyna_code_t dyna_db_parse_projection(dyna_db_parser_t *parser, dyna_db_targets_t
     DYNA_TRY(start_list(parser, &list));
     do DYNA_TRY(parse_target(parser, &list, &target));
     while (dyna_db_accept(parser, ","));
-    return finish_list(parser, list, paths);
+    return dyna_db_finish_targets(parser, (dyna_db_targets_t){list.items, list.count}, paths);
 }
 
 /* An operand, or the sum or difference of two. */
@@ -153,5 +162,5 @@ dyna_code_t dyna_db_parse_update(dyna_db_parser_t *parser, dyna_db_targets_t *ac
         do DYNA_TRY(parse_action(parser, verb, &list));
         while (dyna_db_accept(parser, ","));
     } while (parser->token.kind);
-    return finish_list(parser, list, actions);
+    return dyna_db_finish_targets(parser, (dyna_db_targets_t){list.items, list.count}, actions);
 }

@@ -81,7 +81,10 @@ static dyna_code_t act(updater_t *updater, const dyna_db_target_t *action, const
         *result = *operand;
         return dyna_db_check_depth(updater->job, result, action->path.count);
     }
-    if (old->kind != operand->kind) return refuse_operand(updater);
+    if (old->kind != operand->kind)
+        return action->legacy ? DYNA_DB_INVALID(updater->job, "Type mismatch for attribute to update")
+                              : refuse_operand(updater);
+    if (old->kind == DYNA_VALUE_L) return append_lists(updater, old, operand, result); /* a legacy ADD */
     if (old->kind == DYNA_VALUE_N) return dyna_db_add(updater->job, old, operand, false, result);
     return merge_sets(updater, old, operand, action->verb == DYNA_DB_ADD, result);
 }

@@ -96,14 +96,43 @@ void dyna_db_access_find(dyna_db_job_t *job, dyna_db_access_t *access, bool stal
     dyna_db_replay(access->table, missed);
 }
 
-dyna_code_t dyna_db_access_put(dyna_db_job_t *job, const dyna_db_access_t *access, const char *name,
-                               dyna_db_rate_t rate) {
+dyna_code_t dyna_db_access_charge_read(dyna_db_job_t *job, const dyna_db_access_t *access,
+                                       dyna_db_rate_t rate) {
+    return dyna_db_charge_read(job, access->table, 0, access->swap.before ? access->swap.before->size : 0,
+                               rate);
+}
+
+dyna_code_t dyna_db_access_put(dyna_db_job_t *job, const dyna_db_access_t *access, const char *name) {
     const dyna_db_row_t *row = access->swap.before;
-    DYNA_TRY(dyna_db_charge_read(job, access->table, 0, row ? row->size : 0, rate));
-    if (!row) return DYNA_OK;
+    if (!row || !dyna_db_holds(access->expressions.filter, row->item)) return DYNA_OK;
     dyna_item_t item;
     DYNA_TRY(dyna_db_project(job, access->expressions.projection, row->item, &item));
     return dyna_db_put_item(job->out, name, &item);
+}
+
+dyna_code_t dyna_db_access_put_returned(dyna_db_job_t *job, const dyna_db_access_t *access,
+                                        const char *returns, const char *name) {
+    if (!returns || strcmp(returns, "NONE") == 0) return DYNA_OK;
+    const dyna_db_row_t *row = strstr(returns, "_NEW") ? access->swap.after : access->swap.before;
+    if (!row) return DYNA_OK;
+    dyna_item_t item = *row->item;
+    if (strstr(returns, "UPDATED_")) {
+        dyna_db_targets_t paths = access->expressions.update;
+        if (!paths.count) return DYNA_OK;
+        DYNA_TRY(dyna_db_project(job, paths, row->item, &item));
+    }
+    return item.count ? dyna_db_put_item(job->out, name, &item) : DYNA_OK;
+}
+
+static bool is_insert(const dyna_db_access_t *access) {
+    return access->is_statement && access->kind == DYNA_DB_PUT_ITEM;
+}
+
+static bool condition_holds(const dyna_db_access_t *access) {
+    const dyna_db_row_t *before = access->swap.before;
+    if (is_insert(access)) return !before;
+    if (access->is_statement && access->kind == DYNA_DB_DELETE_ITEM && !before) return true;
+    return dyna_db_holds(access->expressions.condition, before ? before->item : &(dyna_item_t){0});
 }
 
 static dyna_code_t refuse_condition(dyna_db_job_t *job, const dyna_db_access_t *access) {
@@ -112,6 +141,8 @@ static dyna_code_t refuse_condition(dyna_db_job_t *job, const dyna_db_access_t *
         DYNA_BUF_LITERAL(&job->details, ",\"Item\":");
         DYNA_TRY(dyna_item_write(&job->details, access->swap.before->item));
     }
+    if (is_insert(access))
+        return dyna_db_refuse(job, "DuplicateItemException", "Duplicate primary key exists in table");
     return dyna_db_refuse(job, "ConditionalCheckFailedException", "The conditional request failed");
 }
 
@@ -160,10 +191,13 @@ dyna_code_t dyna_db_access_stage(dyna_db_job_t *job, dyna_db_access_t *access, d
     job->schema_mismatch = false;
     dyna_db_access_find(job, access, false);
     dyna_db_row_t *before = access->swap.before;
-    if (!dyna_db_holds(access->expressions.condition, before ? before->item : &(dyna_item_t){0}))
-        return refuse_condition(job, access);
-    if (access->kind == DYNA_DB_CHECK_ITEM)
-        return dyna_db_charge_write(job, access->table, (dyna_db_swap_t){before, before}, rate);
+    bool holds = condition_holds(access);
+    if (!holds || access->kind == DYNA_DB_CHECK_ITEM) {
+        /* A write that changes nothing is paid for too. */
+        DYNA_TRY(dyna_db_charge_write(job, access->table, (dyna_db_swap_t){before, before}, rate));
+        return holds ? DYNA_OK : refuse_condition(job, access);
+    }
+
     dyna_item_t item = access->item;
 
     bool leaves_none =
@@ -172,6 +206,8 @@ dyna_code_t dyna_db_access_stage(dyna_db_job_t *job, dyna_db_access_t *access, d
     dyna_db_change_t *change;
     DYNA_TRY(dyna_db_stage(job, access->table, before, leaves_none ? NULL : &item, &change));
     access->swap = change->swap;
-    DYNA_TRY(check_growth(job, access));
-    return dyna_db_charge_write(job, access->table, access->swap, rate);
+    dyna_code_t code = check_growth(job, access);
+    if (code == DYNA_OK) code = dyna_db_charge_write(job, access->table, access->swap, rate);
+    if (code != DYNA_OK) dyna_db_unstage(job, change);
+    return code;
 }

@@ -21,6 +21,7 @@ typedef struct {
     dyna_db_table_t *table;
     dyna_str_t key; /* encoded */
     dyna_db_swap_t swap;
+    bool is_statement; /* by the rules of PartiQL: a put needs a free key, and a delete of nothing succeeds */
 } dyna_db_access_t;
 
 /* Reads the key or item and the expressions. */
@@ -35,11 +36,25 @@ bool dyna_db_access_repeats(const dyna_db_access_t *access, size_t count);
 /* Finds the row for `swap.before`; with `stale`, as the stale read of the job's fault would. */
 void dyna_db_access_find(dyna_db_job_t *job, dyna_db_access_t *access, bool stale);
 
-/* Writes the found row, projected, as that member or element; nothing if there is none. */
-dyna_code_t dyna_db_access_put(dyna_db_job_t *job, const dyna_db_access_t *access, const char *name,
-                               dyna_db_rate_t rate);
+/* Charges for reading the found row, or for finding none. */
+dyna_code_t dyna_db_access_charge_read(dyna_db_job_t *job, const dyna_db_access_t *access,
+                                       dyna_db_rate_t rate);
 
-/* Checks the condition, and stages the write. A failed condition leaves its Item in the job's details. */
+/* Writes the found row, projected, as that member or element; nothing if there is none, or it fails the
+ * filter. */
+dyna_code_t dyna_db_access_put(dyna_db_job_t *job, const dyna_db_access_t *access, const char *name);
+
+/* The same for what a write returns. `returns` is a value of ReturnValues, or NULL. */
+dyna_code_t dyna_db_access_put_returned(dyna_db_job_t *job, const dyna_db_access_t *access,
+                                        const char *returns, const char *name);
+
+/* The refusal of a write that a CONFLICT fault has struck. */
+static inline dyna_code_t dyna_db_refuse_conflict(dyna_db_job_t *job) {
+    return dyna_db_refuse(job, "TransactionConflictException", "Transaction is ongoing for the item");
+}
+
+/* Checks the condition, and stages the write. After a refusal nothing more is staged, and a failed condition
+ * has left its Item in the job's details. */
 dyna_code_t dyna_db_access_stage(dyna_db_job_t *job, dyna_db_access_t *access, dyna_db_rate_t rate);
 
 /* Refuses a path that leads into a key attribute of the table or an index. */

@@ -1,5 +1,6 @@
 /* BatchGetItem and BatchWriteItem. */
 #include "fake/db/key.h"
+#include "fake/db/throttle.h"
 #include "fake/ops/access.h"
 #include "fake/ops/operation.h"
 
@@ -15,7 +16,7 @@ typedef struct {
 typedef struct {
     dyna_db_access_t accesses[MAX_GETS];
     origin_t origins[MAX_GETS];
-    size_t count;
+    size_t count, processed;
 } batch_t;
 
 static dyna_node_t elements_of(dyna_node_t table) {
@@ -125,8 +126,7 @@ static dyna_code_t put_responses(dyna_db_job_t *job, const batch_t *batch) {
         dyna_db_open(job->out, dyna_node_str(batch->origins[first].table).ptr, '[');
         for (size_t i = end; i-- > first;) {
             const dyna_db_access_t *access = &batch->accesses[i];
-            if (!batch->origins[i].unprocessed)
-                DYNA_TRY(dyna_db_access_put(job, access, NULL, dyna_db_read_rate(access->request)));
+            if (!batch->origins[i].unprocessed) DYNA_TRY(dyna_db_access_put(job, access, NULL));
         }
         dyna_buf_char(job->out, ']');
     }
@@ -146,6 +146,15 @@ static size_t partition_bytes(const batch_t *batch, size_t last) {
     return bytes;
 }
 
+/* Takes the outcome of one part. One that was throttled is left unprocessed. */
+static dyna_code_t note_outcome(dyna_db_job_t *job, batch_t *batch, size_t part, dyna_code_t code) {
+    dyna_db_next_admission(job);
+    if (code == DYNA_OK) batch->processed++;
+    if (code != DYNA_E_SERVICE || !dyna_db_is_throttled(job)) return code;
+    batch->origins[part].unprocessed = true;
+    return DYNA_OK;
+}
+
 static dyna_code_t batch_get(dyna_db_job_t *job) {
     batch_t *batch;
     DYNA_TRY(gather(job, "BatchGetItem", MAX_GETS, &batch));
@@ -162,8 +171,11 @@ static dyna_code_t batch_get(dyna_db_job_t *job) {
             (with_it > MAX_PARTITION_BYTES && partition_bytes(batch, i) > MAX_PARTITION_BYTES))
             batch->origins[i].unprocessed = true;
         else
-            bytes = with_it;
+            DYNA_TRY(note_outcome(
+                job, batch, i, dyna_db_access_charge_read(job, access, dyna_db_read_rate(access->request))));
+        if (!batch->origins[i].unprocessed) bytes = with_it;
     }
+    if (!batch->processed) return DYNA_E_SERVICE; /* with the refusal of the last part */
     DYNA_TRY(put_responses(job, batch));
     put_unprocessed(job->out, "UnprocessedKeys", batch);
     dyna_db_put_capacity(job, true, NULL);
@@ -191,7 +203,9 @@ static dyna_code_t batch_write(dyna_db_job_t *job) {
     choose_unprocessed(job, batch);
     for (size_t i = 0; i < batch->count; i++)
         if (!batch->origins[i].unprocessed)
-            DYNA_TRY(dyna_db_access_stage(job, &batch->accesses[i], DYNA_DB_CONSISTENT));
+            DYNA_TRY(note_outcome(job, batch, i,
+                                  dyna_db_access_stage(job, &batch->accesses[i], DYNA_DB_CONSISTENT)));
+    if (!batch->processed) return DYNA_E_SERVICE; /* with the refusal of the last part */
     put_unprocessed(job->out, "UnprocessedItems", batch);
     dyna_db_put_capacity(job, true, NULL);
     return dyna_db_put_collections(job, true);
@@ -204,8 +218,9 @@ static const dyna_db_shape_t gets = {
                            .required = true,
                            .min = 1,
                            .max = MAX_GETS,
+                           .unquoted = true,
                            .of = DYNA_DB_LIST_OF(.kind = DYNA_SHAPE_ITEM)},
-                          DYNA_DB_FLAG("ConsistentRead"), DYNA_DB_PROJECTION),
+                          DYNA_DB_FLAG("ConsistentRead"), DYNA_DB_PROJECTION, DYNA_DB_ATTRIBUTES_TO_GET),
 };
 
 static const dyna_db_shape_t write_members[] = {

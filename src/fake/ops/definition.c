@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_PROJECTED = 100, MAX_TAGS = 50 };
+enum { MAX_PROJECTED = 100 };
 static const int64_t max_units = 1000000000000;
 
 #define ATTRIBUTE_NAME                                                                                       \
@@ -28,13 +28,14 @@ const dyna_db_shape_t dyna_db_definition_shape = {
         ATTRIBUTE_NAME,
         {.name = "AttributeType", DYNA_SHAPE_STRING, .required = true, .choices = "B, N, S"})};
 const dyna_db_shape_t dyna_db_key_element_shape = {
+    .name = "KeySchemaElement",
     .kind = DYNA_SHAPE_STRUCT,
     .of = DYNA_DB_MEMBERS(
         ATTRIBUTE_NAME, {.name = "KeyType", DYNA_SHAPE_STRING, .required = true, .choices = "HASH, RANGE"})};
 const dyna_db_shape_t dyna_db_tag_shape = {
     .kind = DYNA_SHAPE_STRUCT,
-    .of = DYNA_DB_MEMBERS({.name = "Key", DYNA_SHAPE_STRING, .required = true, .min = 1, .max = 128},
-                          {.name = "Value", DYNA_SHAPE_STRING, .required = true, .max = 256})};
+    .of = DYNA_DB_MEMBERS({.name = "Key", DYNA_SHAPE_STRING, .required = true},
+                          {.name = "Value", DYNA_SHAPE_STRING, .required = true})};
 static const dyna_db_shape_t projection_members[] = {
     DYNA_DB_CHOICE("ProjectionType", "ALL, INCLUDE, KEYS_ONLY"),
     {.name = "NonKeyAttributes",
@@ -113,6 +114,7 @@ static dyna_code_t read_definitions(dyna_db_job_t *job, const dyna_db_table_t *t
 dyna_code_t dyna_db_read_settings(dyna_db_job_t *job, const dyna_db_table_t *table,
                                   dyna_db_settings_t *settings) {
     dyna_node_t request = job->request, encryption = dyna_db_member(request, "SSESpecification");
+    if (!settings->on_demand) settings->on_demand_since_ms = job->now_ms;
     if (dyna_db_has(request, "BillingMode"))
         settings->on_demand = dyna_db_says(request, "BillingMode", "PAY_PER_REQUEST");
     if (dyna_db_has(request, "DeletionProtectionEnabled"))
@@ -245,7 +247,12 @@ static dyna_code_t read_projection(dyna_db_job_t *job, dyna_node_t projection, c
     size_t count = 0;
     for (size_t i = 0; i < own->count; i++) names[count++].name = own->parts[i].name;
     for (size_t i = 0; i < index->schema.count; i++) names[count++].name = index->schema.parts[i].name;
-    DYNA_EACH_ELEMENT (name, included) DYNA_TRY(keep(table, dyna_node_str(name), &names[count++].name));
+    DYNA_EACH_ELEMENT (name, included) {
+        for (size_t i = own->count + index->schema.count; i < count; i++)
+            if (dyna_str_equal(names[i].name, dyna_node_str(name)))
+                return DYNA_DB_BAD_VALUE(job, "Duplicate element in NonKeyAttributes: %s", names[i].name.ptr);
+        DYNA_TRY(keep(table, dyna_node_str(name), &names[count++].name));
+    }
     index->projected = dyna_item(names, dyna_db_sort_attributes(names, count));
     dyna_json_node(dyna_db_scratch(job), projection);
     DYNA_TRY(dyna_buf_check(&job->scratch));
@@ -294,24 +301,6 @@ dyna_code_t dyna_db_read_stream_view(dyna_db_job_t *job, dyna_str_t *view) {
     if (enabled == (view->ptr != NULL)) return DYNA_OK;
     return DYNA_DB_BAD_VALUE(job, "StreamViewType must %sbe specified when StreamEnabled is %s",
                              enabled ? "" : "not ", enabled ? "true" : "false");
-}
-
-dyna_code_t dyna_db_retag(dyna_db_job_t *job, dyna_db_table_t *table) {
-    dyna_item_t tags =
-        table->tags ? dyna_item(table->tags->attributes, table->tags->count) : (dyna_item_t){0};
-    DYNA_EACH_ELEMENT (tag, dyna_node_get(job->request, "Tags")) {
-        DYNA_TRY(dyna_item_setn(&tags, job->arena, dyna_db_text(tag, "Key"),
-                                dyna_value_str(dyna_db_text(tag, "Value"))));
-        if (tags.count > MAX_TAGS)
-            return DYNA_DB_BAD_VALUE(job, "Number of Tags exceed the current limit of 50");
-    }
-    DYNA_EACH_ELEMENT (key, dyna_node_get(job->request, "TagKeys"))
-        DYNA_TRY(dyna_item_setn(&tags, job->arena, dyna_node_str(key), dyna_value_of_kind(DYNA_VALUE_UNSET)));
-    dyna_item_t *kept = dyna_item_clone(&tags);
-    if (!kept) return DYNA_E_NO_MEMORY;
-    dyna_free(table->tags);
-    table->tags = kept;
-    return DYNA_OK;
 }
 
 dyna_code_t dyna_db_check_idle(dyna_db_job_t *job, const dyna_db_table_t *table) {

@@ -72,7 +72,8 @@ static void put_indexes(dyna_buf_t *out, const char *name, const dyna_db_table_t
     if (written) dyna_buf_char(out, ']');
 }
 
-static void put_settings(dyna_buf_t *out, const dyna_db_table_t *table) {
+/* The creation time, keys and indexes, which the service no longer gives of a table that is being deleted. */
+static void put_definition(dyna_buf_t *out, const dyna_db_table_t *table) {
     const dyna_db_settings_t *settings = &table->settings;
     dyna_db_open(out, "AttributeDefinitions", '[');
     for (size_t i = 0; i < settings->definition_count; i++) {
@@ -80,10 +81,21 @@ static void put_settings(dyna_buf_t *out, const dyna_db_table_t *table) {
         if (dyna_db_is_key_attribute(table, part->name))
             put_attribute(out, part->name, "AttributeType", dyna_value_kind_name(part->kind));
     }
-    DYNA_BUF_LITERAL(out, "],\"DeletionProtectionEnabled\":");
+    dyna_buf_char(out, ']');
+    dyna_db_put_time(out, "CreationDateTime", table->created_ms);
+    dyna_db_put_schema(out, &table->indexes[0]->schema);
+    put_indexes(out, "LocalSecondaryIndexes", table, false);
+    put_indexes(out, "GlobalSecondaryIndexes", table, true);
+}
+
+static void put_settings(dyna_buf_t *out, const dyna_db_settings_t *settings) {
+    DYNA_JSON_MEMBER(out, "DeletionProtectionEnabled");
     dyna_json_bool(out, settings->protected);
-    if (settings->on_demand)
-        DYNA_BUF_LITERAL(out, ",\"BillingModeSummary\":{\"BillingMode\":\"PAY_PER_REQUEST\"}");
+    if (settings->on_demand) {
+        DYNA_BUF_LITERAL(out, ",\"BillingModeSummary\":{\"BillingMode\":\"PAY_PER_REQUEST\"");
+        dyna_db_put_time(out, "LastUpdateToPayPerRequestDateTime", settings->on_demand_since_ms);
+        dyna_buf_char(out, '}');
+    }
     if (settings->table_class.ptr)
         dyna_buf_printf(out, ",\"TableClassSummary\":{\"TableClass\":\"%s\"}", settings->table_class.ptr);
     if (!settings->kms_key.ptr) return;
@@ -99,14 +111,11 @@ void dyna_db_put_table(dyna_buf_t *out, const char *name, const dyna_db_table_t 
     dyna_db_put_text(out, "TableArn", table->arn);
     dyna_buf_printf(out, ",\"TableId\":\"00000000-0000-4000-8000-%012" PRIx64 "\"", table->serial);
     put_status(out, "TableStatus", own->status.phase);
-    dyna_db_put_time(out, "CreationDateTime", table->created_ms);
     dyna_db_put_integer(out, "ItemCount", (int64_t)own->entries.count);
     dyna_db_put_integer(out, "TableSizeBytes", (int64_t)own->bytes);
-    dyna_db_put_schema(out, &own->schema);
-    put_settings(out, table);
+    if (own->status.phase != DYNA_DB_DELETING) put_definition(out, table);
+    put_settings(out, &table->settings);
     put_throughput(out, &own->throughput);
-    put_indexes(out, "LocalSecondaryIndexes", table, false);
-    put_indexes(out, "GlobalSecondaryIndexes", table, true);
     if (table->stream) {
         dyna_db_put_text(out, "LatestStreamArn", table->stream->arn);
         dyna_db_put_text(out, "LatestStreamLabel", table->stream->label);

@@ -10,7 +10,8 @@ enum {
     DYNA_DB_BATCH = 1 << 2,
     DYNA_DB_ATOMIC = 1 << 3,
     DYNA_DB_PAGED = 1 << 4,
-    DYNA_DB_STREAMS = 1 << 5 /* belongs to the Streams API */
+    DYNA_DB_STREAMS = 1 << 5, /* belongs to the Streams API */
+    DYNA_DB_PARTIQL = 1 << 6  /* its statements decide whether it reads or writes */
 };
 
 typedef struct {
@@ -23,7 +24,8 @@ typedef struct {
 /* Each list ends with an operation that has no name. */
 extern const dyna_db_operation_t dyna_db_item_operations[], dyna_db_page_operations[],
     dyna_db_batch_operations[], dyna_db_transaction_operations[], dyna_db_table_operations[],
-    dyna_db_update_operations[], dyna_db_setting_operations[], dyna_db_stream_operations[];
+    dyna_db_update_operations[], dyna_db_setting_operations[], dyna_db_stream_operations[],
+    dyna_db_tag_operations[], dyna_db_statement_operations[];
 
 /* NULL if the fake has none of that name. */
 const dyna_db_operation_t *dyna_db_operation(dyna_str_t name);
@@ -52,3 +54,10 @@ const dyna_db_operation_t *dyna_db_operation(dyna_str_t name);
 #define DYNA_DB_PROJECTION DYNA_DB_TEXT("ProjectionExpression"), DYNA_DB_NAMES
 #define DYNA_DB_GUARD                                                                                        \
     DYNA_DB_CHOICE("ReturnValuesOnConditionCheckFailure", "ALL_OLD, NONE"), DYNA_DB_NAMES, DYNA_DB_VALUES
+
+/* The legacy parameters. Their shapes are in fake/expr/legacy.h. */
+#define DYNA_DB_LEGACY_MAP(member, shape)                                                                    \
+    { .name = (member), DYNA_SHAPE_MAP, .of = &(shape) }
+#define DYNA_DB_JOINT DYNA_DB_CHOICE("ConditionalOperator", "OR, AND")
+#define DYNA_DB_ATTRIBUTES_TO_GET                                                                            \
+    { .name = "AttributesToGet", DYNA_SHAPE_LIST, .min = 1, .of = DYNA_DB_LIST_OF(.kind = DYNA_SHAPE_STRING) }

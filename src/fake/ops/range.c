@@ -3,7 +3,7 @@
 
 #define BAD_CONDITION "Invalid condition in KeyConditionExpression: "
 
-static dyna_db_operator_t mirrored(dyna_db_operator_t op) {
+dyna_db_operator_t dyna_db_mirrored(dyna_db_operator_t op) {
     switch (op) {
     case DYNA_DB_LT: return DYNA_DB_GT;
     case DYNA_DB_LE: return DYNA_DB_GE;
@@ -39,7 +39,7 @@ static dyna_code_t read_term(dyna_db_job_t *job, const dyna_db_expr_t *compariso
             return DYNA_DB_INVALID(job,
                                    "KeyConditionExpressions cannot have conditions on nested attributes");
         term->name = operand->path.steps[0].name;
-        term->op = operand == comparison->first ? op : mirrored(op);
+        term->op = operand == comparison->first ? op : dyna_db_mirrored(op);
     }
     return term->name.ptr ? DYNA_OK : DYNA_DB_INVALID(job, BAD_CONDITION "No key attribute specified");
 }
@@ -51,10 +51,11 @@ static dyna_code_t refuse_count(dyna_db_job_t *job) {
 dyna_code_t dyna_db_read_terms(dyna_db_job_t *job, const dyna_db_expr_t *condition, dyna_db_terms_t *terms) {
     dyna_db_operator_t op = condition->op;
     if (op == DYNA_DB_AND) {
-        DYNA_TRY(dyna_db_read_terms(job, condition->first, terms));
-        return dyna_db_read_terms(job, condition->first->next, terms);
+        for (const dyna_db_expr_t *operand = condition->first; operand; operand = operand->next)
+            DYNA_TRY(dyna_db_read_terms(job, operand, terms));
+        return DYNA_OK;
     }
-    if (op == DYNA_DB_NE || (op > DYNA_DB_BETWEEN && op != DYNA_DB_BEGINS_WITH))
+    if (!dyna_db_is_key_operator(op))
         return DYNA_DB_INVALID(job, "Invalid operator used in KeyConditionExpression: %s",
                                dyna_db_operator_name(op));
     dyna_db_term_t term = {0};

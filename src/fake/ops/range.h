@@ -30,3 +30,10 @@ dyna_code_t dyna_db_query_range(dyna_db_job_t *job, const dyna_db_terms_t *terms
 
 dyna_code_t dyna_db_segment_range(dyna_db_job_t *job, uint64_t segment, uint64_t total,
                                   dyna_db_range_t *range);
+
+static inline bool dyna_db_in_range(dyna_db_range_t range, dyna_str_t key) {
+    return dyna_str_compare(key, range.low) >= 0 && dyna_str_compare(key, range.high) < 0;
+}
+
+/* The operator that says the same once its two operands have changed sides. */
+dyna_db_operator_t dyna_db_mirrored(dyna_db_operator_t op);

@@ -1,5 +1,7 @@
-/* Time to live, tags and the account's limits. */
+/* Time to live, point-in-time recovery and the account's limits. */
 #include "fake/ops/definition.h"
+
+enum { MAX_RECOVERY_DAYS = 35, DAY_MS = 24 * 60 * 60 * 1000 };
 
 static dyna_code_t describe_ttl(dyna_db_job_t *job) {
     dyna_db_table_t *table;
@@ -33,33 +35,49 @@ static dyna_code_t update_ttl(dyna_db_job_t *job) {
     return DYNA_OK;
 }
 
-static dyna_code_t find_resource(dyna_db_job_t *job, dyna_db_table_t **table) {
-    dyna_str_t arn = dyna_db_text(job->request, "ResourceArn");
-    if (strncmp(arn.ptr, "arn:", 4) != 0)
-        return DYNA_DB_INVALID(job, "Invalid TableArn: Invalid ResourceArn provided as input %s", arn.ptr);
-    *table = dyna_db_table_find(job, arn);
-    return *table ? dyna_db_finish_reply(job)
-                  : DYNA_DB_NOT_FOUND(job, ": ResourceArn: %s not found", arn.ptr);
-}
-
-static dyna_code_t tag(dyna_db_job_t *job) {
-    dyna_db_table_t *table = NULL;
-    DYNA_TRY(find_resource(job, &table));
-    return dyna_db_retag(job, table);
-}
-
-static dyna_code_t list_tags(dyna_db_job_t *job) {
-    dyna_db_table_t *table = NULL;
-    DYNA_TRY(find_resource(job, &table));
-    if (dyna_db_has(job->request, "NextToken")) return DYNA_DB_INVALID(job, "Invalid NextToken");
-    dyna_db_open(job->out, "Tags", '[');
-    for (size_t i = 0; i < table->tags->count; i++) {
-        dyna_db_open(job->out, NULL, '{');
-        dyna_db_put_text(job->out, "Key", table->tags->attributes[i].name);
-        dyna_db_put_text(job->out, "Value", table->tags->attributes[i].value.as.text);
-        dyna_buf_char(job->out, '}');
+/* The fake keeps the setting of point-in-time recovery, but no backup. */
+static void put_backups(dyna_db_job_t *job, int64_t days, int64_t since_ms) {
+    dyna_buf_t *out = job->out;
+    dyna_db_open(out, "ContinuousBackupsDescription", '{');
+    dyna_db_put_text(out, "ContinuousBackupsStatus", dyna_s("ENABLED"));
+    dyna_db_open(out, "PointInTimeRecoveryDescription", '{');
+    dyna_db_put_text(out, "PointInTimeRecoveryStatus", dyna_s(days ? "ENABLED" : "DISABLED"));
+    if (days) {
+        int64_t oldest_ms = job->now_ms - days * DAY_MS;
+        dyna_db_put_integer(out, "RecoveryPeriodInDays", days);
+        dyna_db_put_time(out, "EarliestRestorableDateTime", oldest_ms > since_ms ? oldest_ms : since_ms);
+        dyna_db_put_time(out, "LatestRestorableDateTime", job->now_ms);
     }
-    dyna_buf_char(job->out, ']');
+    DYNA_BUF_LITERAL(out, "}}");
+}
+
+static dyna_code_t find_backed_up_table(dyna_db_job_t *job, dyna_db_table_t **table) {
+    dyna_str_t name = dyna_db_text(job->request, "TableName");
+    dyna_code_t code = dyna_db_table_for_items(job, name, table);
+    return code == DYNA_E_SERVICE
+               ? dyna_db_refuse(job, "TableNotFoundException", "Table not found: %s", name.ptr)
+               : code;
+}
+
+static dyna_code_t describe_backups(dyna_db_job_t *job) {
+    dyna_db_table_t *table;
+    DYNA_TRY(find_backed_up_table(job, &table));
+    put_backups(job, table->recovery_days, table->recovery_since_ms);
+    return DYNA_OK;
+}
+
+static dyna_code_t update_backups(dyna_db_job_t *job) {
+    dyna_db_table_t *table;
+    DYNA_TRY(find_backed_up_table(job, &table));
+    dyna_node_t wanted = dyna_node_get(job->request, "PointInTimeRecoverySpecification");
+    int64_t days = dyna_db_flag(wanted, "PointInTimeRecoveryEnabled")
+                       ? dyna_db_integer(wanted, "RecoveryPeriodInDays", MAX_RECOVERY_DAYS)
+                       : 0;
+    int64_t since_ms = table->recovery_days ? table->recovery_since_ms : job->now_ms;
+    put_backups(job, days, since_ms);
+    DYNA_TRY(dyna_db_finish_reply(job));
+    table->recovery_days = days;
+    table->recovery_since_ms = since_ms;
     return DYNA_OK;
 }
 
@@ -72,31 +90,32 @@ static dyna_code_t describe_limits(dyna_db_job_t *job) {
     return DYNA_OK;
 }
 
-#define RESOURCE                                                                                             \
-    { .name = "ResourceArn", DYNA_SHAPE_STRING, .required = true, .min = 1, .max = 1283 }
-
 static const dyna_db_shape_t ttl_members[] = {
     {.name = "Enabled", DYNA_SHAPE_BOOL, .required = true},
     {.name = "AttributeName", DYNA_SHAPE_STRING, .required = true, .min = 1, .max = 255},
     {0},
 };
 
-static const dyna_db_shape_t tag_key = {.kind = DYNA_SHAPE_STRING, .min = 1, .max = 128};
+static const dyna_db_shape_t recovery_members[] = {
+    {.name = "PointInTimeRecoveryEnabled", DYNA_SHAPE_BOOL, .required = true},
+    {.name = "RecoveryPeriodInDays", DYNA_SHAPE_INTEGER, .min = 1, .max = MAX_RECOVERY_DAYS},
+    {0},
+};
 
 const dyna_db_operation_t dyna_db_setting_operations[] = {
+    {"DescribeContinuousBackups", DYNA_DB_MEMBERS(DYNA_DB_TABLE_NAME), describe_backups, 0},
+    {"UpdateContinuousBackups",
+     DYNA_DB_MEMBERS(DYNA_DB_TABLE_NAME, {.name = "PointInTimeRecoverySpecification",
+                                          DYNA_SHAPE_STRUCT,
+                                          .required = true,
+                                          .of = recovery_members}),
+     update_backups, 0},
     {"DescribeTimeToLive", DYNA_DB_MEMBERS(DYNA_DB_TABLE_NAME), describe_ttl, 0},
     {"UpdateTimeToLive",
      DYNA_DB_MEMBERS(
          DYNA_DB_TABLE_NAME,
          {.name = "TimeToLiveSpecification", DYNA_SHAPE_STRUCT, .required = true, .of = ttl_members}),
      update_ttl, 0},
-    {"TagResource",
-     DYNA_DB_MEMBERS(RESOURCE, {.name = "Tags", DYNA_SHAPE_LIST, .required = true, .of = &dyna_db_tag_shape}),
-     tag, 0},
-    {"UntagResource",
-     DYNA_DB_MEMBERS(RESOURCE, {.name = "TagKeys", DYNA_SHAPE_LIST, .required = true, .of = &tag_key}), tag,
-     0},
-    {"ListTagsOfResource", DYNA_DB_MEMBERS(RESOURCE, DYNA_DB_TEXT("NextToken")), list_tags, 0},
     {"DescribeLimits", (const dyna_db_shape_t[]){{0}}, describe_limits, 0},
     {0},
 };

@@ -1,21 +1,10 @@
 /* TransactWriteItems and TransactGetItems. */
-#include "fake/ops/access.h"
+#include "fake/ops/transactions.h"
+
+#include "fake/db/throttle.h"
 #include "fake/ops/operation.h"
 
-enum { MAX_ACTIONS = 100, MAX_BYTES = 4 << 20, TOKEN_LIFE_MS = 10 * 60 * 1000 };
-
-/* Why an action cancels its transaction. Zeroed, it does not. */
-typedef struct {
-    const char *code;
-    dyna_str_t message, details;
-} reason_t;
-
-typedef struct {
-    dyna_db_access_t accesses[MAX_ACTIONS];
-    reason_t reasons[MAX_ACTIONS];
-    size_t count;
-    bool cancelled;
-} transaction_t;
+enum { MAX_BYTES = 4 << 20, TOKEN_LIFE_MS = 10 * 60 * 1000 };
 
 static dyna_code_t read_action(dyna_db_job_t *job, dyna_node_t element, dyna_db_access_t *access) {
     static const char *const names[] = {"Get", "ConditionCheck", "Put", "Delete", "Update"};
@@ -35,61 +24,84 @@ static dyna_code_t refuse_size(dyna_db_job_t *job, size_t bytes) {
     return DYNA_DB_INVALID(job, "Transaction payload size cannot exceed 4MB. Payload Size: %zu", bytes);
 }
 
-static const char *reason_code(const char *error) {
-    if (strcmp(error, "ValidationException") == 0) return "ValidationError";
-    return strcmp(error, "ConditionalCheckFailedException") == 0 ? "ConditionalCheckFailed"
-                                                                 : "ItemCollectionSizeLimitExceeded";
+const char *dyna_db_reason_code(const dyna_db_job_t *job) {
+    static const char *const codes[][2] = {
+        {"ConditionalCheckFailedException", "ConditionalCheckFailed"},
+        {"ItemCollectionSizeLimitExceededException", "ItemCollectionSizeLimitExceeded"},
+        {"ProvisionedThroughputExceededException", "ProvisionedThroughputExceeded"},
+        {"ThrottlingException", "ThrottlingError"},
+        {"TransactionConflictException", "TransactionConflict"},
+        {"ResourceNotFoundException", "ResourceNotFound"},
+        {"DuplicateItemException", "DuplicateItem"},
+    };
+    for (size_t i = 0; i < DYNA_COUNT(codes); i++)
+        if (strcmp(job->error, codes[i][0]) == 0) return codes[i][1];
+    return "ValidationError";
 }
 
-/* Turns the job's refusal into the reason of one action. */
-static dyna_code_t record_reason(dyna_db_job_t *job, transaction_t *transaction, size_t action) {
+dyna_code_t dyna_db_take_reason(dyna_db_job_t *job, dyna_db_reason_t *reason) {
     DYNA_TRY(dyna_buf_check(&job->details));
+    if (dyna_db_is_throttled(job)) job->details.len = 0; /* a reason has no ThrottlingReasons */
     dyna_str_t details = dyna_arena_str(job->arena, dyna_buf_view(&job->details));
-    if (!details.ptr) return DYNA_E_NO_MEMORY;
-    transaction->reasons[action] = (reason_t){reason_code(job->error), job->message, details};
-    transaction->cancelled = true;
+    *reason = (dyna_db_reason_t){dyna_db_reason_code(job), job->message, details};
     job->details.len = 0;
+    return details.ptr ? DYNA_OK : DYNA_E_NO_MEMORY;
+}
+
+void dyna_db_put_reason(dyna_buf_t *out, const char *name, const dyna_db_reason_t *reason) {
+    dyna_db_open(out, name, '{');
+    dyna_db_put_text(out, "Code", dyna_s(reason->code ? reason->code : "None"));
+    if (reason->code) dyna_db_put_text(out, "Message", reason->message);
+    dyna_buf_str(out, reason->details);
+    dyna_buf_char(out, '}');
+}
+
+static dyna_code_t record_reason(dyna_db_job_t *job, dyna_db_transaction_t *transaction, size_t action) {
+    transaction->cancelled = true;
+    return dyna_db_take_reason(job, &transaction->reasons[action]);
+}
+
+static dyna_code_t read_actions(dyna_db_job_t *job, dyna_db_transaction_t **read) {
+    dyna_db_transaction_t *transaction = *read = dyna_arena_alloc(job->arena, 1, sizeof *transaction);
+    if (!transaction) return DYNA_E_NO_MEMORY;
+    transaction->actions = dyna_node_get(job->request, "TransactItems");
+    DYNA_EACH_ELEMENT (element, transaction->actions) {
+        dyna_db_access_t *access = &transaction->accesses[transaction->count];
+        DYNA_TRY(read_action(job, element, access));
+        transaction->tables[transaction->count++] = dyna_db_text(access->request, "TableName");
+    }
     return DYNA_OK;
 }
 
-static dyna_code_t prepare(dyna_db_job_t *job, transaction_t **prepared) {
-    transaction_t *transaction = *prepared = dyna_arena_alloc(job->arena, 1, sizeof *transaction);
-    if (!transaction) return DYNA_E_NO_MEMORY;
+static dyna_code_t locate(dyna_db_job_t *job, dyna_db_transaction_t *transaction) {
     size_t bytes = 0;
-    DYNA_EACH_ELEMENT (element, dyna_node_get(job->request, "TransactItems")) {
-        dyna_db_access_t *access = &transaction->accesses[transaction->count++];
-        DYNA_TRY(read_action(job, element, access));
-        bytes += dyna_item_size(&access->item) + access->expressions.value_bytes;
-    }
+    for (size_t i = 0; i < transaction->count; i++)
+        bytes +=
+            dyna_item_size(&transaction->accesses[i].item) + transaction->accesses[i].expressions.value_bytes;
     if (bytes > MAX_BYTES) return refuse_size(job, bytes);
     for (size_t i = 0; i < transaction->count; i++) {
         dyna_db_access_t *access = &transaction->accesses[i];
         job->schema_mismatch = false;
-        dyna_code_t code = dyna_db_access_locate(job, access, dyna_db_text(access->request, "TableName"));
+        dyna_code_t code = dyna_db_access_locate(job, access, transaction->tables[i]);
         DYNA_TRY(code == DYNA_E_SERVICE && job->schema_mismatch ? record_reason(job, transaction, i) : code);
         if (code == DYNA_OK && dyna_db_access_repeats(access, i))
             return DYNA_DB_INVALID(job, "Transaction request cannot include multiple operations on one item");
     }
     if (job->fault == DYNA_FAKE_CONFLICT) {
-        transaction->reasons[job->fault_count % transaction->count] = (reason_t){
+        transaction->reasons[job->fault_count % transaction->count] = (dyna_db_reason_t){
             .code = "TransactionConflict", .message = dyna_s("Transaction is ongoing for the item")};
         transaction->cancelled = true;
     }
     return DYNA_OK;
 }
 
-static dyna_code_t cancel(dyna_db_job_t *job, const transaction_t *transaction) {
+static dyna_code_t cancel(dyna_db_job_t *job, const dyna_db_transaction_t *transaction) {
     dyna_buf_t *codes = dyna_db_scratch(job), *details = &job->details;
     DYNA_BUF_LITERAL(details, ",\"CancellationReasons\":[");
     for (size_t i = 0; i < transaction->count; i++) {
-        const reason_t *reason = &transaction->reasons[i];
-        const char *code = reason->code ? reason->code : "None";
-        dyna_buf_printf(codes, "%s%s", i ? ", " : "", code);
-        dyna_db_open(details, NULL, '{');
-        dyna_db_put_text(details, "Code", dyna_s(code));
-        if (reason->code) dyna_db_put_text(details, "Message", reason->message);
-        dyna_buf_str(details, reason->details);
-        dyna_buf_char(details, '}');
+        const dyna_db_reason_t *reason = &transaction->reasons[i];
+        dyna_buf_printf(codes, "%s%s", i ? ", " : "", reason->code ? reason->code : "None");
+        dyna_db_put_reason(details, NULL, reason);
     }
     dyna_buf_char(details, ']');
     DYNA_TRY(dyna_buf_check(codes));
@@ -99,27 +111,12 @@ static dyna_code_t cancel(dyna_db_job_t *job, const transaction_t *transaction) 
         dyna_buf_view(codes).ptr);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t more) {
-    hash = (hash ^ more) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 29;
-}
-
-/* The same for JSON that differs only in layout and in the order of members. */
-static uint64_t digest(dyna_node_t node) {
-    uint64_t hash = mix(1, dyna_node_kind(node)), members = 0;
-    dyna_str_t text = dyna_node_str(node);
-    for (size_t i = 0; i < text.len; i++) hash = mix(hash, (uint8_t)text.ptr[i]);
-    DYNA_EACH_ELEMENT (element, node) hash = mix(hash, digest(element));
-    DYNA_EACH_MEMBER (name, node) members += mix(mix(1, digest(name)), digest(dyna_node_value(name)));
-    return mix(hash, members);
-}
-
 /* Sets `repeated` if the token's transaction was applied already; otherwise stages the token. */
-static dyna_code_t use_token(dyna_db_job_t *job, bool *repeated) {
+static dyna_code_t use_token(dyna_db_job_t *job, dyna_node_t list, bool *repeated) {
     dyna_str_t text = dyna_db_text(job->request, "ClientRequestToken");
     dyna_db_forget_tokens(job->db, job->now_ms - TOKEN_LIFE_MS);
     if (!text.ptr) return DYNA_OK;
-    uint64_t actions = digest(dyna_node_get(job->request, "TransactItems"));
+    uint64_t actions = dyna_db_digest(list);
     dyna_db_node_t *known = dyna_db_tree_find(&job->db->tokens, text);
     *repeated = known != NULL;
     if (known && DYNA_CONTAINER(known, dyna_db_client_token_t, node)->digest == actions) return DYNA_OK;
@@ -134,22 +131,20 @@ static dyna_code_t use_token(dyna_db_job_t *job, bool *repeated) {
 }
 
 /* A repeated transaction costs what reading its items does. */
-static dyna_code_t repeat(dyna_db_job_t *job, transaction_t *transaction) {
+static dyna_code_t repeat(dyna_db_job_t *job, dyna_db_transaction_t *transaction) {
     for (size_t i = 0; i < transaction->count; i++) {
         dyna_db_access_t *access = &transaction->accesses[i];
         dyna_db_access_find(job, access, false);
-        size_t size = access->swap.before ? access->swap.before->size : 0;
-        DYNA_TRY(dyna_db_charge_read(job, access->table, 0, size, DYNA_DB_TRANSACTIONAL));
+        DYNA_TRY(dyna_db_access_charge_read(job, access, DYNA_DB_TRANSACTIONAL));
     }
     dyna_db_put_capacity(job, true, "ReadCapacityUnits");
     return DYNA_OK;
 }
 
-static dyna_code_t transact_write(dyna_db_job_t *job) {
-    transaction_t *transaction;
+dyna_code_t dyna_db_transact_write(dyna_db_job_t *job, dyna_db_transaction_t *transaction) {
     bool repeated = false;
-    DYNA_TRY(prepare(job, &transaction));
-    DYNA_TRY(use_token(job, &repeated));
+    DYNA_TRY(locate(job, transaction));
+    DYNA_TRY(use_token(job, transaction->actions, &repeated));
     if (repeated) return repeat(job, transaction);
     for (size_t i = 0; i < transaction->count; i++) {
         if (transaction->reasons[i].code) continue;
@@ -161,9 +156,8 @@ static dyna_code_t transact_write(dyna_db_job_t *job) {
     return dyna_db_put_collections(job, true);
 }
 
-static dyna_code_t transact_get(dyna_db_job_t *job) {
-    transaction_t *transaction;
-    DYNA_TRY(prepare(job, &transaction));
+dyna_code_t dyna_db_transact_get(dyna_db_job_t *job, dyna_db_transaction_t *transaction) {
+    DYNA_TRY(locate(job, transaction));
     if (transaction->cancelled) return cancel(job, transaction);
     size_t bytes = 0;
     dyna_db_open(job->out, "Responses", '[');
@@ -172,13 +166,28 @@ static dyna_code_t transact_get(dyna_db_job_t *job) {
         dyna_db_access_find(job, access, false);
         if (access->swap.before && (bytes += access->swap.before->size) > MAX_BYTES)
             return refuse_size(job, bytes);
+        dyna_code_t code = dyna_db_access_charge_read(job, access, DYNA_DB_TRANSACTIONAL);
+        DYNA_TRY(code == DYNA_E_SERVICE ? record_reason(job, transaction, i) : code);
         dyna_db_open(job->out, NULL, '{');
-        DYNA_TRY(dyna_db_access_put(job, access, "Item", DYNA_DB_TRANSACTIONAL));
+        DYNA_TRY(dyna_db_access_put(job, access, "Item"));
         dyna_buf_char(job->out, '}');
     }
+    if (transaction->cancelled) return cancel(job, transaction);
     dyna_buf_char(job->out, ']');
     dyna_db_put_capacity(job, true, "ReadCapacityUnits");
     return DYNA_OK;
+}
+
+static dyna_code_t transact_write(dyna_db_job_t *job) {
+    dyna_db_transaction_t *transaction;
+    DYNA_TRY(read_actions(job, &transaction));
+    return dyna_db_transact_write(job, transaction);
+}
+
+static dyna_code_t transact_get(dyna_db_job_t *job) {
+    dyna_db_transaction_t *transaction;
+    DYNA_TRY(read_actions(job, &transaction));
+    return dyna_db_transact_get(job, transaction);
 }
 
 #define ACTION(member, ...)                                                                                  \
@@ -188,7 +197,7 @@ static dyna_code_t transact_get(dyna_db_job_t *job) {
     }
 #define ACTIONS(members)                                                                                     \
     {                                                                                                        \
-        .name = "TransactItems", DYNA_SHAPE_LIST, .required = true, .min = 1, .max = MAX_ACTIONS,            \
+        .name = "TransactItems", DYNA_SHAPE_LIST, .required = true, .min = 1, .max = DYNA_DB_MAX_ACTIONS,    \
         .of = DYNA_DB_LIST_OF(DYNA_SHAPE_STRUCT, .of = (members))                                            \
     }
 

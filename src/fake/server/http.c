@@ -1,13 +1,15 @@
 /* Parses HTTP requests with llhttp, finds the operation that each names, and writes responses. */
 #include "fake/server/http.h"
 
+#include "core/ascii.h"
 #include "fake/ops/operation.h"
+#include "fake/wire/gzip.h"
 
 #include <stdio.h>
 #include <strings.h>
 #include <time.h>
 
-enum { MAX_HEAD = 64 << 10, MAX_BODY = 16 << 20, KEPT_BODY = 1 << 20 };
+enum { MAX_HEAD = 64 << 10, MAX_BODY = DYNA_FAKE_MAX_BODY, KEPT_BODY = 1 << 20 };
 
 static const char too_large[] = "The request body exceeds 16 MB";
 
@@ -59,7 +61,8 @@ static int on_url_end(llhttp_t *parser) {
 
 static int on_name_end(llhttp_t *parser) {
     static const dyna_str_t names[DYNA_SERVER_READER_HEADERS] = {
-        DYNA_LITERAL("content-type"), DYNA_LITERAL("x-amz-target"), DYNA_LITERAL("expect")};
+        DYNA_LITERAL("content-type"), DYNA_LITERAL("x-amz-target"), DYNA_LITERAL("expect"),
+        DYNA_LITERAL("content-encoding"), DYNA_LITERAL("accept-encoding")};
     dyna_server_reader_t *reader = reader_of(parser);
     size_t len = reader->head.len - reader->line_start;
     DYNA_BUF_LITERAL(&reader->head, ": ");
@@ -140,6 +143,25 @@ static bool refuse_route(dyna_answer_t *answer, int status, const char *message)
     return false;
 }
 
+/* Undoes a Content-Encoding. False if that fails, and `answer` then has the reply. */
+static bool decode_body(dyna_server_reader_t *reader, dyna_answer_t *answer) {
+    dyna_str_t encoding = dyna_ascii_trim(header(reader, DYNA_SERVER_READER_ENCODING));
+    if (!encoding.len || dyna_ascii_equal(encoding, dyna_s("identity"))) return true;
+    if (!dyna_ascii_equal(encoding, dyna_s("gzip")))
+        return refuse_route(answer, 415, "Content-Encoding must be gzip");
+    dyna_buf_t plain = {.pool = reader->body.pool};
+    dyna_code_t code = dyna_fake_inflate(dyna_buf_view(&reader->body), &plain);
+    dyna_buf_free(code == DYNA_OK ? &reader->body : &plain);
+    if (code == DYNA_OK)
+        reader->body = plain;
+    else if (code == DYNA_E_SERVICE)
+        dyna_answer_error(answer, 413, "RequestEntityTooLarge", too_large);
+    else
+        dyna_answer_error(answer, 500, "InternalFailure",
+                          code == DYNA_E_NO_MEMORY ? "Out of memory" : "The gzip body is damaged");
+    return code == DYNA_OK;
+}
+
 bool dyna_server_reader_route(dyna_server_reader_t *reader, dyna_arrival_t *arrival, dyna_answer_t *answer) {
     if (reader->parser.method == HTTP_GET) {
         DYNA_BUF_LITERAL(&answer->body, "{\"healthy\":true}");
@@ -155,8 +177,12 @@ bool dyna_server_reader_route(dyna_server_reader_t *reader, dyna_arrival_t *arri
     const dyna_db_operation_t *operation = dyna_db_operation(target);
     if (!known || (operation && streams != !!(operation->traits & DYNA_DB_STREAMS)))
         return refuse_route(answer, 400, "X-Amz-Target names no operation of DynamoDB or its Streams");
+    if (!decode_body(reader, answer)) return false;
     *arrival = (dyna_arrival_t){
-        .operation = target, .head = dyna_buf_view(&reader->head), .body = dyna_buf_view(&reader->body)};
+        .accepts_gzip = dyna_fake_accepts_gzip(header(reader, DYNA_SERVER_READER_ACCEPTED_ENCODINGS)),
+        .operation = target,
+        .head = dyna_buf_view(&reader->head),
+        .body = dyna_buf_view(&reader->body)};
     return true;
 }
 
@@ -188,6 +214,7 @@ void dyna_write_response(dyna_buf_t *out, const dyna_answer_t *answer, bool keep
     dyna_buf_cstr(out, answer->request_id);
     DYNA_BUF_LITERAL(out, "\r\nx-amz-crc32: ");
     dyna_buf_cstr(out, answer->crc32);
+    if (answer->gzipped) DYNA_BUF_LITERAL(out, "\r\nContent-Encoding: gzip");
     dyna_buf_cstr(out, keep_alive ? "\r\nConnection: keep-alive\r\n\r\n" : "\r\nConnection: close\r\n\r\n");
     dyna_buf_add(out, answer->body.data, answer->body.len);
 }

@@ -62,6 +62,7 @@ static void proceed(dyna_request_queue_t *queue, dyna_queued_request_t *request)
 void dyna_request_queue_ask(dyna_request_queue_t *queue, dyna_queued_request_t *request) {
     request->queue = queue;
     dyna_answer_reset(&request->answer, queue->service);
+    request->answer.accepts_gzip = request->arrival.accepts_gzip;
     dyna_code_t code = queue->service->answer(queue->service, &request->arrival, &request->answer);
     if (code != DYNA_OK)
         request->answer = (dyna_answer_t){.body = request->answer.body, .failure = code, .unsent = true};

@@ -3,6 +3,7 @@
 
 #include "codec/json/writer.h"
 #include "core/types/number.h"
+#include "fake/wire/gzip.h"
 
 #include <dynaloop/transport.h>
 #include <libdeflate.h>
@@ -39,6 +40,7 @@ void dyna_answer_reset(dyna_answer_t *answer, const dyna_test_service_t *service
 }
 
 dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_test_service_t *service) {
+    answer->gzipped = answer->accepts_gzip && !answer->body.failed && dyna_fake_deflate(&answer->body);
     char *padding = dyna_buf_reserve(&answer->body, DYNA_REPLY_PADDING);
     DYNA_TRY(dyna_buf_check(&answer->body));
     memset(padding, 0, DYNA_REPLY_PADDING);

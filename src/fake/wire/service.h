@@ -11,6 +11,7 @@
 
 typedef struct {
     dyna_str_t operation, head, body;
+    bool accepts_gzip;
     bool postponed; /* a DELAY fault has put it off once, so no fault strikes it again */
 } dyna_arrival_t;
 
@@ -24,6 +25,7 @@ typedef struct {
     char retry_after[DYNA_ANSWER_HEADER_SIZE], date[DYNA_ANSWER_HEADER_SIZE];
     char error_type[DYNA_ANSWER_HEADER_SIZE];
     dyna_code_t failure;
+    bool accepts_gzip, gzipped; /* the body may be compressed when it is finished; and it was */
     bool unsent, hold;
     bool postpone; /* no answer yet: ask again after the delay */
     uint32_t delay_ms;
@@ -50,7 +52,8 @@ void dyna_test_service_drop(dyna_test_service_t *service);
 /* Makes an answer an empty 200, and keeps its memory. */
 void dyna_answer_reset(dyna_answer_t *answer, const dyna_test_service_t *service);
 
-/* Gives a finished body its checksum, a request id and the padding that a parser needs. */
+/* Compresses a body if the client accepts that, and gives it its checksum, a request id and the padding that
+ * a parser needs. */
 dyna_code_t dyna_answer_finish(dyna_answer_t *answer, dyna_test_service_t *service);
 
 /* Writes an error's body, but for its closing brace: more members may follow. */

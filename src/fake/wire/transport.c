@@ -1,4 +1,5 @@
 /* A client's transport that hands its requests to the fake or the stub, without a socket. */
+#include "fake/wire/gzip.h"
 #include "fake/wire/request_queue.h"
 #include "loop/client.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     dyna_queued_request_t request;
     dyna_exchange_t *exchange; /* NULL once cancelled */
+    dyna_buf_t inflated;       /* the body, if the client compressed it */
     size_t capacity;
     bool asking;
 } pending_t;
@@ -26,6 +28,7 @@ static pending_t *pending_of(dyna_queued_request_t *request) {
 
 static void free_pending(pending_t *pending) {
     dyna_buf_free(&pending->request.answer.body);
+    dyna_buf_free(&pending->inflated);
     dyna_pool_give(pending->request.queue->service->pool, pending, pending->capacity);
 }
 
@@ -72,16 +75,26 @@ static void on_asked(dyna_queued_request_t *request) {
         request->answer = (dyna_answer_t){.body = request->answer.body};
 }
 
+/* No JSON begins as gzip does, so the head need not be searched for Content-Encoding. */
+static dyna_code_t take_body(pending_t *pending, dyna_str_t body) {
+    pending->request.arrival.body = body;
+    if (!body.len || body.ptr[0] != '\x1f') return DYNA_OK;
+    dyna_code_t code = dyna_fake_inflate(body, &pending->inflated);
+    if (code == DYNA_OK) pending->request.arrival.body = dyna_buf_view(&pending->inflated);
+    return code == DYNA_E_NO_MEMORY ? dyna_fail_no_memory() : DYNA_OK; /* any other is refused as no JSON */
+}
+
 static void on_turn(dyna_queued_request_t *request) {
     pending_t *pending = pending_of(request);
     dyna_exchange_t *exchange = pending->exchange;
-    if (exchange->on_ready(exchange, &request->arrival.head) != DYNA_OK) {
+    if (exchange->on_ready(exchange, &request->arrival.head) != DYNA_OK ||
+        take_body(pending, exchange->body) != DYNA_OK) {
         dyna_fault_t fault;
         fail_pending(pending, dyna_fault_copy(&fault, dyna_last_error()));
         return;
     }
     request->arrival.operation = exchange->operation;
-    request->arrival.body = exchange->body;
+
     exchange->sent = pending->asking = true;
     dyna_request_queue_ask(request->queue, request);
 }

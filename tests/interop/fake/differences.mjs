@@ -24,6 +24,12 @@ const tableUnits = answer => [answer.ConsumedCapacity].flat()[0]?.Table?.Capacit
 /** @param {Answer} answer @returns {string[]} */
 const reasons = answer => answer.CancellationReasons?.map(reason => reason.Code) ?? []
 
+/** @param {Case} test @returns {Record<string, any>[]} the entries of its legacy condition or filter */
+const legacyEntries = ({ request }) => Object.values(request.Expected ?? request.QueryFilter ?? request.ScanFilter ?? {})
+
+/** Whether each got as far as testing its legacy condition. @param {Answer[]} answers @returns {boolean} */
+const tested = (...answers) => answers.every(answer => evaluated(answer) || says(answer, /^Type mismatch for attribute/))
+
 /** @type {Record<string, Difference[]>} */
 export const differences = {
   dynalite: [
@@ -119,6 +125,44 @@ export const differences = {
       source: 'alternator test_gsi.py, test_gsi_empty_value; conformance tier3/limits/keyLength.test.ts',
       explains: (ours, theirs, { operation }) =>
         says(ours, /cannot contain an empty|Size limit exceeded for Index Key/) || (operation === 'Query' && says(ours, /Size of hashkey|size of all range keys/)),
+    },
+    {
+      what: 'dynalite has the older wording for the Limit of a query',
+      source: 'conformance tier3/error-messages/query.test.ts',
+      explains: (ours, theirs) => says(ours, /Value at 'Limit'/) && ours.message.replace("at 'Limit'", "'0' at 'limit'") === theirs.message,
+    },
+    {
+      what: 'under ConditionalOperator OR, dynalite looks at the first condition alone',
+      source: 'conformance tier3/legacy-api/expected.test.ts: either condition can pass',
+      explains: (ours, theirs, { request }) => request.ConditionalOperator === 'OR' && tested(ours, theirs) && !says(ours, /conditional request/) && !(ours.Count < theirs.Count),
+    },
+    {
+      what: 'NOT_CONTAINS is false of a missing attribute; dynalite finds it true',
+      source: 'alternator test_expected.py, test_update_expected_1_not_contains',
+      explains: (ours, theirs, test) =>
+        legacyEntries(test).some(entry => entry.ComparisonOperator === 'NOT_CONTAINS') && tested(ours, theirs) && (says(ours, /conditional request/) || ours.Count < theirs.Count),
+    },
+    {
+      what: 'beside Exists: true, dynalite ignores the Value',
+      source: 'API reference, ExpectedAttributeValue: the operation succeeds only if that value is found',
+      explains: (ours, theirs, test) => legacyEntries(test).some(entry => entry.Exists && entry.Value) && says(ours, /conditional request/) && tested(theirs),
+    },
+    {
+      what: 'dynalite quotes a refused map as JSON, and the service as Java prints it',
+      source: 'conformance tier3/error-messages/batchWriteItem.test.ts',
+      explains: (ours, theirs) => says(ours, /Value '\{/) && ours.message.split("' at '").pop() === theirs.message?.split("' at '").pop(),
+    },
+    {
+      what: 'dynalite checks no value of Expected beside a ComparisonOperator',
+      source: 'alternator test_expected.py has refusals of such values; dynalite refuses the same ones in a filter',
+      explains: (ours, theirs, test) =>
+        test.request.Expected && legacyEntries(test).some(entry => entry.ComparisonOperator) && tested(theirs) &&
+        says(ours, /duplicates|not be empty|numeric value|significant digits|magnitude|AttributeValue|value of true|Base64/),
+    },
+    {
+      what: 'in the refusal of a write that mixes both styles, dynalite does not list ConditionalOperator',
+      source: 'Unsettled: both refuse the request',
+      explains: (ours, theirs) => says(ours, /^Can not use both/) && ours.message.replace(', ConditionalOperator', '') === theirs.message,
     },
     {
       what: 'dynalite gives no text when a table exists already',

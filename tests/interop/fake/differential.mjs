@@ -93,7 +93,7 @@ for (const table of all) {
 const generator = new Generator(seed, all, peerName === 'moto')
 const operations = Object.entries(MIXES[peerName]).flatMap(([operation, weight]) => Array(weight).fill(operation))
 const known = differences[peerName].map(difference => ({ ...difference, seen: 0 }))
-const tally = { equal: 0, refused: 0, explained: 0, unexplained: 0 }
+const tally = { legacy: 0, equal: 0, refused: 0, explained: 0, unexplained: 0 }
 
 /** Strikes from both answers what known differences explain. @param {Case} test @param {Answer} ours
  * @param {Answer} theirs @returns {boolean} whether nothing else differs */
@@ -113,6 +113,7 @@ function explain(test, ours, theirs) {
 async function compare(test, label) {
   const [ours, theirs] = await Promise.all(sides.map(send => outcome(send, test)))
   if (ours.error) tally.refused++
+  if (test.traits.has('legacy')) tally.legacy++
   if (isDeepStrictEqual(ours, theirs)) return void tally.equal++
   const diverged = !ours.error !== !theirs.error || !isDeepStrictEqual(ours.stored, theirs.stored)
   if (explain(test, ours, theirs)) tally.explained++

@@ -24,6 +24,7 @@ const BAD_VALUES = [
 /** The usual type of each attribute. */
 const ATTRIBUTES = { s: 'S', t: 'S', n: 'N', c: 'N', b: 'B', ok: 'BOOL', ss: 'SS', ns: 'NS', bs: 'BS', l: 'L', m: 'M', status: 'S' }
 const TYPES = ['S', 'N', 'B', 'BOOL', 'NULL', 'SS', 'NS', 'BS', 'L', 'M']
+const KEY_OPERATORS = ['EQ', 'LT', 'LE', 'GT', 'GE', 'BETWEEN', 'BEGINS_WITH']
 const STRAY_TOKENS = ['(', ')', ',', 'AND', '=', '.', '!', '"a"', '[', '5', 'x']
 
 /** @param {string} prefix @returns {Table[]} */
@@ -272,10 +273,77 @@ export class Generator {
     return words.join(' ')
   }
 
+  /** @param {string} type @param {string[]} operators @param {() => Json} value @returns {Json} a legacy condition */
+  legacyComparison(type, operators, value = () => this.value(type)) {
+    const ComparisonOperator = this.errs(0.005) ? 'WRONG' : this.pick(operators.filter(op => op !== 'BEGINS_WITH' || type !== 'N'))
+    let values = /NULL/.test(ComparisonOperator) ? [] : ComparisonOperator === 'IN' ? this.some(3, value) : [value()]
+    if (ComparisonOperator === 'BETWEEN') values = this.bounds(type).map(name => this.values[name] ?? { [type]: this.pick(KEY_VALUES[type]) })
+    if (this.errs(0.02)) values = this.pick([values.slice(1), [...values, { S: 'a' }]])
+    return { ComparisonOperator, AttributeValueList: values.length || this.chance(0.5) ? values : undefined }
+  }
+
+  /** @param {boolean} expected whether it is for Expected, which has more forms @returns {Json} */
+  legacyConditions(expected) {
+    const entry = () => {
+      const [name, type] = this.errs(0.01) ? ['pk', 'S'] : this.pick(Object.entries(ATTRIBUTES).filter(([, type]) => !['L', 'M', 'BOOL'].includes(type)))
+      const Value = this.value(type)
+      if (expected && this.errs(0.03))
+        return [name, this.pick([{}, { Exists: true }, { Exists: false, Value }, { AttributeValueList: [Value] }, { ComparisonOperator: 'EQ' },
+          { ComparisonOperator: 'EQ', Exists: true }, { Value, AttributeValueList: [Value] }])]
+      if (expected && this.chance(0.4)) return [name, this.pick([{ Value }, { Value, Exists: true }, { Exists: false }, { Value, ComparisonOperator: 'NE' }])]
+      if (this.chance(0.25)) return [name, this.legacyComparison(type[0], ['CONTAINS', 'NOT_CONTAINS'], () => ({ [type[0]]: this.pick(KEY_VALUES[type[0]]) }))]
+      return [name, this.legacyComparison(type, ['EQ', 'NE', 'NULL', 'NOT_NULL', ...(type.length === 1 ? [...KEY_OPERATORS, 'IN'] : [])])]
+    }
+    return Object.fromEntries(this.some(2, entry))
+  }
+
+  /** @returns {Json} */
+  attributeUpdates() {
+    const entry = () => {
+      const Action = this.pick([undefined, 'PUT', 'ADD', 'DELETE'])
+      const types = { ADD: ['N', 'SS', 'NS', 'BS', 'L'], DELETE: ['SS', 'NS', 'BS'] }[Action] ?? TYPES
+      const [name, type] = this.errs(0.01) ? this.pick([['pk', 'S'], ['gs', 'N']]) : this.pick(Object.entries(ATTRIBUTES).filter(([, type]) => types.includes(type)))
+      const bare = Action === 'DELETE' ? this.chance(0.5) : this.errs(0.01)
+      return [name, { Action, Value: bare ? undefined : this.value(this.errs(0.02) ? undefined : type) }]
+    }
+    const updates = Object.fromEntries(this.some(3, entry))
+    if (Object.values(updates).every(({ Action }) => Action === 'DELETE')) this.traits.add('only takes away')
+    return updates
+  }
+
+  /** @returns {Json} */
+  keyConditions() {
+    const [[hash, hashType], sort] = this.keys
+    const conditions = { [this.errs(0.01) ? 's' : hash]: this.legacyComparison(hashType, this.errs(0.02) ? ['LT', 'NE', 'NULL'] : ['EQ'], () => this.keyValue(hashType, 2)) }
+    if (sort && this.chance(0.7)) conditions[sort[0]] = this.legacyComparison(sort[1], KEY_OPERATORS, () => this.keyValue(sort[1]))
+    return conditions
+  }
+
+  /** Adds the legacy parameter that stands for an expression. @param {Json} request @param {string} member @returns {void} */
+  addLegacy(request, member) {
+    if (member === 'UpdateExpression') request.AttributeUpdates = this.attributeUpdates()
+    else if (member === 'KeyConditionExpression') request.KeyConditions = this.keyConditions()
+    else if (member === 'ProjectionExpression') {
+      const names = this.some(3, () => this.pick([...Object.keys(ATTRIBUTES), 'pk', 'm.s']))
+      request.AttributesToGet = this.errs(0.02) ? this.pick([[], ['s', 's']]) : [...new Set(names)]
+    } else {
+      const conditions = this.legacyConditions(member === 'ConditionExpression')
+      request[member === 'ConditionExpression' ? 'Expected' : `${this.operation}Filter`] = conditions
+      if (Object.keys(conditions).length > 1) request.ConditionalOperator = this.option(['AND', 'OR'])
+    }
+    this.values = {}
+  }
+
   /** Adds the expressions that `makers` gives with the odds beside each, and their placeholders.
    * @param {Json} request @param {Record<string, [number, () => string]>} makers @returns {Json} */
   withExpressions(request, makers) {
     Object.assign(this, { names: {}, values: {} })
+    if (!this.plain && this.chance(0.2)) {
+      this.traits.add('legacy')
+      for (const [member, [odds]] of Object.entries(makers)) if (this.chance(odds)) this.addLegacy(request, member)
+      if (this.errs(0.02)) request[Object.keys(makers).find(member => makers[member][0])] = 'attribute_exists(s)'
+      return request
+    }
     for (const [member, [odds, make]] of Object.entries(makers))
       if (this.chance(odds)) request[member] = this.damaged(make.call(this))
     if (this.errs(0.005)) this.names[this.pick(['#unused', 'bad'])] = 'x'
@@ -343,6 +411,7 @@ export class Generator {
     if (this.chance(0.4)) request.Limit = this.errs(0.02) ? 0 : this.pick([1, 2, 3, 5])
     if (this.chance(0.2)) request.Select = this.option(['COUNT', 'ALL_ATTRIBUTES'])
     if (keyed && !index && this.chance(0.15)) request.ExclusiveStartKey = this.key()
+    this.keys = (index ?? this.table).keys
     const narrow = index && index.projection.ProjectionType !== 'ALL'
     return this.withExpressions(request, {
       KeyConditionExpression: [keyed ? 0.995 : 0, () => this.keyCondition((index ?? this.table).keys)],
@@ -417,7 +486,7 @@ export class Generator {
   /** @param {string[]} operations to choose from @returns {Case} */
   next(operations) {
     Object.assign(this, { table: this.pick(this.all), traits: new Set(), erred: false })
-    const operation = this.pick(operations)
+    const operation = (this.operation = this.pick(operations))
     return { operation, request: JSON.parse(JSON.stringify(this[operation]())), table: this.table, traits: this.traits }
   }
 }

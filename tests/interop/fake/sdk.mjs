@@ -46,7 +46,10 @@ const guard = { TableName, ConditionExpression: 'attribute_not_exists(pk)', Retu
 await assert.rejects(client.putItem({ ...guard, Item }), error => error instanceof sdk.ConditionalCheckFailedException && error.Item.text.S === Item.text.S)
 await assert.rejects(client.getItem({ TableName: 'absent', Key: key(0) }), sdk.ResourceNotFoundException)
 await assert.rejects(client.getItem({ TableName, Key: {} }), { name: 'ValidationException' })
-await assert.rejects(client.executeStatement({ Statement: 'SELECT * FROM t' }), /does not support the operation ExecuteStatement/)
+const select = { Statement: `SELECT * FROM "${TableName}" WHERE pk = ? AND sk = ?`, Parameters: [Item.pk, Item.sk] }
+assert.deepEqual((await client.executeStatement(select)).Items, [Item])
+await assert.rejects(client.executeStatement({ Statement: `INSERT INTO "${TableName}" VALUE ?`, Parameters: [{ M: Item }] }), sdk.DuplicateItemException)
+await assert.rejects(client.createBackup({ TableName, BackupName: 'backup' }), /does not support the operation CreateBackup/)
 
 const numbers = Array.from({ length: 100 }, (_, i) => i + 1)
 const puts = numbers.map(number => ({ PutRequest: { Item: { ...key(number), gs: { S: 'g' }, ln: { N: `${-number}` } } } }))
