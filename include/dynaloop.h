@@ -3,6 +3,7 @@
 
 #include <dynaloop/admin.h>
 #include <dynaloop/batch.h>
+#include <dynaloop/cache.h>
 #include <dynaloop/call.h>
 #include <dynaloop/capacity.h>
 #include <dynaloop/client.h>

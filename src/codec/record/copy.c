@@ -108,6 +108,17 @@ static void *own_object(dyna_copier_t *copier, const dyna_record_t *record, cons
     return copier->code == DYNA_OK ? copy : NULL;
 }
 
+dyna_code_t dyna_record_copy_size(const dyna_record_t *record, const void *object, size_t *size) {
+    dyna_copier_t measure = {0};
+    own_object(&measure, record, object);
+    *size = measure.size + measure.slack;
+    return measure.code;
+}
+
+void *dyna_record_copy_to(const dyna_record_t *record, const void *object, dyna_arena_t *arena) {
+    return own_object(&(dyna_copier_t){.arena = arena}, record, object);
+}
+
 dyna_code_t dyna_record_copy(const dyna_record_t *record, const void *object, dyna_arena_t *arena,
                              void *out) {
     dyna_copier_t copier = {.arena = arena};
@@ -117,14 +128,12 @@ dyna_code_t dyna_record_copy(const dyna_record_t *record, const void *object, dy
 }
 
 void *dyna_record_clone(const dyna_record_t *record, const void *object) {
-    dyna_copier_t measure = {0};
-    if (!own_object(&measure, record, object)) return NULL;
-    measure.size += measure.slack;
-    char *block = dyna_malloc(measure.size);
+    size_t size = 0;
+    char *block = dyna_record_copy_size(record, object, &size) == DYNA_OK ? dyna_malloc(size) : NULL;
+    if (!block) return NULL;
     /* An arena that hands out the block. It has no blocks of its own, and so cannot grow. */
-    struct dyna_arena arena = {.next = block, .end = block ? block + measure.size : NULL};
-    dyna_copier_t copier = {.arena = &arena};
-    if (block && own_object(&copier, record, object)) return block;
+    struct dyna_arena arena = {.next = block, .end = block + size};
+    if (dyna_record_copy_to(record, object, &arena)) return block;
     dyna_free(block);
     return NULL;
 }

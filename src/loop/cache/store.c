@@ -1,6 +1,8 @@
 /* Finds, adds and evicts the entries of the cache. */
 #include "loop/cache/store.h"
 
+#include "codec/record/copy.h"
+
 #include <assert.h>
 
 enum { SMALL_SHARE = 10 }; /* the small queue has a tenth of the budget */
@@ -86,7 +88,9 @@ static void evict_or_requeue(dyna_store_t *store) {
 static dyna_cache_entry_t *copy_entry(const dyna_store_t *store, const dyna_item_address_t *address,
                                       const dyna_record_t *record, const void *item) {
     size_t own_size = sizeof(dyna_cache_entry_t) + address->key.len + address->projection.len + 2;
-    size_t item_size = item ? record->size : 0;
+    size_t item_size = 0;
+    if (item && dyna_record_copy_size(record, item, &item_size) != DYNA_OK) return NULL;
+    if (own_size + item_size > store->budget / SMALL_SHARE) return NULL;
     dyna_arena_t *arena = dyna_arena_from(store->log->pool, own_size + DYNA_ARENA_ALIGN + item_size);
     if (!arena) return NULL;
     dyna_cache_entry_t *entry = dyna_arena_take(arena, own_size);
@@ -94,11 +98,7 @@ static dyna_cache_entry_t *copy_entry(const dyna_store_t *store, const dyna_item
     *entry = (dyna_cache_entry_t){.hashed.hash = address->hash, .address = *address, .arena = arena};
     entry->address.key = dyna_place_text(&room, address->key);
     entry->address.projection = dyna_place_text(&room, address->projection);
-    void *copy = item ? dyna_arena_take(arena, item_size) : NULL;
-    entry->item = copy;
-    if ((!item || dyna_record_copy(record, item, arena, copy) == DYNA_OK) &&
-        dyna_arena_size(arena) <= store->budget / SMALL_SHARE)
-        return entry;
+    if (!item || (entry->item = dyna_record_copy_to(record, item, arena))) return entry;
     dyna_arena_free(arena);
     return NULL;
 }

@@ -3,8 +3,6 @@
 
 #include "loop/cache/rig.h"
 
-#include <dynaloop/cache.h>
-
 enum { CACHE_BYTES = 256 << 10, LONG_MS = 3600000 };
 
 #define YOUNGER_THAN(ms) ((ca_note_get_opts_t){.max_age_ms = (ms)})
