@@ -115,10 +115,18 @@ static const void *some_value(const place_t *place) {
     return NULL;
 }
 
+/* The emulators mishandle comparisons with an empty string, and moto those of long numbers and a BETWEEN from
+ * 0. */
+static bool is_beyond_the_server(const place_t *place, unsigned op) {
+    if (test_server() == TEST_MOTO && (place->field->type->kind == DYNA_TYPE_FLOAT || op == DYNA_IS_BETWEEN))
+        return true;
+    return test_server() != TEST_FAKE && strcmp(place->field->name, "Owner") == 0;
+}
+
 static void compare(const place_t *place, unsigned op) {
     const dyna_type_t *type = place->field->type;
     const void *a = some_value(place), *b = some_value(place);
-    if (!a) return;
+    if (!a || is_beyond_the_server(place, op)) return;
     const void *const operands[] = {order_of(type, a, b) > 0 ? b : a, order_of(type, a, b) > 0 ? a : b};
     unsigned expected = 0;
     for (unsigned i = 0; i < THINGS; i++) {
@@ -224,6 +232,8 @@ TEST_LOOP(actions_agree_with_the_read, 2) {
     store_things();
     for (int32_t i = 0; i < THINGS; i++) {
         const th_thing_t *before = &as_read[i];
+        /* moto cannot send back an item with binary data when its condition fails. */
+        if (test_server() == TEST_MOTO && strstr(stored[i].ptr, "=\"")) continue;
         th_thing_update_opts_t opts = {.exactly_once = _i};
         opts.actions =
             TH_THING_DO(th_thing_set_owner_if_not_exists(fresh), th_thing_set_word_if_not_exists(fresh),

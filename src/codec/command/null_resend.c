@@ -4,8 +4,8 @@
  *
  *   if_not_exists(#a, x)  becomes  x
  *   ADD #a :v             becomes  SET #a = :v
- *   DELETE #a :v          becomes  SET #a = :null, and :v moves to a term that always holds
- *   #a <> :null           becomes  #a = :null
+ *   DELETE #a :v          becomes  SET #a = #a, and :v moves to a term that always holds
+ *   the guard NOT x       becomes  x
  *
  * An index key #k that is copied from an optional attribute #a is rewritten too, if that holds no text:
  *
@@ -60,22 +60,29 @@ static dyna_node_t value_at(const rewrite_t *rewrite, dyna_str_t path) {
     return value;
 }
 
-/* If `after`, the text that follows `path` in the condition, makes it a guard which the item fails: the
- * placeholder of the value that the item holds there. Else NULL. */
-static const char *failed_guard(const rewrite_t *rewrite, dyna_str_t path, dyna_str_t after) {
-    if (take(&after, " <> " DYNA_NULL_VALUE))
-        return dyna_node_get(value_at(rewrite, path), "NULL").at ? DYNA_NULL_VALUE : NULL;
-    if (!take(&after, " <> " DYNA_EMPTY_VALUE)) return NULL;
-    dyna_str_t text = dyna_node_str(dyna_node_get(value_at(rewrite, path), "S"));
-    return text.ptr && !text.len ? DYNA_EMPTY_VALUE : NULL;
+/* Takes the next of the parts that " AND " separates. A guard is always a whole part. */
+static dyna_str_t take_term(dyna_str_t *condition) {
+    dyna_str_t term = dyna_sn(condition->ptr, 0);
+    for (; condition->len && !take(condition, " AND "); term.len++)
+        *condition = dyna_sn(condition->ptr + 1, condition->len - 1);
+    return term;
 }
 
-/* The same for any guard of the path. */
-static const char *held_at(const rewrite_t *rewrite, dyna_str_t path) {
-    const char *held = NULL;
-    for (dyna_str_t rest = rewrite->condition; rest.len && !held; take(&rest, " "))
-        if (dyna_str_equal(take_until(&rest, " "), path)) held = failed_guard(rewrite, path, rest);
-    return held;
+/* The path of `term` if that is a guard which the item fails; else unset. */
+static dyna_str_t failed_guard(const rewrite_t *rewrite, dyna_str_t term) {
+    dyna_str_t none = dyna_s(NULL);
+    if (!take(&term, "NOT ")) return none;
+    bool of_type = take(&term, "attribute_type(");
+    dyna_str_t path = take_until(&term, ", ");
+    if (!take(&term, of_type ? ", " DYNA_NULL_VALUE : " = " DYNA_EMPTY_VALUE)) return none;
+    dyna_node_t held = dyna_node_get(value_at(rewrite, path), of_type ? "NULL" : "S");
+    return held.at && !dyna_node_str(held).len ? path : none;
+}
+
+static bool reads_as_missing(const rewrite_t *rewrite, dyna_str_t path) {
+    for (dyna_str_t rest = rewrite->condition; rest.len;)
+        if (dyna_str_equal(failed_guard(rewrite, take_term(&rest)), path)) return true;
+    return false;
 }
 
 /* Copies one action of SET, up to the comma or the clause that follows it. */
@@ -87,7 +94,8 @@ static void rewrite_assignment(rewrite_t *rewrite, dyna_str_t *text) {
         if (!depth &&
             (take(&rest, ", ") || take(&rest, " REMOVE ") || take(&rest, " ADD ") || take(&rest, " DELETE ")))
             return;
-        if (take(&rest, "if_not_exists(") && held_at(rewrite, take_until(&rest, ",")) && take(&rest, ", ")) {
+        if (take(&rest, "if_not_exists(") && reads_as_missing(rewrite, take_until(&rest, ",")) &&
+            take(&rest, ", ")) {
             *text = rest;
             dropped = dropped << 1 | 1;
             depth++;
@@ -130,15 +138,14 @@ static void rewrite_clause(rewrite_t *rewrite, dyna_str_t *text, const char *wor
     do {
         dyna_str_t path = take_until(text, " ,");
         dyna_str_t operand = !removes && take(text, " ") ? take_until(text, " ,") : dyna_s("");
-        const char *held = removes ? NULL : held_at(rewrite, path);
         int path_len = (int)path.len, operand_len = (int)operand.len;
-        if (!held) {
+        if (removes || !reads_as_missing(rewrite, path)) {
             dyna_buf_printf(&rewrite->others, "%s%s%.*s%s%.*s", begun ? ", " : " ", begun ? "" : word,
                             path_len, path.ptr, removes ? "" : " ", operand_len, operand.ptr);
             begun = true;
             continue;
         }
-        dyna_str_t value = deletes ? dyna_s(held) : operand;
+        dyna_str_t value = deletes ? path : operand;
         begin_assignment(rewrite);
         dyna_buf_printf(&rewrite->set, "%.*s = %.*s", path_len, path.ptr, (int)value.len, value.ptr);
         if (deletes)
@@ -161,12 +168,12 @@ static void write_expressions(dyna_buf_t *out, rewrite_t *rewrite, dyna_str_t up
     dyna_buf_printf(out, ",\"UpdateExpression\":\"%s%s%s\",\"ConditionExpression\":\"",
                     rewrite->set.len ? "SET " : "", dyna_buf_view(&rewrite->set).ptr, others.ptr);
     for (dyna_str_t rest = rewrite->condition; rest.len;) {
-        dyna_str_t word = take_until(&rest, " ");
-        dyna_str_t after = rest;
-        if (take(&after, " > " DYNA_EMPTY_VALUE) && !holds_text(rewrite, word)) DYNA_BUF_LITERAL(out, "NOT ");
-        dyna_buf_str(out, word);
-        if (failed_guard(rewrite, word, rest) && take(&rest, " <>")) DYNA_BUF_LITERAL(out, " =");
-        if (take(&rest, " ")) dyna_buf_char(out, ' ');
+        dyna_str_t term = take_term(&rest), after = term, first = take_until(&after, " ");
+        if (take(&after, " > " DYNA_EMPTY_VALUE) && !holds_text(rewrite, first))
+            DYNA_BUF_LITERAL(out, "NOT ");
+        if (failed_guard(rewrite, term).ptr) take(&term, "NOT ");
+        dyna_buf_str(out, term);
+        if (rest.len) DYNA_BUF_LITERAL(out, " AND ");
     }
     dyna_buf_str(out, dyna_buf_view(&rewrite->more_terms));
     dyna_buf_char(out, '"');

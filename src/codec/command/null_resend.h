@@ -1,10 +1,10 @@
 /* Updates that meet a NULL where a read sees a missing attribute.
  *
  * To the service such an attribute exists: if_not_exists keeps it, and ADD fails on it. No one expression
- * suits both cases, so an update is written for the usual one, and guarded by a term `#n0 <> :null` for each
- * place (or `<> :empty`, where an empty string reads as missing). If the item that fails the condition holds
- * that value, the update is rewritten for it and sent again. It is still one atomic write, and other items
- * never pay for a second request. */
+ * suits both cases, so an update is written for the usual one, and guarded by a term `NOT attribute_type(#n0,
+ * :null)` for each place (or `NOT #n0 = :empty`, where an empty string reads as missing). If the item that
+ * fails the condition holds that value, the update is rewritten for it and sent again. It is still one atomic
+ * write, and other items never pay for a second request. */
 #pragma once
 
 #include "codec/command/write.h"

@@ -113,10 +113,10 @@ static void guard_missing_values(dyna_update_t *update, dyna_resolved_path_t *pa
         if (rank) last->name = last->field->former_names[rank - 1];
         for (unsigned value = DYNA_MISSING_IF_NULL; value <= DYNA_MISSING_IF_EMPTY; value++) {
             if (!(values & value)) continue;
-            dyna_expr_write(expr, " AND ");
+            bool null = value == DYNA_MISSING_IF_NULL;
+            dyna_expr_write(expr, null ? " AND NOT attribute_type(" : " AND NOT ");
             dyna_expr_path(expr, path);
-            dyna_expr_write(expr,
-                            value == DYNA_MISSING_IF_NULL ? " <> " DYNA_NULL_VALUE : " <> " DYNA_EMPTY_VALUE);
+            dyna_expr_write(expr, null ? ", " DYNA_NULL_VALUE ")" : " = " DYNA_EMPTY_VALUE);
         }
     }
     last->name = own;

@@ -45,7 +45,7 @@ static void write_placeholders(dyna_expr_t *expr, const char *opening, char firs
     unsigned reserved = first == '{' ? expr->reserved_values : 0;
     if (reserved & DYNA_MISSING_IF_NULL) {
         DYNA_JSON_MEMBER(out, DYNA_NULL_VALUE);
-        DYNA_BUF_LITERAL(out, "{\"NULL\":true}");
+        DYNA_BUF_LITERAL(out, "{\"S\":\"NULL\"}");
     }
     if (reserved & DYNA_MISSING_IF_EMPTY) {
         DYNA_JSON_MEMBER(out, DYNA_EMPTY_VALUE);

@@ -157,7 +157,13 @@ static void write_equality(dyna_expr_t *expr, const dyna_test_t *test, dyna_clau
     } else if (type->kind == DYNA_TYPE_BOOL && type->form == DYNA_FORM_NUMBER && *(const bool *)value) {
         clause->binding = write_is_nonzero(expr, test->resolved);
     } else {
-        clause->binding = write_one_of(expr, test->resolved, type, value, 1);
+        /* Not IN, which dynalite does not apply to bools. */
+        write_comparison(expr, test->resolved, DYNA_EQ, operand);
+        for (size_t i = 0; i < others.count; i++) {
+            write_path(expr, " OR ", test->resolved, " = ");
+            write_raw(expr, &others.values[i]);
+        }
+        clause->binding = DYNA_BINDS_OR;
     }
     if (test->op == DYNA_EQ) return;
     clause->holds_if_absent = false;

@@ -135,8 +135,9 @@ static dyna_code_t send_put(modify_t *modify, void *item, const found_t *found) 
         opts.include_expired = true;
         /* A rival's plain create starts at version 1 again, so the version alone does not prove it is the
          * same. */
-        opts.condition = dyna_between(dyna_path_name(entity->ttl->attribute), dyna_value_int(1),
-                                      dyna_value_int(found->now_ms / 1000));
+        dyna_expiry_range_t expired = dyna_expired_range(found->now_ms);
+        opts.condition = dyna_between(dyna_path_name(entity->ttl->attribute), dyna_value_int(expired.first),
+                                      dyna_value_int(expired.last));
     }
     /* dynalite, which also sends no failed item, finds no two lists or maps equal. */
     bool compares_documents = dyna_client_gets_failed_item(modify->task.client, false);
