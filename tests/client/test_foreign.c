@@ -232,8 +232,11 @@ TEST_LOOP(actions_agree_with_the_read, 2) {
     store_things();
     for (int32_t i = 0; i < THINGS; i++) {
         const th_thing_t *before = &as_read[i];
-        /* moto cannot send back an item with binary data when its condition fails. */
-        if (test_server() == TEST_MOTO && strstr(stored[i].ptr, "=\"")) continue;
+        /* moto cannot send back an item with binary data when its condition fails, nor order a string and a
+         * number. */
+        if (test_server() == TEST_MOTO &&
+            (strstr(stored[i].ptr, "=\"") || strstr(stored[i].ptr, "\"Blank\":{\"S\"")))
+            continue;
         th_thing_update_opts_t opts = {.exactly_once = _i};
         opts.actions =
             TH_THING_DO(th_thing_set_owner_if_not_exists(fresh), th_thing_set_word_if_not_exists(fresh),

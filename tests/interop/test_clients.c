@@ -1,0 +1,44 @@
+/* boto3, PynamoDB and the JavaScript document client each write an item. We change it by a put and by an
+ * update, and they read back what they expect, with nothing else different. Their sides are in clients/. */
+#include "clients.h"
+#include "interop/python.h"
+#include "support/results.h"
+
+/* The three entities have the same fields. `run` starts the other client's script. */
+#define SHARE_A_TABLE(name, NAME, run, script)                                                               \
+    NEEDS_PYTHON();                                                                                          \
+    test_rig_t rig;                                                                                          \
+    test_rig_open(&rig, NULL);                                                                               \
+    test_rig_create_table(&rig, "");                                                                         \
+    run("tests/interop/clients/" script, "write", rig.table);                                                \
+    name##_table_t table = name##_table(rig.client, rig.table);                                              \
+    name##_page_future_t query = name##_query_future(                                                        \
+        table, name##_pk(dyna_s("ann")),                                                                     \
+        &(name##_query_opts_t){.filter = NAME##_ALL(name##_owner_not_exists(), name##_active_eq(true))});    \
+    const name##_page_t *page = name##_page_next(query);                                                     \
+    REQUIRE_NO_ERROR(page->error);                                                                           \
+    REQUIRE(page->count == 1 && page->items->ratio == 1.0 / 3);                                              \
+    name##_t item = page->items[0];                                                                          \
+    REQUIRE(item.address.since.ticks == dyna_timestamp(2026, 1, 2, 14, 0, 0).ticks);                         \
+    item.plan = dyna_s("paid");                                                                              \
+    item.seen_at = dyna_timestamp(2030, 1, 1, 12, 0, 0);                                                     \
+    item.address.city = dyna_s("Thun");                                                                      \
+    item.logins.items++;                                                                                     \
+    item.logins.count--;                                                                                     \
+    SUCCEEDS(name##_put_future(table, &item, NULL));                                                         \
+    SUCCEEDS(name##_update_future(                                                                           \
+        table, name##_key(item.name, item.created_at),                                                       \
+        &(name##_update_opts_t){                                                                             \
+            .actions = NAME##_DO(name##_add_visits(1), name##_set_owner_if_not_exists(dyna_s("bob")))}));    \
+    name##_page_future_free(query);                                                                          \
+    test_drop_results();                                                                                     \
+    run("tests/interop/clients/" script, "check", rig.table);                                                \
+    test_rig_close(&rig)
+
+TEST(boto3) { SHARE_A_TABLE(cl_boto, CL_BOTO, run_python, "with_boto3.py"); }
+
+TEST(pynamodb) { SHARE_A_TABLE(cl_pynamo, CL_PYNAMO, run_python, "with_pynamodb.py"); }
+
+TEST(the_javascript_document_client) {
+    SHARE_A_TABLE(cl_script, CL_SCRIPT, run_node, "with_document_client.mjs");
+}
