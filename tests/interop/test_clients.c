@@ -5,32 +5,34 @@
 #include "support/results.h"
 
 /* The three entities have the same fields. `run` starts the other client's script. */
-#define SHARE_A_TABLE(name, NAME, run, script)                                                               \
+#define SHARE_A_TABLE(entity, ENTITY, run, script)                                                           \
     NEEDS_PYTHON();                                                                                          \
     test_rig_t rig;                                                                                          \
     test_rig_open(&rig, NULL);                                                                               \
     test_rig_create_table(&rig, "");                                                                         \
     run("tests/interop/clients/" script, "write", rig.table);                                                \
-    name##_table_t table = name##_table(rig.client, rig.table);                                              \
-    name##_page_future_t query = name##_query_future(                                                        \
-        table, name##_pk(dyna_s("ann")),                                                                     \
-        &(name##_query_opts_t){.filter = NAME##_ALL(name##_owner_not_exists(), name##_active_eq(true))});    \
-    const name##_page_t *page = name##_page_next(query);                                                     \
+    entity##_table_t table = entity##_table(rig.client, rig.table);                                          \
+    entity##_page_future_t query =                                                                           \
+        entity##_query_future(table, entity##_pk(dyna_s("ann")),                                             \
+                              &(entity##_query_opts_t){.filter = ENTITY##_ALL(entity##_owner_not_exists(),   \
+                                                                              entity##_active_eq(true))});   \
+    const entity##_page_t *page = entity##_page_next(query);                                                 \
     REQUIRE_NO_ERROR(page->error);                                                                           \
     REQUIRE(page->count == 1 && page->items->ratio == 1.0 / 3);                                              \
-    name##_t item = page->items[0];                                                                          \
+    entity##_t item = page->items[0];                                                                        \
     REQUIRE(item.address.since.ticks == dyna_timestamp(2026, 1, 2, 14, 0, 0).ticks);                         \
     item.plan = dyna_s("paid");                                                                              \
     item.seen_at = dyna_timestamp(2030, 1, 1, 12, 0, 0);                                                     \
     item.address.city = dyna_s("Thun");                                                                      \
     item.logins.items++;                                                                                     \
     item.logins.count--;                                                                                     \
-    SUCCEEDS(name##_put_future(table, &item, NULL));                                                         \
-    SUCCEEDS(name##_update_future(                                                                           \
-        table, name##_key(item.name, item.created_at),                                                       \
-        &(name##_update_opts_t){                                                                             \
-            .actions = NAME##_DO(name##_add_visits(1), name##_set_owner_if_not_exists(dyna_s("bob")))}));    \
-    name##_page_future_free(query);                                                                          \
+    SUCCEEDS(entity##_put_future(table, &item, NULL));                                                       \
+    SUCCEEDS(entity##_update_future(                                                                         \
+        table, entity##_key(item.name, item.created_at),                                                     \
+        &(entity##_update_opts_t){                                                                           \
+            .actions =                                                                                       \
+                ENTITY##_DO(entity##_add_visits(1), entity##_set_owner_if_not_exists(dyna_s("bob")))}));     \
+    entity##_page_future_free(query);                                                                        \
     test_drop_results();                                                                                     \
     run("tests/interop/clients/" script, "check", rig.table);                                                \
     test_rig_close(&rig)
