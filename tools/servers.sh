@@ -1,21 +1,22 @@
 # Sourced by ./dev: installs moto and dynalite, and runs them on loopback until the script ends. It exports
 #   DYNALOOP_MOTO, DYNALOOP_DYNALITE   their URLs
 #   DYNALOOP_DYNALITE_PID              for a benchmark that reads its CPU time
-#   DYNALOOP_PYTHON                    a Python with moto and boto3; set it to use your own
+#   DYNALOOP_PYTHON                    a Python with moto, boto3 and PynamoDB; set it to use your own
 #   DYNALOOP_NODE_MODULES              a node_modules with dynalite and the AWS SDK for JavaScript
 
 install_servers() {
     command -v npm >/dev/null || need nodejs npm
     export DYNALOOP_NODE_MODULES=$root/.deps/node/node_modules
     # The conformance suite runs on vitest 3, and uses the client of Streams too.
-    local package packages=(dynalite @aws-sdk/client-dynamodb @aws-sdk/client-dynamodb-streams vitest@3)
+    local package packages=(dynalite @aws-sdk/client-dynamodb @aws-sdk/client-dynamodb-streams @aws-sdk/lib-dynamodb
+        vitest@3)
     for package in "${packages[@]}"; do
         [[ -d $DYNALOOP_NODE_MODULES/${package%@3} ]] ||
             npm install --silent --ignore-scripts --prefix .deps/node "${packages[@]}"
     done
     if [[ ! ${DYNALOOP_PYTHON:-} && ! -x .deps/moto/bin/python ]]; then
         if ! command -v micromamba >/dev/null; then
-            echo "dev: moto needs micromamba, or DYNALOOP_PYTHON set to a Python that has moto[server]" >&2
+            echo "dev: moto needs micromamba, or DYNALOOP_PYTHON set to a Python that has moto[server] and pynamodb" >&2
             return 1
         fi
         micromamba create -q -y -p "$root/.deps/moto" -c conda-forge moto pynamodb >/dev/null
