@@ -4,12 +4,21 @@
 #include "interop/python.h"
 #include "support/results.h"
 
+/* moto cannot send back an item with binary data when its condition fails, as that of an update on NULL does.
+ */
+static void open_on_dynalite(test_rig_t *rig) {
+    const char *url = getenv("DYNALOOP_DYNALITE");
+    REQUIRE(url && setenv("DYNALOOP_TEST_ENDPOINT", url, 1) == 0 &&
+            setenv("DYNALOOP_TEST_SERVER", "dynalite", 1) == 0);
+    test_rig_open(rig, NULL);
+    test_rig_create_table(rig, "");
+}
+
 /* The three entities have the same fields. `run` starts the other client's script. */
 #define SHARE_A_TABLE(entity, ENTITY, run, script)                                                           \
     NEEDS_PYTHON();                                                                                          \
     test_rig_t rig;                                                                                          \
-    test_rig_open(&rig, NULL);                                                                               \
-    test_rig_create_table(&rig, "");                                                                         \
+    open_on_dynalite(&rig);                                                                                  \
     run("tests/interop/clients/" script, "write", rig.table);                                                \
     entity##_table_t table = entity##_table(rig.client, rig.table);                                          \
     entity##_page_future_t query =                                                                           \
