@@ -257,3 +257,76 @@ TEST(tags_are_listed_added_and_removed) {
         DYNA_E_RESOURCE_NOT_FOUND, "DescribeTable");
     close_rig(&rig);
 }
+
+static const dyna_recovery_result_t *recovery_of(test_rig_t *rig) {
+    const dyna_recovery_result_t *recovery =
+        finish(dyna_describe_recovery_future(rig->client, rig->table, NULL).base);
+    REQUIRE_NO_ERROR(recovery->error);
+    return recovery;
+}
+
+TEST(production_settings_are_set_changed_and_described) {
+    if (test_server() == TEST_DYNALITE) SKIP("dynalite has none of them");
+    /* moto accepts on-demand limits and a change of key, but does not keep them. */
+    bool keeps_all = test_server() == TEST_FAKE;
+    test_rig_t rig;
+    test_rig_open(&rig, NULL);
+    dyna_index_spec_t index = {.name = "ByA",
+                               .partition = {{.name = "a"}},
+                               .on_demand_limit = {.write = 7},
+                               .warm_throughput = {14000, 6000}};
+    dyna_table_spec_t spec = {.partition = bare.partition, .indexes = &index, .index_count = 1};
+    dyna_create_table_opts_t opts = {.poll_ms = 5,
+                                     .on_demand_limit = {500, 100},
+                                     .warm_throughput = {13000, 5000},
+                                     .kms_key = "alias/shop",
+                                     .recovery_days = 7};
+    succeed(dyna_create_table_future(rig.client, rig.table, &spec, &opts));
+    const dyna_table_description_t *table =
+        succeed(dyna_describe_table_future(rig.client, rig.table, NULL))->table;
+    REQUIRE(table->kms_key && strstr(table->kms_key, "alias/shop"));
+    REQUIRE(table->warm_throughput.read == 13000 && table->warm_throughput.write == 5000);
+    REQUIRE(table->indexes[0].spec.warm_throughput.write == 6000);
+    if (keeps_all)
+        REQUIRE(table->on_demand_limit.read == 500 && table->on_demand_limit.write == 100 &&
+                table->indexes[0].spec.on_demand_limit.write == 7);
+    const dyna_recovery_result_t *recovery = recovery_of(&rig);
+    REQUIRE(recovery->enabled && recovery->latest.set && (!keeps_all || recovery->days == 7));
+    opts.fail_on_drift = true;
+    REQUIRE(!succeed(dyna_create_table_future(rig.client, rig.table, &spec, &opts))->created);
+
+    dyna_update_table_opts_t update = {.on_demand_limit = {DYNA_NO_LIMIT, 200},
+                                       .warm_throughput = {15000, 7000},
+                                       .kms = DYNA_OFF,
+                                       .point_in_time_recovery = DYNA_OFF};
+    table = succeed(dyna_update_table_future(rig.client, rig.table, &update))->table;
+    REQUIRE(table->warm_throughput.read == 15000);
+    if (keeps_all)
+        REQUIRE(!table->on_demand_limit.read && table->on_demand_limit.write == 200 && !table->kms_key);
+    REQUIRE(!recovery_of(&rig)->enabled);
+    update = (dyna_update_table_opts_t){.point_in_time_recovery = DYNA_ON};
+    REQUIRE(succeed(dyna_update_table_future(rig.client, rig.table, &update))->table->index_count == 1);
+    REQUIRE(recovery_of(&rig)->enabled);
+    close_rig(&rig);
+}
+
+TEST(a_found_table_without_its_key_or_recovery_has_drifted) {
+    if (test_server() == TEST_DYNALITE) SKIP("dynalite has neither");
+    test_rig_t rig;
+    test_rig_open(&rig, NULL);
+    succeed(dyna_create_table_future(rig.client, rig.table, &bare, &waiting));
+    dyna_create_table_opts_t opts = {.if_not_exists = true, .kms = true, .point_in_time_recovery = true};
+    const dyna_table_result_t *result =
+        succeed(dyna_create_table_future(rig.client, rig.table, &bare, &opts));
+    REQUIRE(result->drift_count == 2 && result->drift[0].kind == DYNA_DRIFT_ENCRYPTION &&
+            result->drift[1].kind == DYNA_DRIFT_RECOVERY);
+    REQUIRE(!recovery_of(&rig)->enabled);
+    if (test_server() == TEST_FAKE) { /* moto does not keep the days */
+        succeed(
+            dyna_update_table_future(rig.client, rig.table, &(dyna_update_table_opts_t){.recovery_days = 3}));
+        opts = (dyna_create_table_opts_t){.fail_on_drift = true, .recovery_days = 7};
+        REQUIRE_ERROR(error_of(dyna_create_table_future(rig.client, rig.table, &bare, &opts)),
+                      DYNA_E_TABLE_DRIFT, "keeps 3 days, but should keep 7");
+    }
+    close_rig(&rig);
+}
