@@ -318,7 +318,7 @@ TEST(a_reply_that_makes_no_sense_finishes_nothing) {
     for (size_t i = 0; i < DYNA_COUNT(replies); i++) {
         REQUIRE_OK(dyna_stub_push_json(stub, replies[i]));
         send_and_run(gets_of(2, NULL));
-        REQUIRE_ERROR(ended->error, DYNA_E_BAD_REPLY, i == 3 ? "lacks a key attribute" : "does not match");
+        REQUIRE_ERROR(ended->error, DYNA_E_BAD_REPLY, "does not match");
         REQUIRE(ended->remaining_count == 2);
         forget();
     }
