@@ -110,6 +110,25 @@ TEST_LOOP(one_key_attribute_of_a_sparse_index_changes_alone, 2) {
     close_tasks();
 }
 
+TEST_LOOP(a_member_that_we_do_not_know_leaves_the_item_where_its_writer_put_it, 2) {
+    open_tasks();
+    put(new_task(1, _i ? SH_STATUS_OPEN : SH_STATUS_CLOSED));
+    test_rig_raw(&rig, "UpdateItem",
+                 "{\"TableName\":\"%s\",\"Key\":{\"pk\":{\"S\":\"TASK#0001\"},\"sk\":{\"S\":\"TASK\"}},"
+                 "\"UpdateExpression\":\"SET #s = :s\",\"ExpressionAttributeNames\":{\"#s\":\"Status\"},"
+                 "\"ExpressionAttributeValues\":{\":s\":{\"S\":\"Newer\"}}}",
+                 rig.table);
+    sh_task_t *task = sh_task_clone(RESULT(sh_task, sh_task_get_future(tasks, sh_task_key(1), NULL))->item);
+    task->due = dyna_date(2026, 2, 2);
+    put(*task);
+    REQUIRE_STR(test_attribute(test_stored(&rig, "TASK#0001", "TASK"), "opensk"), _i ? "DUE#2026-02-02" : "");
+    task->status = SH_STATUS_CLOSED;
+    put(*task);
+    require_right_keys(1);
+    dyna_free(task);
+    close_tasks();
+}
+
 TEST(an_upsert_computes_what_the_table_key_tells) {
     open_tasks();
     REQUIRE_NO_ERROR(

@@ -3,6 +3,7 @@
 #include "codec/record/key.h"
 #include "core/keys/template.h"
 #include "core/list.h"
+#include "shared.h"
 #include "templates.h"
 
 #include <stdlib.h>
@@ -21,6 +22,19 @@ static void parse(const dyna_index_def_t *index, dyna_str_t text) {
             !dyna_str_equal(dyna_key_str(&again), text))
             abort();
     }
+}
+
+/* Digits finer than a tick are read but not written, so these keys need only parse again from what they
+ * format. */
+static void parse_declared(const dyna_key_def_t *key, dyna_str_t text) {
+    dyna_key_slot_t inputs[DYNA_MAX_KEY_INPUTS];
+    const void *values[DYNA_MAX_KEY_INPUTS];
+    dyna_key_text_t again;
+    if (dyna_key_parse(inputs, key, text) != DYNA_OK) return;
+    dyna_key_values(values, key, inputs);
+    if (dyna_key_format(&again, key, values, key->count, DYNA_KEY_WHOLE) != DYNA_OK ||
+        dyna_key_parse(inputs, key, dyna_key_str(&again)) != DYNA_OK)
+        abort();
 }
 
 /* A field's type follows from the first letter of its name. */
@@ -42,6 +56,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         parse(&entities[i]->keys, text);
         for (uint32_t k = 0; k < entities[i]->index_count; k++) parse(&entities[i]->indexes[k], text);
     }
+    for (uint32_t i = 0; i < sh_ranged_entity.index_count; i++)
+        if (!sh_ranged_indexes[i].sort[0]->parts[0].converter)
+            parse_declared(sh_ranged_indexes[i].sort[0], text);
     dyna_template_t compiled;
     dyna_template_context_t context = {
         .sort = true, .table = true, .find = find, .report = report, .ctx = &text};

@@ -4,7 +4,7 @@ includes: [shared_types.h]
 allow: [unsorted-timestamp, overlapping-keys, key-finer-than-attribute]
 
 enums:
-  Status: [Open, Held, Closed]
+  Status: { members: [Open, Held, Closed], lenient: true }
 
 converters:
   sh_labelled: { type: string, stored_as: S }

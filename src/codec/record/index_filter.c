@@ -22,12 +22,16 @@ bool dyna_index_filter_holds(const dyna_index_filter_t *filter, const void *valu
     return false;
 }
 
-bool dyna_index_admits(const dyna_index_def_t *index, const void *record) {
+bool dyna_index_admits(const dyna_entity_t *entity, const dyna_index_def_t *index, const void *record) {
+    const dyna_extras_t *extras = dyna_extras_of(entity->record, record);
     for (uint32_t i = 0; i < index->when_count; i++) {
         const dyna_field_t *field = index->when[i].field;
-        if (!dyna_index_filter_holds(&index->when[i],
-                                     dyna_slot_value(field->type, (const char *)record + field->offset)))
-            return false;
+        const void *value = dyna_slot_value(field->type, (const char *)record + field->offset);
+        /* A lenient enum that read as UNKNOWN leaves the item where its writer put it. */
+        bool holds = dyna_enum_is_unknown(field->type, value)
+                         ? extras && dyna_item_find(&extras->enums, index->marker->attribute)
+                         : dyna_index_filter_holds(&index->when[i], value);
+        if (!holds) return false;
     }
     return true;
 }

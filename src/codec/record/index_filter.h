@@ -7,4 +7,4 @@
 bool dyna_index_filter_holds(const dyna_index_filter_t *filter, const void *value);
 
 /* Whether all of the index's `when` holds for an entity's struct; true for an index without one. */
-bool dyna_index_admits(const dyna_index_def_t *index, const void *record);
+bool dyna_index_admits(const dyna_entity_t *entity, const dyna_index_def_t *index, const void *record);

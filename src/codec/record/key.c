@@ -179,9 +179,9 @@ typedef struct {
     bool absent; /* the item stays out of the index: one of them is absent, or its `when` does not hold */
 } index_inputs_t;
 
-static dyna_code_t gather(index_inputs_t *inputs, const dyna_index_def_t *index, const void *record,
-                          dyna_arena_t *arena) {
-    inputs->absent = index->when_count && !dyna_index_admits(index, record);
+static dyna_code_t gather(index_inputs_t *inputs, const dyna_entity_t *entity, const dyna_index_def_t *index,
+                          const void *record, dyna_arena_t *arena) {
+    inputs->absent = index->when_count && !dyna_index_admits(entity, index, record);
     for (uint32_t k = 0; k < dyna_index_key_count(index) && !inputs->absent; k++) {
         const dyna_key_def_t *key = dyna_index_key(index, k);
         DYNA_TRY(values_in_record(inputs->values[k], key, record, arena));
@@ -201,7 +201,7 @@ static dyna_code_t written_before(bool *written, const dyna_entity_t *entity, ui
     for (uint32_t i = 0; i < position && !*written; i++) {
         if (!dyna_index_has_attribute(keys_at(entity, i), attribute)) continue;
         index_inputs_t inputs;
-        DYNA_TRY(gather(&inputs, keys_at(entity, i), record, arena));
+        DYNA_TRY(gather(&inputs, entity, keys_at(entity, i), record, arena));
         *written = !inputs.absent;
     }
     return DYNA_OK;
@@ -213,7 +213,7 @@ dyna_code_t dyna_key_write_members(dyna_buf_t *buf, const dyna_entity_t *entity,
     for (uint32_t position = 0; position <= entity->index_count; position++) {
         const dyna_index_def_t *index = keys_at(entity, position);
         index_inputs_t inputs;
-        DYNA_TRY(gather(&inputs, index, record, arena));
+        DYNA_TRY(gather(&inputs, entity, index, record, arena));
         for (uint32_t k = 0; !inputs.absent && k < dyna_index_key_count(index); k++) {
             const dyna_key_def_t *key = dyna_index_key(index, k);
             bool written = dyna_key_is_plain(key);
@@ -240,7 +240,7 @@ dyna_code_t dyna_key_write_attribute(dyna_buf_t *buf, const dyna_entity_t *entit
             if (!dyna_str_equal(key->attribute, attribute)) continue;
             index_inputs_t inputs;
             inputs.absent = false;
-            DYNA_TRY(position ? gather(&inputs, index, record, arena)
+            DYNA_TRY(position ? gather(&inputs, entity, index, record, arena)
                               : values_in_record(inputs.values[k], key, record, arena));
             if (!inputs.absent)
                 return write_value_of(buf, key, inputs.values[k], dyna_extras_of(entity->record, record));

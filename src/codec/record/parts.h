@@ -14,7 +14,8 @@ typedef struct dyna_kept dyna_kept_t;
 struct dyna_extras {
     dyna_kept_t *kept; /* see kept.h */
     dyna_item_t unknown;
-    dyna_item_t enums; /* by attribute: what lenient enums that read as UNKNOWN held */
+    dyna_item_t
+        enums; /* by attribute: what lenient enums that read as UNKNOWN held, and their indexes' markers */
     bool partial;
     bool has_zeroed_id; /* a uuid or ulid was read as all zeros, so it was not forgotten */
 };

@@ -36,6 +36,18 @@ dyna_code_t dyna_check_discriminator(const dyna_entity_t *entity, dyna_node_t it
                      dyna_printable(text, found), entity->discriminator.ptr);
 }
 
+/* Whether an unknown member lets an item into an index with `when` is known only to the newer writer who
+ * stored it. So we note which of those indexes the item is in. */
+static dyna_code_t keep_markers(const dyna_reader_t *reader, const dyna_pass_t *pass, dyna_extras_t *extras) {
+    const dyna_entity_t *entity = pass->record->entity;
+    for (uint32_t i = 0; entity && i < entity->index_count; i++) {
+        const dyna_key_def_t *marker = entity->indexes[i].marker;
+        if (marker && dyna_node_find(pass->item, marker->attribute).at)
+            DYNA_TRY(dyna_item_setn(&extras->enums, reader->arena, marker->attribute, dyna_value_bool(true)));
+    }
+    return DYNA_OK;
+}
+
 static dyna_code_t keep_unknown_member(const dyna_reader_t *reader, dyna_pass_t *pass,
                                        const dyna_field_t *field, dyna_node_t node) {
     dyna_value_t stored;
@@ -43,6 +55,7 @@ static dyna_code_t keep_unknown_member(const dyna_reader_t *reader, dyna_pass_t 
     DYNA_TRY(dyna_read_value(node, reader->arena, &stored));
     DYNA_TRY(dyna_need_extras(pass->record, reader->arena, pass->object, &extras));
     dyna_store_uint(pass->object + field->offset, field->type->size, field->type->enumeration->count + 1);
+    DYNA_TRY(keep_markers(reader, pass, extras));
     return dyna_item_setn(&extras->enums, reader->arena, field->attribute, stored);
 }
 
