@@ -76,7 +76,8 @@ typedef struct dyna_client_opts {
     dyna_switch_t correct_clock_skew; /* on unless AWS_DISABLE_CLOCK_SKEW_CORRECTION */
     bool skip_crc32;                  /* for an emulator that sends a wrong checksum */
 
-    /* Fewer requests for gets. */
+    /* Sending less. */
+    bool compress;      /* asks for gzip replies, and compresses requests of 10 KB and more */
     bool coalesce_gets; /* gets that start in one turn of the loop share BatchGetItem requests */
     size_t cache_bytes; /* the size of a cache for gets that set `max_age_ms`; default: none */
 

@@ -96,6 +96,7 @@ static void free_client(dyna_client_t *client) {
     dyna_json_parser_free(client->reply_parser);
     dyna_json_parser_free(client->request_parser);
     dyna_signer_free(client->signer);
+    dyna_gzip_free(&client->gzip);
     dyna_shared_reads_free(client->shared_reads);
     dyna_known_locks_free(client->known_locks);
     wipe(client->head.data, client->head.capacity);

@@ -3,6 +3,7 @@
 
 #include "codec/json/reader.h"
 #include "core/aws/retry.h"
+#include "core/gzip.h"
 #include "core/hash_table.h"
 #include "loop/auth/auth.h"
 #include "loop/dispatch.h"
@@ -40,6 +41,7 @@ struct dyna_client {
     dyna_transport_t *transport;
     dyna_auth_t *auth;
     dyna_signer_t *signer;
+    dyna_gzip_t gzip;
     dyna_json_parser_t *reply_parser, *request_parser;
     size_t largest_reply; /* that `reply_parser` has grown for */
     dyna_buf_t head;      /* the HTTP head of the request that was signed last */

@@ -1,4 +1,6 @@
 /* Deep copies of records, into an arena or into one allocation. */
+#include "codec/record/copy.h"
+
 #include "codec/record/kept.h"
 
 static void own_record(dyna_copier_t *copier, const dyna_record_t *record, char *object);

@@ -40,7 +40,8 @@ struct dyna_flight {
     dyna_alarm_t alarm;         /* the backoff */
     dyna_attempt_t attempts[2]; /* the second is only ever sent beside the first */
     const dyna_destination_t *destination;
-    dyna_payload_hash_t hash;
+    dyna_buf_t packed;        /* the body in gzip; empty if it goes as it is */
+    dyna_payload_hash_t hash; /* of the body that is sent */
     uint64_t started_ms;
     /* For a write with a token, by dyna_client_uptime_ms: when its first attempt that may have arrived was
      * written, and when its latest was. */

@@ -83,13 +83,40 @@ static dyna_remedy_t read_error(const dyna_request_t *request, const dyna_http_r
     return remedy;
 }
 
+/* Replaces a body that came in gzip by what it holds. Otherwise fills in `fault` and returns false. */
+static bool inflate_body(dyna_client_t *client, dyna_http_reply_t *http, dyna_buf_t *inflated,
+                         dyna_fault_t *fault) {
+    dyna_code_t code =
+        dyna_gzip_inflate(&client->gzip, http->body, DYNA_MAX_REPLY, DYNA_REPLY_PADDING, inflated);
+    if (code == DYNA_OK)
+        http->body = dyna_buf_view(inflated);
+    else if (code == DYNA_E_NO_MEMORY)
+        dyna_fault_set(fault, code, "out of memory for the reply");
+    else if (code == DYNA_E_RANGE)
+        dyna_fault_set(fault, DYNA_E_BAD_REPLY, "the reply inflates to more than %d MB",
+                       DYNA_MAX_REPLY >> 20);
+    else
+        bad_reply(fault, "the reply is damaged gzip");
+    return code == DYNA_OK;
+}
+
 dyna_remedy_t dyna_reply_read(const dyna_request_t *request, const dyna_http_reply_t *http,
-                              dyna_reply_t *reply, dyna_fault_t *fault) {
+                              dyna_buf_t *inflated, dyna_reply_t *reply, dyna_fault_t *fault) {
     dyna_client_t *client = request->task->client;
     *reply = (dyna_reply_t){
         .fault = fault, .body = http->body, .request_id = http->request_id, .date = http->date};
-    if (!client->opts.skip_crc32 && !checksum_holds(http))
-        return bad_reply(fault, "the reply does not match its x-amz-crc32 checksum");
+    bool intact = client->opts.skip_crc32 || checksum_holds(http);
+    dyna_http_reply_t plain;
+    if (client->opts.compress && dyna_is_gzip(http->body)) {
+        plain = *http;
+        http = &plain;
+        if (!inflate_body(client, &plain, inflated, fault))
+            return fault->error.transient ? DYNA_REMEDY_RETRY : DYNA_REMEDY_NONE;
+        reply->body = plain.body;
+        /* The service's checksum covers the compressed bytes, but some emulators' covers the plain ones. */
+        intact = intact || checksum_holds(http);
+    }
+    if (!intact) return bad_reply(fault, "the reply does not match its x-amz-crc32 checksum");
 
     /* Some operations, such as TagResource, succeed with an empty body, which dynalite sends as "". */
     bool success = http->status == 200;

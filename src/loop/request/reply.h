@@ -6,9 +6,9 @@
 
 /* Checks the checksum and parses the body into `reply`. Unless the reply is a success, `fault` is filled in,
  * `reply->fault` points to it, and the result says what might help. The caller frees its reference to
- * `reply->arena`. */
+ * `reply->arena`, and `inflated`, which holds the body if that came compressed. */
 dyna_remedy_t dyna_reply_read(const dyna_request_t *request, const dyna_http_reply_t *http,
-                              dyna_reply_t *reply, dyna_fault_t *fault);
+                              dyna_buf_t *inflated, dyna_reply_t *reply, dyna_fault_t *fault);
 
 /* Parses a request's own body, which only errors and tracing need. Missing if that fails. */
 dyna_node_t dyna_request_json(const dyna_request_t *request, dyna_arena_t *arena);

@@ -8,6 +8,9 @@
 #include "loop/request/retry_decision.h"
 #include "loop/telemetry.h"
 
+/* A smaller request takes only a few packets as it is. AWS's SDKs draw the line at the same size. */
+enum { MIN_COMPRESSED_BYTES = 10240 };
+
 static void begin_attempt(dyna_flight_t *flight);
 static void wait_for_credentials(dyna_flight_t *flight);
 
@@ -81,6 +84,7 @@ static void end_flight(dyna_flight_t *flight, const dyna_error_t *error, dyna_st
     if (flight->client->traced) dyna_trace_request_end(flight, error, request_id, json);
     dyna_unlink(&flight->link);
     flight->request->flight = NULL;
+    if (flight->packed.data) dyna_buf_free(&flight->packed);
     dyna_pool_give(flight->client->pool, flight, flight->capacity);
 }
 
@@ -182,7 +186,8 @@ static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *h
     dyna_client_t *client = flight->client;
     dyna_fault_t fault;
     dyna_reply_t reply;
-    dyna_remedy_t remedy = dyna_reply_read(flight->request, http, &reply, &fault);
+    dyna_buf_t inflated = {.pool = client->pool};
+    dyna_remedy_t remedy = dyna_reply_read(flight->request, http, &inflated, &reply, &fault);
     reply.repeated = flight->unanswered;
     if (reply.fault) {
         fault.error.http_status = http->status;
@@ -208,9 +213,23 @@ static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *h
     if (!reply.fault || (!left_to_other && !plan_retry(attempt, &fault, remedy, http)))
         dyna_flight_finish(flight, &reply);
     dyna_arena_free(reply.arena);
+    if (inflated.data) dyna_buf_free(&inflated);
 }
 
 /* ---- One attempt ---- */
+
+static dyna_str_t body_to_send(const dyna_flight_t *flight) {
+    const dyna_buf_t *body = flight->packed.len ? &flight->packed : &flight->request->body;
+    return dyna_sn(body->data, body->len);
+}
+
+/* Puts them before the blank line that ends `head`. They need no signature. */
+static dyna_code_t add_encoding_headers(dyna_buf_t *head, const dyna_flight_t *flight) {
+    head->len -= strlen("\r\n");
+    if (flight->packed.len) DYNA_BUF_LITERAL(head, "Content-Encoding: gzip\r\n");
+    DYNA_BUF_LITERAL(head, "Accept-Encoding: gzip\r\n\r\n");
+    return dyna_buf_check(head);
+}
 
 static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, const dyna_http_reply_t *http) {
     assert(!failure != !http);
@@ -260,9 +279,11 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     client->head.len = 0;
     client->head.failed = false;
     DYNA_TRY(dyna_sign_post(client->signer, identity, &post, &client->head));
+    if (client->opts.compress) DYNA_TRY(add_encoding_headers(&client->head, flight));
     *head = dyna_sn(client->head.data, client->head.len);
     if (client->opts.tap)
-        DYNA_TRY(client->opts.tap(exchange->operation, *head, exchange->body, client->opts.tap_ctx));
+        DYNA_TRY(client->opts.tap(exchange->operation, *head, dyna_buf_view(&flight->request->body),
+                                  client->opts.tap_ctx));
     dyna_timing_written(attempt);
     return DYNA_OK;
 }
@@ -273,7 +294,7 @@ dyna_code_t dyna_attempt_send(dyna_flight_t *flight, dyna_attempt_t *attempt, ui
     const dyna_request_t *request = flight->request;
     *attempt = (dyna_attempt_t){.exchange = {.origin = &flight->destination->origin,
                                              .operation = request->operation,
-                                             .body = dyna_sn(request->body.data, request->body.len),
+                                             .body = body_to_send(flight),
                                              .on_ready = on_ready,
                                              .repeats_after_ms = repeats_after_ms,
                                              .urgent = request->urgent,
@@ -377,8 +398,11 @@ dyna_code_t dyna_request_send(dyna_request_t *request) {
     dyna_list_append(&request->task->requests, &flight->link);
     if (client->traced) dyna_trace_request_start(flight);
     dyna_timing_begin(flight);
-    dyna_str_t body = dyna_sn(request->body.data, request->body.len);
-    dyna_code_t code = dyna_payload_hash(client->signer, body, &flight->hash);
+    if (client->opts.compress && request->body.len >= MIN_COMPRESSED_BYTES) {
+        flight->packed.pool = client->pool;
+        dyna_gzip_compress(&client->gzip, dyna_buf_view(&request->body), &flight->packed);
+    }
+    dyna_code_t code = dyna_payload_hash(client->signer, body_to_send(flight), &flight->hash);
     if (code == DYNA_OK) code = admit(flight);
     if (code == DYNA_OK && !flight->attempts[0].written) dyna_timing_waiting(flight);
     if (code == DYNA_OK) return code;
