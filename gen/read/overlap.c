@@ -45,7 +45,7 @@ static characters_t all_but(const char *list) {
     return (characters_t){{~set.bits[0], ~set.bits[1]}};
 }
 
-static state_t *connect(automaton_t *automaton, state_t *from, characters_t characters, state_t *to) {
+static state_t *add_edge(automaton_t *automaton, state_t *from, characters_t characters, state_t *to) {
     edge_t *edge = GEN_NEW(automaton->run, edge_t, 1);
     if (!to) to = GEN_NEW(automaton->run, state_t, 1);
     *edge = (edge_t){from->edges, characters, to};
@@ -56,8 +56,8 @@ static state_t *connect(automaton_t *automaton, state_t *from, characters_t char
 /* Appends `count` characters of the set, or for 0 any number of them but none. */
 static void add_run(automaton_t *automaton, characters_t characters, size_t count) {
     for (size_t i = 0; i < (count ? count : 1); i++)
-        automaton->end = connect(automaton, automaton->end, characters, NULL);
-    if (!count) connect(automaton, automaton->end, characters, automaton->end);
+        automaton->end = add_edge(automaton, automaton->end, characters, NULL);
+    if (!count) add_edge(automaton, automaton->end, characters, automaton->end);
 }
 
 static void add_literal(automaton_t *automaton, dyna_str_t text) {
@@ -70,7 +70,7 @@ static void add_member_names(automaton_t *automaton, const gen_enum_t *enumerati
     for (size_t i = 0; i < enumeration->member_count; i++) {
         state_t *at = start;
         for (const char *c = enumeration->members[i].name; *c; c++)
-            at = connect(automaton, at, listed(c, 1), c[1] ? NULL : automaton->end);
+            at = add_edge(automaton, at, listed(c, 1), c[1] ? NULL : automaton->end);
     }
 }
 

@@ -7,8 +7,9 @@ static bool differs_in_the_cli(dyna_str_t name) {
     static const char *const starts[] = {
         "Profile names support alphanumeric",
         "Property definitions must contain an equals",
-        "Default profile with profile prefix overrides default profile without prefix when profile prefix is "
-        "first",
+        ("Default profile with profile prefix overrides default profile without prefix when profile prefix "
+         "is "
+         "first"),
         "Invalid profile names",
         "Invalid property names",
         "Sub-property definitions cannot have an empty name",
