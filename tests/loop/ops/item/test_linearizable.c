@@ -4,6 +4,7 @@
 #include "ledger.h"
 #include "linearizable/history.h"
 #include "linearizable/lossy_server.h"
+#include "loop/client.h"
 #include "support/test.h"
 
 #include <stdio.h>
@@ -190,6 +191,9 @@ static const history_t *play(bool repeatable_writes, size_t calls) {
                                .repeatable_writes = repeatable_writes};
     dyna_client_t *clients[CLIENTS];
     for (size_t i = 0; i < CLIENTS; i++) REQUIRE_OK(dyna_client_new(&clients[i], &loop, &opts));
+    /* As on AWS, the clients know from the start that the server sends the item that fails a condition. Until
+     * they do, a later read picks the error's code, and can call an item that was missing a conflict. */
+    for (size_t i = 0; i < CLIENTS; i++) clients[i]->sends_failed_item = true;
     for (size_t i = 0; i < WORKERS; i++) workers[i].accounts = lg_account_table(clients[i % CLIENTS], NULL);
     const history_t *violation = NULL;
     while (!violation && totals.calls < calls) violation = play_round();
@@ -213,7 +217,7 @@ TEST(under_the_defaults_every_history_is_linearizable) {
 }
 
 TEST(with_repeatable_writes_some_history_is_not) {
-    REQUIRE(play(true, SHORT_FORM_CALLS));
+    REQUIRE(play(true, (size_t)10 * SHORT_FORM_CALLS)); /* it stops at the first violation */
     printf("the first violation came within %zu calls\n", totals.calls);
 }
 
