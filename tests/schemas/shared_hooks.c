@@ -62,8 +62,8 @@ static size_t format_word(const void *value, char *out, size_t size) {
 const dyna_key_converter_t sh_code_key = {format_code, parse_code};
 const dyna_key_converter_t sh_word_key = {format_word, parse_code};
 
-dyna_code_t sh_task_shard_of(const sh_task_t *sh_task, dyna_arena_t *arena, int32_t *out) {
+dyna_code_t sh_task_shard_of(const sh_task_t *object, dyna_arena_t *arena, int32_t *out) {
     (void)arena;
-    *out = sh_task->id % 4;
+    *out = object->id % 4;
     return DYNA_OK;
 }
