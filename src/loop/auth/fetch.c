@@ -1,6 +1,8 @@
 /* Runs the steps of a fetch, with its pauses, time limits and blocking jobs. provider.h lists its states. */
 #include "loop/auth/provider.h"
 
+#include "core/list.h"
+
 typedef struct {
     uv_work_t request;
     dyna_fetch_t *fetch;
@@ -27,8 +29,9 @@ void dyna_fetch_abort(dyna_fetch_t *fetch) {
     assert(!fetch->ended);
     fetch->ended = true;
     if (fetch->cancel) fetch->cancel(fetch->cancel_ctx);
-    uv_close((uv_handle_t *)&fetch->pause, on_closed);
-    uv_close((uv_handle_t *)&fetch->limit, on_closed);
+    dyna_alarm_stop(&fetch->alarms, &fetch->pause);
+    dyna_alarm_stop(&fetch->alarms, &fetch->limit);
+    uv_close((uv_handle_t *)&fetch->alarms.timer, on_closed);
 }
 
 static void fail(dyna_fetch_t *fetch) {
@@ -43,7 +46,7 @@ static void fail(dyna_fetch_t *fetch) {
 void dyna_fetch_continue(dyna_fetch_t *fetch, dyna_code_t code) {
     if (fetch->ended) return;
     assert(fetch->then);
-    uv_timer_stop(&fetch->pause);
+    dyna_alarm_stop(&fetch->alarms, &fetch->pause);
     fetch->cancel = NULL;
     for (dyna_fetch_step_t step = fetch->then; code == DYNA_OK; step = fetch->provider->start) {
         fetch->then = NULL;
@@ -61,24 +64,29 @@ void dyna_fetch_continue(dyna_fetch_t *fetch, dyna_code_t code) {
     if (!fetch->ended) fail(fetch);
 }
 
-static void on_timeout(uv_timer_t *timer) {
+static void time_out(dyna_fetch_t *fetch) {
     dyna_fail(DYNA_E_TIMEOUT, "it did not answer in time");
-    fail(timer->data);
+    fail(fetch);
 }
+
+static void on_wait_limit(dyna_alarm_t *alarm) { time_out(DYNA_CONTAINER(alarm, dyna_fetch_t, pause)); }
+static void on_fetch_limit(dyna_alarm_t *alarm) { time_out(DYNA_CONTAINER(alarm, dyna_fetch_t, limit)); }
 
 dyna_code_t dyna_fetch_wait(dyna_fetch_t *fetch, uint64_t timeout_ms, void (*cancel)(void *ctx), void *ctx,
                             dyna_fetch_step_t then) {
     fetch->then = then;
     fetch->cancel = cancel;
     fetch->cancel_ctx = ctx;
-    if (timeout_ms) uv_timer_start(&fetch->pause, on_timeout, timeout_ms, 0);
+    if (timeout_ms) dyna_alarm_set(&fetch->alarms, &fetch->pause, timeout_ms, on_wait_limit);
     return DYNA_OK;
 }
 
-static void on_pause_over(uv_timer_t *timer) { dyna_fetch_continue(timer->data, DYNA_OK); }
+static void on_pause_over(dyna_alarm_t *alarm) {
+    dyna_fetch_continue(DYNA_CONTAINER(alarm, dyna_fetch_t, pause), DYNA_OK);
+}
 
 dyna_code_t dyna_fetch_pause(dyna_fetch_t *fetch, uint64_t delay_ms, dyna_fetch_step_t then) {
-    uv_timer_start(&fetch->pause, on_pause_over, delay_ms, 0);
+    dyna_alarm_set(&fetch->alarms, &fetch->pause, delay_ms, on_pause_over);
     fetch->then = then;
     return DYNA_OK;
 }
@@ -117,11 +125,11 @@ dyna_fetch_t *dyna_fetch_start(const dyna_fetch_t *plan, uint64_t delay_ms) {
     if (!arena) return NULL;
     dyna_fetch_t *fetch = dyna_arena_copy(arena, plan, sizeof *plan);
     fetch->arena = arena;
-    fetch->holds = 2; /* one for each timer */
-    uv_timer_init(fetch->loop, &fetch->pause);
-    uv_timer_init(fetch->loop, &fetch->limit);
-    fetch->pause.data = fetch->limit.data = fetch;
-    uv_timer_start(&fetch->limit, on_timeout, DYNA_FETCH_LIMIT_MS, 0);
+    fetch->holds = 1; /* for the timer */
+    dyna_alarms_init(&fetch->alarms, fetch->loop);
+    fetch->alarms.skips_stalls = true;
+    fetch->alarms.timer.data = fetch;
+    dyna_alarm_set(&fetch->alarms, &fetch->limit, DYNA_FETCH_LIMIT_MS, on_fetch_limit);
     dyna_fetch_pause(fetch, delay_ms, fetch->provider->start);
     return fetch;
 }

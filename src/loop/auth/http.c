@@ -122,8 +122,11 @@ static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, cons
 
 static dyna_code_t open_transport(call_t *call) {
     const dyna_config_t *config = call->fetch->config;
-    dyna_net_opts_t opts = {
-        .pool = dyna_secret_pool(), .tls = call->fetch->tls, .max_connections = 1, .max_reply = MAX_REPLY};
+    dyna_net_opts_t opts = {.pool = dyna_secret_pool(),
+                            .tls = call->fetch->tls,
+                            .max_connections = 1,
+                            .max_reply = MAX_REPLY,
+                            .limits = &call->fetch->alarms};
     if (!call->request.direct) {
         opts.https_proxy = config->https_proxy;
         opts.http_proxy = config->http_proxy;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/aws/sigv4.h"
+#include "loop/alarm.h"
 #include "loop/config.h"
 
 #include <assert.h>
@@ -51,7 +52,8 @@ struct dyna_fetch {
     int64_t clock_offset_ms; /* the client's time less the loop's */
 
     /* The rest belongs to fetch.c. */
-    uv_timer_t pause, limit;
+    dyna_alarms_t alarms; /* they leave out the time that the loop stands still; its requests use them too */
+    dyna_alarm_t pause, limit;
     dyna_fetch_step_t then;
     void (*cancel)(void *ctx);
     void *cancel_ctx;

@@ -215,6 +215,7 @@ void dyna_timing_written(dyna_attempt_t *attempt) {
         (client->opts.hedge_after_ms && client->opts.hedge_after_ms != DYNA_NO_TIMEOUT))
         uv_update_time(client->loop);
     attempt->written = true;
+    attempt->silent = false; /* the transport may have moved it to another connection */
     attempt->written_at = now_of(flight);
     attempt->exchange.patience_ms = longer(4 * flight->latency->p95_ms, SHORTEST_PATIENCE_MS)
                                     << flight->silences;

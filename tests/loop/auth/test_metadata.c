@@ -1,6 +1,7 @@
 /* The container endpoint and instance metadata, and through them the rules of refreshing. */
 #include "core/list.h"
 #include "rig.h"
+#include "support/clock.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -200,6 +201,26 @@ TEST(closing_ends_a_request_that_hangs) {
 static void answer_role_and_keys(void) {
     rig_answer(&rig, 200, "web-role\n");
     answer_keys("INSTANCE", IN_AN_HOUR);
+}
+
+TEST(a_loop_that_stands_still_does_not_time_out_the_source) {
+    test_clock_freeze();
+    start_imds();
+    rig_open(&rig);
+    rig_answer(&rig, 200, PLANTED);
+    answer_role_and_keys();
+    dyna_raw_future_t future = send_call(rig.client);
+    for (int turn = 0; turn < 5; turn++) {
+        uv_run(&rig.loop, UV_RUN_NOWAIT);
+        test_clock_advance(2 * MINUTE_MS);
+    }
+    while (uv_run(&rig.loop, UV_RUN_NOWAIT)) {
+        test_clock_advance(1);
+        uv_sleep(1);
+    }
+    REQUIRE_NO_ERROR(dyna_raw_await(future)->error);
+    dyna_raw_future_free(future);
+    rig_stop(&rig);
 }
 
 TEST(instance_metadata_with_a_token_that_is_refused_once) {
