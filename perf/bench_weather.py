@@ -60,7 +60,8 @@ def main() -> int:
             try:
                 assert server.stdout
                 port = int(server.stdout.readline().split()[0])
-                drivers = {title: Driver(command, folder, port) for title, command in commands.items()}
+                drivers = {title: Driver(command, folder, port, warns=title != "dynaloop")
+                           for title, command in commands.items()}
                 work = (soak(drivers["dynaloop"], arguments.soak) if arguments.soak
                         else play_all([EVENTS[name] for name in arguments.events], drivers))
                 return 0 if asyncio.run(work) else 1

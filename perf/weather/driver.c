@@ -97,11 +97,12 @@ int main(int argc, char **argv) {
     if (dyna_client_new(&client, uv_default_loop(), &(dyna_client_opts_t){.endpoint = argv[1]}) != DYNA_OK)
         errx(1, "%s", dyna_last_error()->message);
     orders = order_table(client, NULL);
-    order = (order_t){.customer_id = dyna_s("alice"),
-                      .status = ORDER_STATUS_PENDING,
-                      .placed_at = dyna_timestamp_now(),
-                      .total = dyna_decimal(1999, 2),
-                      .ship_to = {dyna_s("Gasse 1"), dyna_s("Bern"), dyna_s("3011")}};
+    order =
+        (order_t){.customer_id = dyna_s("alice"),
+                  .status = ORDER_STATUS_PENDING,
+                  .placed_at = dyna_timestamp_now(),
+                  .total = dyna_decimal(1999, 2),
+                  .ship_to = {.street = dyna_s("Gasse 1"), .city = dyna_s("Bern"), .zip = dyna_s("3011")}};
     puts("ready");
     fflush(stdout);
     began_us = meter_wall_us();

@@ -86,6 +86,7 @@ class Driver:
     command: list[str]
     folder: Path  # of the fixtures
     server_port: int
+    warns: bool  # the SDKs print thousands of warnings in bad weather, which are dropped
 
     @asynccontextmanager
     async def start(self, load: Load) -> AsyncIterator[Run]:
@@ -98,6 +99,7 @@ class Driver:
         arguments = (f"https://127.0.0.1:{proxy.port}", load.workload, load.rate, load.seconds, load.burst, load.burst_at_s)
         process = await asyncio.create_subprocess_exec(
             *self.command, *map(str, arguments), stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL if self.warns else None,
             env={"PATH": os.environ["PATH"], "HOME": str(self.folder), "AWS_REGION": "us-east-1",
                  "AWS_EC2_METADATA_DISABLED": "true", "AWS_CA_BUNDLE": roots, "NODE_EXTRA_CA_CERTS": roots, **keys})
         try:
