@@ -106,6 +106,7 @@ static bool deliver_next(dyna_stream_reader_t *reader) {
 
 static bool join(dyna_stream_reader_t *reader) {
     reader->joined = true;
+    reader->joined_ms = dyna_stream_reader_now_ms(reader);
     if (reader->opts.on_joined) {
         dyna_callback_enter();
         reader->opts.on_joined(reader->opts.hook_ctx);

@@ -71,6 +71,7 @@ typedef struct dyna_stream_reader {
     dyna_link_t ready;  /* shards that wait for a slot */
     dyna_link_t parked; /* shards that wait for the others to join */
     size_t joining;     /* the number of shards that have yet to join */
+    int64_t joined_ms;
     bool begun, joined, paused, drained;
     bool lost_page;       /* memory ran out between moving past a page and delivering it */
     dyna_fault_t failure; /* ends the read once it is no longer paused */

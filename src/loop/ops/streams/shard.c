@@ -7,6 +7,7 @@
 
 enum {
     SURELY_KEPT_MS = 23 * 60 * 60 * 1000,
+    FIRST_PAGE_GRACE_MS = 5 * 60 * 1000,
     MAX_EXPIRIES = 5,        /* of new iterators in a row */
     LARGE_REPLY = 512 << 10, /* more is probably waiting */
     BUSY_POLLS = 4,          /* in one poll interval, on a shard that is not idle */
@@ -65,7 +66,7 @@ static void ask_again(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint
 
 static void join(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
     reader->joining -= shard->holds_up_joining;
-    shard->holds_up_joining = shard->node.needs_peek = shard->node.may_be_trimmed = false;
+    shard->holds_up_joining = shard->node.needs_peek = false;
 }
 
 static dyna_code_t keep_iterator(dyna_shard_reader_t *shard, dyna_str_t iterator) {
@@ -118,6 +119,8 @@ static dyna_code_t take_peek(dyna_stream_reader_t *reader, dyna_page_slot_t *slo
         ask_again(reader, slot, reader->opts.poll_ms / BUSY_POLLS);
         return keep_iterator(shard, next);
     }
+    /* In a shard that was empty, whatever is trimmed later was written after the reader joined. */
+    shard->node.may_be_trimmed = sequence.ptr != NULL;
     join(reader, shard);
     ask_again(reader, slot, 0);
     return DYNA_OK;
@@ -154,6 +157,7 @@ static dyna_code_t take_records(dyna_stream_reader_t *reader, dyna_page_slot_t *
     DYNA_TRY(decode(reader, slot, records, reply->arena));
     DYNA_TRY(keep_iterator(shard, next));
     size_t count = dyna_node_count(records);
+    if (count || !shard->node.closed) shard->node.may_be_trimmed = false;
     bool behind = count >= reader->opts.page_size || reply->body.len >= LARGE_REPLY;
     slot->wait_ms = behind                        ? 0
                     : count || shard->node.closed ? reader->opts.poll_ms / BUSY_POLLS
@@ -183,6 +187,29 @@ void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot)
         ask_again(reader, slot, slot->wait_ms);
 }
 
+/* On a stream that is older than a day, the oldest record is always about to be trimmed. Until a shard that
+ * starts there has given its first page, that moves its start and is no gap. A reader that is paused for long
+ * after joining does lose records that it had promised. */
+static bool has_no_position_yet(const dyna_stream_reader_t *reader, const dyna_shard_reader_t *shard) {
+    return shard->node.may_be_trimmed &&
+           (!reader->joined || dyna_stream_reader_now_ms(reader) - reader->joined_ms < FIRST_PAGE_GRACE_MS);
+}
+
+static void start_at_oldest_again(const dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
+    shard->iterator.len = 0;
+    if (shard->node.position.kind == DYNA_POSITION_OLDEST) return;
+    shard->node.position =
+        (dyna_shard_position_t){.kind = DYNA_POSITION_OLDEST, .since_ms = dyna_stream_reader_now_ms(reader)};
+}
+
+/* The whole shard was trimmed before its first page, so the oldest record is in a descendant. */
+static void skip_shard(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
+    dyna_shard_reader_t *shard = slot->shard;
+    shard->node.needs_peek = true;
+    end_shard(reader, slot);
+    join(reader, shard);
+}
+
 /* Whether the shard can go on after `fault`, and if so after what wait. If not, the fault says why. */
 static bool can_go_on(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, dyna_fault_t *fault,
                       uint64_t *wait_ms) {
@@ -196,11 +223,10 @@ static bool can_go_on(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, 
     bool still_empty = error->code == DYNA_E_VALIDATION && !shard->iterator.len &&
                        shard->node.position.kind == DYNA_POSITION_AT &&
                        strcmp(shard->node.position.sequence, shard->node.first_sequence) == 0;
-    if (still_empty || (error->code == DYNA_E_STREAM_GAP && shard->node.may_be_trimmed)) {
-        shard->iterator.len = 0;
-        shard->node.may_be_trimmed = false;
-        shard->node.position = (dyna_shard_position_t){.kind = DYNA_POSITION_OLDEST,
-                                                       .since_ms = dyna_stream_reader_now_ms(reader)};
+    bool start_moved = error->code == DYNA_E_STREAM_GAP && has_no_position_yet(reader, shard) &&
+                       ++shard->expiries <= MAX_EXPIRIES;
+    if (still_empty || start_moved) {
+        start_at_oldest_again(reader, shard);
         return true;
     }
     if (error->code != DYNA_E_STREAM_GAP && error->code != DYNA_E_RESOURCE_NOT_FOUND)
@@ -219,6 +245,10 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
         dyna_stream_reader_go_on(reader, slot->shard->iterator.len
                                              ? take_records(reader, slot, reply)
                                              : take_iterator(reader, slot, reply->json));
+    } else if (reply->fault->error.code == DYNA_E_RESOURCE_NOT_FOUND &&
+               has_no_position_yet(reader, slot->shard)) {
+        skip_shard(reader, slot);
+        dyna_stream_reader_go_on(reader, DYNA_OK);
     } else if (can_go_on(reader, slot->shard, reply->fault, &wait_ms)) {
         ask_again(reader, slot, wait_ms);
         dyna_stream_reader_go_on(reader, DYNA_OK);

@@ -186,6 +186,39 @@ TEST(the_oldest_is_what_is_left_and_later_loss_is_still_seen) {
     rig_close();
 }
 
+/* Trims the older half of the records, just before the request whose number is in `ctx`. */
+static void trim_at_request(dyna_fake_t *fake, const dyna_recorded_t *request, void *ctx) {
+    if (strncmp(request->operation, "Get", 3) == 0 && (*(int *)ctx)-- == 0) dyna_fake_advance(fake, 2000);
+}
+
+static dyna_flow_t count_new_carts(const cart_changes_t *page, void *ctx) {
+    (void)ctx;
+    REQUIRE_MSG(!page->error, "%s", page->error->message);
+    for (size_t i = 0; i < page->count; i++) rig.changes += page->items[i].after->items > 1;
+    rig.ended = page->last;
+    return rig.changes == CARTS ? DYNA_STOP : DYNA_CONTINUE;
+}
+
+enum { JOINING_REQUESTS = 12 };
+
+/* The record that was peeked at is trimmed, or in the second half its whole shard. */
+TEST_LOOP(trimming_before_a_first_position_is_no_gap, 2 * JOINING_REQUESTS) {
+    rig_open(false);
+    for (size_t i = 0; i < 3; i++) split(in_two);
+    REQUIRE_OK(dyna_fake_trim_stream(rig.fake, "Shop"));
+    for (size_t cart = 0; cart < CARTS; cart++) write_cart(cart);
+    for (size_t i = 0; _i >= JOINING_REQUESTS && i < 4; i++) split(in_two);
+    dyna_fake_advance(rig.fake, 24 * HOUR_MS - 1000);
+    for (size_t cart = 0; cart < CARTS; cart++) write_cart(cart);
+    int countdown = _i % JOINING_REQUESTS;
+    dyna_fake_on_request(rig.fake, trim_at_request, &countdown);
+    REQUIRE_OK(cart_read_changes(cart_table(rig.client, NULL), &(dyna_stream_opts_t){.poll_ms = 1},
+                                 count_new_carts, NULL));
+    RUN_UNTIL(rig.ended);
+    REQUIRE(countdown < 0);
+    rig_close();
+}
+
 TEST(one_shard) {
     rig_open(false);
     for (int i = 0; i < 10; i++) write_cart(0);
