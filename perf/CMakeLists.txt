@@ -37,6 +37,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_link_libraries(fake_speed PRIVATE canned_server dynaloop::testing)
 
     add_subdirectory(wide)
+    add_subdirectory(leases)
 
     add_executable(idle idle.c)
     target_link_libraries(idle PRIVATE dynaloop::dynaloop)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <dynaloop/future.h>
+#include <dynaloop/lock.h>
 #include <dynaloop/table.h>
 #include <dynaloop/table_spec.h>
 #include <dynaloop/time.h>
@@ -33,13 +34,17 @@ typedef struct DYNA_MAY_ALIAS dyna_stream_record {
 
 /* The members of a delivery. It can be empty, when only the checkpoint has moved. That is printable ASCII and
  * stands for all that was delivered, this page included. The last page has one too, however the read ended,
- * unless a read without one never joined the stream. */
+ * unless a read without one never joined the stream.
+ *
+ * A worker of a group gets no checkpoint and no empty page but the last. It gets the `lease` on the page's
+ * shard instead, for dyna_tx_lease_held and dyna_lease_held. That is valid as long as the page. */
 #define DYNA_CHANGES(change_type)                                                                            \
     DYNA_PAGE_HEAD;                                                                                          \
     const change_type *items; /* of one shard, oldest first */                                               \
     size_t count;                                                                                            \
     dyna_str_t shard_id;                                                                                     \
-    dyna_str_t checkpoint
+    dyna_str_t checkpoint;                                                                                   \
+    dyna_lease_t *lease
 
 typedef struct DYNA_MAY_ALIAS {
     DYNA_CHANGES(dyna_stream_record_t);
@@ -57,6 +62,25 @@ typedef enum {
     DYNA_FROM_AFTER_SEQUENCE /* likewise */
 } dyna_stream_from_t;
 
+/* What a worker knows of its group. */
+typedef struct {
+    size_t shards_held; /* that this worker reads */
+    size_t shards;      /* that the group may read now */
+    size_t workers;     /* this one, and those that have or have asked for a shard */
+    uint64_t lag_ms; /* how far its slowest shard is behind, by the times of records; 0 if it has caught up */
+} dyna_group_report_t;
+
+/* Processes that name one group for one table divide its stream's shards among them, and the group stores its
+ * own checkpoints. A page counts as handled when its callback returns DYNA_CONTINUE, or when its pause is
+ * resumed. A page that was not handled is delivered again, to this worker or another. */
+typedef struct {
+    const char *name;   /* 1 to 255 of A-Z a-z 0-9 - _ . : / */
+    dyna_table_t table; /* of the same client, with string keys; it may be the streamed one */
+    uint32_t lease_ms;  /* 1,000 to 86,400,000; default 6,000. Workers coordinate every sixth of it */
+    /* Called that often, on the client's loop, with the read's `hook_ctx`. */
+    void (*on_report)(const dyna_group_report_t *report, void *ctx);
+} dyna_group_opts_t;
+
 /* Zero is the default of every member. Strings are copied. */
 typedef struct {
     dyna_call_opts_t call; /* `timeout_ms` also runs while the stream is idle */
@@ -67,6 +91,7 @@ typedef struct {
     const char *stream_arn; /* default: the table's current stream */
     const char *shard_id;   /* reads this shard alone, to its end */
     const char *sequence_number;
+    dyna_group_opts_t group; /* `from` then counts only for the worker that begins the group */
 
     uint32_t page_size; /* the most records a request asks for; default and limit 1,000 */
     uint32_t max_pages; /* requested or waiting to be delivered, each up to 1 MB; default 16 */

@@ -7,6 +7,7 @@
 
 #include <dynaloop/testing/fake.h>
 #include <dynaloop/testing/faults.h>
+#include <dynaloop/testing/leases.h>
 #include <dynaloop/testing/recorder.h>
 #include <dynaloop/testing/replies.h>
 #include <dynaloop/testing/server.h>

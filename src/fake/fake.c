@@ -27,6 +27,7 @@ dyna_code_t dyna_fake_begin(dyna_fake_t *fake, dyna_db_job_t *job, dyna_buf_t *o
     };
     dyna_list_init(&job->changes);
     dyna_db_drop_old_streams(job);
+    if (fake->db.split_ms) DYNA_TRY(dyna_db_split_due_shards(job));
     dyna_db_next_admission(job);
     return job->arena ? dyna_db_sweep(job) : DYNA_E_NO_MEMORY;
 }
@@ -181,11 +182,15 @@ dyna_code_t dyna_fake_new(dyna_fake_t **fake, const dyna_fake_opts_t *opts) {
     *fake = NULL;
     if (given.now_ms < 0)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the fake's clock cannot start before 1970");
+    if (given.shards > DYNA_DB_MAX_FIRST_SHARDS)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a stream starts with at most 4,096 shards");
     dyna_fake_t *made = dyna_malloc(sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
     *made = (dyna_fake_t){
         .service = {.answer = answer_request, .destroy = destroy},
         .db = {.random = given.seed,
+               .first_shards = given.shards ? given.shards : 1,
+               .split_ms = given.split_ms,
                .table_delay_ms = given.table_delay_ms,
                .sweep_ms = given.sweep_ms,
                .enforce_throughput = given.enforce_throughput,

@@ -19,6 +19,10 @@ typedef struct {
     bool record;                   /* keep every request for dyna_fake_requests */
     bool enforce_throughput;       /* throttle at each ProvisionedThroughput and OnDemandThroughput */
     uint32_t sweep_ms;             /* delete expired items this often on the fake's clock; default: never */
+    uint32_t shards;               /* that each stream starts with; default 1, at most 4,096 */
+    /* This often on the fake's clock, each stream's oldest open shard closes; default: never. It gets two
+     * children until four times `shards` are open, and from then on one. */
+    uint32_t split_ms;
 } dyna_fake_opts_t;
 
 /* Makes a fake without tables. `opts` may be NULL. */
@@ -92,7 +96,7 @@ DYNA_API void dyna_fake_advance(dyna_fake_t *fake, uint64_t ms);
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_fake_expire_items(dyna_fake_t *fake, const char *table,
                                                           size_t *deleted);
 
-/* Streams. A stream starts with one shard, and each open shard takes a range of partition keys. */
+/* Streams. Each open shard of a stream takes a range of partition keys. */
 
 typedef struct {
     size_t shard;           /* which open shard, oldest first, modulo their number */

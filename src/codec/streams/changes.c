@@ -3,6 +3,7 @@
 #include "codec/streams/changes.h"
 
 #include "codec/record/record.h"
+#include "codec/streams/group_items.h"
 #include "codec/value/error_path.h"
 #include "core/types/time_text.h"
 
@@ -281,7 +282,11 @@ __attribute__((flatten)) dyna_code_t dyna_changes_read(const dyna_change_reader_
         bool too_old = reader->not_before_ms && parts.change->time.set &&
                        dyna_timestamp_to_unix_ms(parts.change->time) < reader->not_before_ms;
         if (too_old && !list->records) continue;
-        DYNA_TRY(read_record(reader, &parts, arena, list));
+        if (reader->skips_groups && dyna_is_group_key(parts.keys))
+            list->group_records++;
+        else
+            DYNA_TRY(read_record(reader, &parts, arena, list));
+        list->last_time = parts.change->time;
         list->records++;
         list->last_sequence = parts.change->sequence_number;
     }

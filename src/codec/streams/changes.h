@@ -10,6 +10,7 @@ typedef struct {
     const dyna_entity_t *entity; /* without either, images are items */
     const dyna_stream_opts_t *opts;
     dyna_str_t shard_id;
+    bool skips_groups;     /* changes to the items of stream groups are passed over */
     int64_t not_before_ms; /* if set, leading records older than this are passed over */
 } dyna_change_reader_t;
 
@@ -17,6 +18,8 @@ typedef struct {
     dyna_stream_record_t *items; /* with images of the reader's type */
     size_t count;
     size_t records, mismatches; /* records taken, skipped ones included; those that `on_mismatch` skipped */
+    size_t group_records;       /* those that `skips_groups` passed over */
+    dyna_timestamp_t last_time; /* of the last record taken */
     dyna_str_t last_sequence;   /* of the last record taken; unchecked */
 } dyna_change_list_t;
 

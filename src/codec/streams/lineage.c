@@ -6,53 +6,34 @@
 #include <assert.h>
 
 enum {
-    FIRST_BUCKETS = 16,
     /* How long a shard waits for a parent that no listing has had, before that counts as trimmed. */
     PARENT_WAIT_MS = 5 * 60 * 1000,
     /* How long a finished shard is remembered after its last listing, since listings can disagree. */
     REMEMBER_MS = 60 * 60 * 1000,
 };
 
-void dyna_lineage_init(dyna_lineage_t *lineage, size_t node_size) {
+void dyna_lineage_init(dyna_lineage_t *lineage, size_t node_size, dyna_arena_t *arena) {
     assert(node_size >= sizeof(dyna_shard_node_t));
-    *lineage = (dyna_lineage_t){.listing = 1, .node_size = node_size};
+    *lineage = (dyna_lineage_t){.listing = 1, .node_size = node_size, .arena = arena};
     dyna_list_init(&lineage->all);
     dyna_list_init(&lineage->startable);
 }
 
-static dyna_shard_node_t **bucket_of(const dyna_lineage_t *lineage, dyna_str_t id) {
-    return &lineage->buckets[dyna_text_hash(id) & (lineage->bucket_count - 1)];
-}
-
-static void add_to_bucket(dyna_lineage_t *lineage, dyna_shard_node_t *node) {
-    dyna_shard_node_t **bucket = bucket_of(lineage, dyna_s(node->id));
-    node->next_in_bucket = *bucket;
-    *bucket = node;
-}
-
-static dyna_code_t grow(dyna_lineage_t *lineage) {
-    size_t count = lineage->bucket_count ? 2 * lineage->bucket_count : FIRST_BUCKETS;
-    dyna_shard_node_t **buckets = dyna_malloc(count * sizeof *buckets);
-    if (!buckets) return DYNA_E_NO_MEMORY;
-    dyna_free(lineage->buckets);
-    lineage->buckets = memset(buckets, 0, count * sizeof *buckets);
-    lineage->bucket_count = count;
-    DYNA_EACH_SHARD_NODE (node, lineage) add_to_bucket(lineage, node);
-    return DYNA_OK;
-}
-
 dyna_shard_node_t *dyna_lineage_get(dyna_lineage_t *lineage, dyna_str_t id) {
-    if (lineage->count == lineage->bucket_count && grow(lineage) != DYNA_OK) return NULL;
-    for (dyna_shard_node_t *node = *bucket_of(lineage, id); node; node = node->next_in_bucket)
-        if (dyna_str_equal(dyna_s(node->id), id)) return node;
+    if (dyna_hash_table_reserve(&lineage->table, lineage->arena) != DYNA_OK) return NULL;
+    uint64_t hash = dyna_text_hash(id);
+    for (dyna_hashed_t *hashed = *dyna_hash_chain(&lineage->table, hash); hashed; hashed = hashed->next) {
+        dyna_shard_node_t *found = DYNA_CONTAINER(hashed, dyna_shard_node_t, hashed);
+        if (dyna_str_equal(dyna_s(found->id), id)) return found;
+    }
     dyna_shard_node_t *node = dyna_malloc(lineage->node_size);
     if (!node) return NULL;
     memset(node, 0, lineage->node_size);
     memcpy(node->id, id.ptr, id.len);
     dyna_list_init(&node->children);
     dyna_list_append(&lineage->all, &node->all);
-    add_to_bucket(lineage, node);
-    lineage->count++;
+    node->hashed.hash = hash;
+    dyna_hash_table_insert(&lineage->table, &node->hashed);
     return node;
 }
 
@@ -61,9 +42,7 @@ static dyna_shard_node_t *child_at(dyna_link_t *link) {
 }
 
 static void forget(dyna_lineage_t *lineage, dyna_shard_node_t *node) {
-    dyna_shard_node_t **slot = bucket_of(lineage, dyna_s(node->id));
-    while (*slot != node) slot = &(*slot)->next_in_bucket;
-    *slot = node->next_in_bucket;
+    dyna_hash_table_erase(&lineage->table, &node->hashed);
     while (!dyna_list_empty(&node->children)) {
         child_at(node->children.next)->parent = NULL;
         dyna_unlink(node->children.next);
@@ -72,12 +51,10 @@ static void forget(dyna_lineage_t *lineage, dyna_shard_node_t *node) {
     dyna_unlink(&node->sibling);
     dyna_unlink(&node->queue);
     dyna_free(node);
-    lineage->count--;
 }
 
 void dyna_lineage_free(dyna_lineage_t *lineage) {
-    while (lineage->count) forget(lineage, dyna_lineage_next(lineage, NULL));
-    dyna_free(lineage->buckets);
+    while (lineage->table.count) forget(lineage, dyna_lineage_next(lineage, NULL));
 }
 
 static bool was_listed(const dyna_shard_node_t *node) { return node->listing != 0; }
@@ -97,6 +74,20 @@ void dyna_lineage_set_position(dyna_lineage_t *lineage, dyna_shard_node_t *node,
     node->state = position.kind == DYNA_POSITION_END ? DYNA_SHARD_DONE : DYNA_SHARD_ACTIVE;
     node->position = position;
     if (node->state == DYNA_SHARD_ACTIVE) dyna_list_append(&lineage->startable, &node->queue);
+}
+
+dyna_code_t dyna_lineage_take_from(dyna_lineage_t *lineage, dyna_checkpoint_t *checkpoint,
+                                   dyna_shard_node_t **node) {
+    dyna_str_t id;
+    dyna_shard_position_t position;
+    DYNA_TRY(dyna_checkpoint_take(checkpoint, &id, &position));
+    *node = dyna_lineage_get(lineage, id);
+    if (!*node) return DYNA_E_NO_MEMORY;
+    if ((*node)->from_checkpoint)
+        return dyna_fail(DYNA_E_TOKEN, "the checkpoint is damaged: it names a shard twice");
+    (*node)->from_checkpoint = true;
+    dyna_lineage_set_position(lineage, *node, position);
+    return DYNA_OK;
 }
 
 dyna_code_t dyna_lineage_add(dyna_lineage_t *lineage, const dyna_shard_t *shard, int64_t now_ms) {
@@ -173,7 +164,7 @@ static bool finish_ancestors(dyna_lineage_t *lineage, int64_t now_ms) {
     return settled;
 }
 
-void dyna_lineage_advance(dyna_lineage_t *lineage, int64_t now_ms) {
+bool dyna_lineage_advance(dyna_lineage_t *lineage, int64_t now_ms) {
     bool settled = finish_ancestors(lineage, now_ms);
     DYNA_EACH_SHARD_NODE (node, lineage) {
         const dyna_shard_node_t *parent = node->parent;
@@ -182,6 +173,7 @@ void dyna_lineage_advance(dyna_lineage_t *lineage, int64_t now_ms) {
             (!parent || parent->state == DYNA_SHARD_DONE))
             dyna_lineage_set_position(lineage, node, first_record(node));
     }
+    return settled;
 }
 
 void dyna_lineage_finish(dyna_lineage_t *lineage, dyna_shard_node_t *node) {
@@ -219,7 +211,7 @@ static bool is_long_gone(const dyna_lineage_t *lineage, const dyna_shard_node_t 
 static bool can_forget(const dyna_lineage_t *lineage, dyna_shard_node_t *node, int64_t now_ms) {
     for (dyna_link_t *link = node->children.next; link != &node->children; link = link->next)
         if (!is_long_gone(lineage, child_at(link), now_ms)) return false;
-    return is_long_gone(lineage, node, now_ms);
+    return !node->pinned && is_long_gone(lineage, node, now_ms);
 }
 
 dyna_code_t dyna_lineage_end_listing(dyna_lineage_t *lineage, bool stream_is_off, int64_t now_ms) {
@@ -245,7 +237,7 @@ bool dyna_lineage_is_drained(const dyna_lineage_t *lineage) {
 bool dyna_lineage_expects_more(const dyna_lineage_t *lineage) {
     DYNA_EACH_SHARD_NODE (node, lineage)
         if (lacks_parent(node) || (node->state == DYNA_SHARD_DONE && is_leaf(node))) return true;
-    return lineage->count == 0;
+    return lineage->table.count == 0;
 }
 
 void dyna_lineage_write(const dyna_lineage_t *lineage, dyna_buf_t *checkpoint) {

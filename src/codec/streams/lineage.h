@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/streams/checkpoint.h"
+#include "core/hash_table.h"
 #include "core/list.h"
 
 #include <dynaloop/stream.h>
@@ -26,9 +27,11 @@ struct dyna_shard_node {
     bool needs_peek;       /* the number of its oldest record has yet to be found by reading one */
     bool at_latest;        /* a start at the latest record, until its first iterator is lost */
     bool from_checkpoint;
+    bool pinned;                   /* something points to it, so it is not forgotten */
     uint64_t listing;              /* the number of the last listing that had it */
     int64_t noticed_ms, listed_ms; /* when it was first and last heard of */
-    dyna_shard_node_t *parent, *next_in_bucket;
+    dyna_shard_node_t *parent;
+    dyna_hashed_t hashed;
     dyna_link_t all, sibling, children;
     dyna_link_t queue; /* in `startable`, and afterwards in a list of the reader's */
 };
@@ -36,13 +39,14 @@ struct dyna_shard_node {
 typedef struct {
     dyna_link_t all;
     dyna_link_t startable; /* by `queue`: shards that have become active, for the reader to take */
-    dyna_shard_node_t **buckets;
-    size_t count, bucket_count, node_size;
+    dyna_hash_table_t table;
+    dyna_arena_t *arena; /* the owner's, for the table's buckets */
+    size_t node_size;
     uint64_t listing; /* counts from 1 */
 } dyna_lineage_t;
 
 /* Each node is the start of `node_size` zeroed bytes, so that the reader can keep its own state beside it. */
-void dyna_lineage_init(dyna_lineage_t *lineage, size_t node_size);
+void dyna_lineage_init(dyna_lineage_t *lineage, size_t node_size, dyna_arena_t *arena);
 void dyna_lineage_free(dyna_lineage_t *lineage);
 
 #define DYNA_EACH_SHARD_NODE(node, lineage)                                                                  \
@@ -62,6 +66,10 @@ dyna_shard_node_t *dyna_lineage_get(dyna_lineage_t *lineage, dyna_str_t id);
 void dyna_lineage_set_position(dyna_lineage_t *lineage, dyna_shard_node_t *node,
                                dyna_shard_position_t position);
 
+/* Takes the next shard of a checkpoint, and gives it its position. Fails with DYNA_E_TOKEN. */
+dyna_code_t dyna_lineage_take_from(dyna_lineage_t *lineage, dyna_checkpoint_t *checkpoint,
+                                   dyna_shard_node_t **node);
+
 /* Takes one shard of a listing. */
 dyna_code_t dyna_lineage_add(dyna_lineage_t *lineage, const dyna_shard_t *shard, int64_t now_ms);
 
@@ -73,8 +81,8 @@ void dyna_lineage_begin_at_checkpoint(dyna_lineage_t *lineage, int64_t now_ms);
 void dyna_lineage_begin_oldest_of(dyna_lineage_t *lineage, dyna_shard_node_t *node);
 void dyna_lineage_begin_latest_of(dyna_lineage_t *lineage, dyna_shard_node_t *node, int64_t since_ms);
 
-/* Starts the waiting shards whose parents are done. */
-void dyna_lineage_advance(dyna_lineage_t *lineage, int64_t now_ms);
+/* Starts the waiting shards whose parents are done. False while the listing lags behind the checkpoint. */
+bool dyna_lineage_advance(dyna_lineage_t *lineage, int64_t now_ms);
 
 /* After each whole listing: looks for gaps, and forgets the finished shards that have been trimmed. */
 dyna_code_t dyna_lineage_end_listing(dyna_lineage_t *lineage, bool stream_is_off, int64_t now_ms);

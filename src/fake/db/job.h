@@ -22,6 +22,8 @@ typedef struct {
     uint64_t admission; /* numbers the requests, and parts of batches, that capacity admits or throttles */
     bool enforce_throughput;
     int64_t sweep_ms, swept_ms; /* how often expired items are deleted, or 0; and when they last were */
+    uint32_t first_shards;      /* of each stream */
+    int64_t split_ms;           /* how often the shards of a stream split, or 0 */
     uint32_t table_delay_ms;
     uint64_t max_collection_bytes;
     int64_t change_ends_ms[DYNA_DB_MAX_TABLE_CHANGES]; /* a ring: when the latest changes of tables end */

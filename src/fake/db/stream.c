@@ -66,12 +66,15 @@ static dyna_code_t build(dyna_db_job_t *job, dyna_db_stream_t *stream, const dyn
     stream->view = dyna_arena_str(stream->arena, view);
     if (!stream->view.ptr) return DYNA_E_NO_MEMORY;
     DYNA_TRY(name_stream(job, stream, table->arn));
-    dyna_db_shard_t *shard = prepare_shards(stream, 1);
-    if (!shard) return DYNA_E_NO_MEMORY;
-    stream->created_ms = job->now_ms;
+    uint64_t count = job->db->first_shards;
+    dyna_db_shard_t *shards = prepare_shards(stream, count);
+    if (!shards) return DYNA_E_NO_MEMORY;
+    stream->created_ms = stream->timed_split_ms = job->now_ms;
     stream->enabled = true;
     dyna_list_init(&stream->open);
-    open_shard(job, stream, shard, 0, DYNA_DB_HASH_LIMIT);
+    for (uint64_t i = 0; i < count; i++)
+        open_shard(job, stream, &shards[i], (uint32_t)(i * DYNA_DB_HASH_LIMIT / count),
+                   (uint32_t)((i + 1) * DYNA_DB_HASH_LIMIT / count));
     stream->node.key = stream->arn;
     dyna_db_tree_insert(&job->db->streams, &stream->node);
     return DYNA_OK;
@@ -118,11 +121,16 @@ void dyna_db_drop_old_streams(dyna_db_job_t *job) {
     }
 }
 
+static size_t count_open(const dyna_db_stream_t *stream) {
+    size_t count = 1; /* a stream that is on has at least one */
+    for (const dyna_link_t *link = stream->open.next->next; link != &stream->open; link = link->next) count++;
+    return count;
+}
+
 dyna_code_t dyna_db_stream_split(dyna_db_job_t *job, dyna_db_stream_t *stream,
                                  const dyna_fake_split_opts_t *opts) {
-    size_t open_count = 1, count = opts->children == 1 ? 1 : 2;
+    size_t open_count = count_open(stream), count = opts->children == 1 ? 1 : 2;
     dyna_link_t *link = stream->open.next;
-    for (const dyna_link_t *other = link->next; other != &stream->open; other = other->next) open_count++;
     for (size_t skipped = 0; skipped < opts->shard % open_count; skipped++) link = link->next;
     dyna_db_shard_t *parent = DYNA_CONTAINER(link, dyna_db_shard_t, open),
                     *children = prepare_shards(stream, count);
@@ -134,6 +142,19 @@ dyna_code_t dyna_db_stream_split(dyna_db_job_t *job, dyna_db_stream_t *stream,
     children[0].parent = children[count - 1].parent = parent;
     children[count - 1].hidden_listings = opts->late_listings;
     children[count - 1].hidden_until_ms = opts->late_ms ? job->now_ms + opts->late_ms : 0;
+    return DYNA_OK;
+}
+
+dyna_code_t dyna_db_split_due_shards(dyna_db_job_t *job) {
+    enum { MOST_GROWTH = 4 };
+    dyna_db_t *db = job->db;
+    for (dyna_db_node_t *node = NULL; (node = dyna_db_tree_next(&db->streams, node));) {
+        dyna_db_stream_t *stream = DYNA_CONTAINER(node, dyna_db_stream_t, node);
+        if (!stream->enabled || job->now_ms - stream->timed_split_ms < db->split_ms) continue;
+        stream->timed_split_ms = job->now_ms;
+        bool grows = count_open(stream) < (size_t)MOST_GROWTH * db->first_shards;
+        DYNA_TRY(dyna_db_stream_split(job, stream, &(dyna_fake_split_opts_t){.children = grows ? 2 : 1}));
+    }
     return DYNA_OK;
 }
 

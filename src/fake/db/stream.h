@@ -3,7 +3,7 @@
 
 #include "fake/db/row.h"
 
-enum { DYNA_DB_RETENTION_MS = 24 * 60 * 60 * 1000 };
+enum { DYNA_DB_RETENTION_MS = 24 * 60 * 60 * 1000, DYNA_DB_MAX_FIRST_SHARDS = 4096 };
 
 typedef struct {
     uint64_t sequence;
@@ -33,6 +33,7 @@ typedef struct dyna_db_stream {
     dyna_str_t arn, label, table, view;
     dyna_db_schema_t schema;
     int64_t created_ms, disabled_ms;
+    int64_t timed_split_ms; /* when the last one was */
     bool enabled;
     dyna_buf_t shards; /* of pointers, oldest first */
     dyna_link_t open, retired;
@@ -51,6 +52,9 @@ void dyna_db_drop_old_streams(dyna_db_job_t *job);
 
 dyna_code_t dyna_db_stream_split(dyna_db_job_t *job, dyna_db_stream_t *stream,
                                  const dyna_fake_split_opts_t *opts);
+
+/* Splits a shard of each stream that is on, if the time for that has come. */
+dyna_code_t dyna_db_split_due_shards(dyna_db_job_t *job);
 
 /* Makes room for `count` records where the change's will go, so that recording it cannot fail. */
 dyna_code_t dyna_db_stream_reserve(const dyna_db_change_t *change, size_t count);

@@ -2,6 +2,7 @@
 #include "core/fault.h"
 #include "core/list.h"
 #include "core/types/number.h"
+#include "fake/db/stream.h"
 
 #include <dynaloop/testing.h>
 #include <getopt.h>
@@ -19,6 +20,8 @@ static const char usage[] =
     "  --cert PEM --key PEM speak TLS\n"
     "  --table NAME         start with this table, of the string keys pk and sk; may be repeated\n"
     "  --table-delay MS     how long tables and indexes take to change; default 0\n"
+    "  --shards N           that each stream starts with; default 1\n"
+    "  --split-every MS     close each stream's oldest shard this often, and open its children\n"
     "  --fault KIND=CHANCE  strike requests by chance, such as throttle=0.01; may be repeated. Kinds:\n"
     "                       throttle, server-error, lost-request, lost-reply, corrupt-reply, delay,\n"
     "                       conflict, unprocessed, stale-read, expired-iterator\n"
@@ -39,7 +42,7 @@ static const struct {
 
 typedef struct {
     dyna_fake_server_opts_t server;
-    uint64_t port, seed, table_delay_ms, delay_ms;
+    uint64_t port, seed, table_delay_ms, delay_ms, shards, split_ms;
     double chances[DYNA_COUNT(fault_kinds)];
     const char *tables[MAX_TABLES];
     size_t table_count;
@@ -74,12 +77,13 @@ static dyna_code_t read_table(arguments_t *arguments) {
 
 static dyna_code_t read_arguments(int argc, char **argv, arguments_t *arguments) {
     static const struct option options[] = {
-        {"port", required_argument, NULL, 'p'},  {"host", required_argument, NULL, 'H'},
-        {"cert", required_argument, NULL, 'c'},  {"key", required_argument, NULL, 'k'},
-        {"table", required_argument, NULL, 'T'}, {"table-delay", required_argument, NULL, 't'},
-        {"fault", required_argument, NULL, 'f'}, {"delay", required_argument, NULL, 'd'},
-        {"seed", required_argument, NULL, 's'},  {"version", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},        {0},
+        {"port", required_argument, NULL, 'p'},   {"host", required_argument, NULL, 'H'},
+        {"cert", required_argument, NULL, 'c'},   {"key", required_argument, NULL, 'k'},
+        {"table", required_argument, NULL, 'T'},  {"table-delay", required_argument, NULL, 't'},
+        {"fault", required_argument, NULL, 'f'},  {"delay", required_argument, NULL, 'd'},
+        {"seed", required_argument, NULL, 's'},   {"version", no_argument, NULL, 'v'},
+        {"shards", required_argument, NULL, 'n'}, {"split-every", required_argument, NULL, 'e'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         switch (option) {
@@ -89,6 +93,8 @@ static dyna_code_t read_arguments(int argc, char **argv, arguments_t *arguments)
         case 'k': arguments->server.key_file = optarg; break;
         case 'T': DYNA_TRY(read_table(arguments)); break;
         case 't': DYNA_TRY(read_number("--table-delay", UINT32_MAX, &arguments->table_delay_ms)); break;
+        case 'n': DYNA_TRY(read_number("--shards", DYNA_DB_MAX_FIRST_SHARDS, &arguments->shards)); break;
+        case 'e': DYNA_TRY(read_number("--split-every", UINT32_MAX, &arguments->split_ms)); break;
         case 'f': DYNA_TRY(read_fault(arguments)); break;
         case 'd': DYNA_TRY(read_number("--delay", UINT32_MAX, &arguments->delay_ms)); break;
         case 's': DYNA_TRY(read_number("--seed", UINT64_MAX, &arguments->seed)); break;
@@ -142,6 +148,8 @@ int main(int argc, char **argv) {
     dyna_fake_t *fake;
     dyna_code_t code =
         dyna_fake_new(&fake, &(dyna_fake_opts_t){.seed = arguments.seed,
+                                                 .shards = (uint32_t)arguments.shards,
+                                                 .split_ms = (uint32_t)arguments.split_ms,
                                                  .table_delay_ms = (uint32_t)arguments.table_delay_ms});
     if (code == DYNA_OK) code = serve(fake, &arguments);
     if (code != DYNA_OK) fprintf(stderr, "dynaloop-fake: %s\n", dyna_last_error()->message);

@@ -2,7 +2,8 @@
  * add up to a takeover. */
 #include "loop/ops/lease/contender.h"
 
-#include "codec/value/text_map.h"
+#include "codec/value/members.h"
+#include "core/hash_table.h"
 #include "loop/client.h"
 
 enum {
@@ -14,14 +15,17 @@ enum {
 };
 
 typedef struct dyna_known_lock {
-    dyna_text_entry_t entry;
+    dyna_hashed_t hashed;
+    dyna_link_t link; /* in `all` */
     dyna_lease_watch_t watch;
     dyna_link_t contenders;
     char key[]; /* the start of each request on it, which names its table and its key */
 } known_t;
 
 struct dyna_known_locks {
-    dyna_text_map_t map;
+    dyna_arena_t *arena; /* holds this struct and the buckets */
+    dyna_hash_table_t table;
+    dyna_link_t all;
     uint64_t swept_ms;
 };
 
@@ -33,32 +37,28 @@ dyna_code_t dyna_lock_spec_prepare(dyna_lease_spec_t *spec, dyna_str_t name, dyn
 
 /* ---- What the client remembers ---- */
 
-static known_t *known_of(dyna_text_entry_t *entry) {
-    return entry ? DYNA_CONTAINER(entry, known_t, entry) : NULL;
-}
-
 static void forget_if_lapsed(struct dyna_known_locks *locks, known_t *known, uint64_t now_ms) {
     if (!dyna_list_empty(&known->contenders)) return;
     const dyna_lease_watch_t *watch = &known->watch;
     if (watch->rvn.text[0] && now_ms < watch->seen_ms + (uint64_t)REMEMBER_LEASES * watch->lease_ms) return;
-    dyna_text_map_remove(&locks->map, &known->entry);
+    dyna_hash_table_erase(&locks->table, &known->hashed);
+    dyna_unlink(&known->link);
     dyna_free(known);
 }
 
 static void sweep(struct dyna_known_locks *locks, uint64_t now_ms) {
     locks->swept_ms = now_ms;
-    for (dyna_text_entry_t *next, *entry = dyna_text_map_next(&locks->map, NULL); entry; entry = next) {
-        next = dyna_text_map_next(&locks->map, entry);
-        forget_if_lapsed(locks, known_of(entry), now_ms);
+    for (dyna_link_t *next, *link = locks->all.next; link != &locks->all; link = next) {
+        next = link->next;
+        forget_if_lapsed(locks, DYNA_CONTAINER(link, known_t, link), now_ms);
     }
 }
 
 void dyna_known_locks_free(struct dyna_known_locks *locks) {
     if (!locks) return;
     sweep(locks, UINT64_MAX);
-    assert(!locks->map.count);
-    dyna_text_map_free(&locks->map);
-    dyna_free(locks);
+    assert(!locks->table.count);
+    dyna_arena_free(locks->arena);
 }
 
 /* Leaves the key in the body of the lease's request, which is not under way. */
@@ -66,31 +66,40 @@ static known_t *find(dyna_lease_t *lease) {
     const struct dyna_known_locks *locks = lease->spec.table.client->known_locks;
     dyna_buf_t *key = &lease->request.body;
     dyna_lease_body_open(key, &lease->spec);
-    return locks && !key->failed ? known_of(dyna_text_map_find(&locks->map, dyna_buf_view(key))) : NULL;
+    if (!locks || !locks->table.count || key->failed) return NULL;
+    dyna_hashed_t *hashed = *dyna_hash_chain(&locks->table, dyna_text_hash(dyna_buf_view(key)));
+    while (hashed && strcmp(DYNA_CONTAINER(hashed, known_t, hashed)->key, key->data) != 0)
+        hashed = hashed->next;
+    return hashed ? DYNA_CONTAINER(hashed, known_t, hashed) : NULL;
+}
+
+static struct dyna_known_locks *known_locks_of(dyna_client_t *client) {
+    if (client->known_locks) return client->known_locks;
+    dyna_arena_t *arena = dyna_arena_from(NULL, sizeof *client->known_locks);
+    if (!arena) return NULL;
+    client->known_locks = dyna_arena_alloc(arena, 1, sizeof *client->known_locks);
+    client->known_locks->arena = arena;
+    dyna_list_init(&client->known_locks->all);
+    return client->known_locks;
 }
 
 /* NULL with the last error set if memory ran out. */
 static known_t *find_or_add(dyna_lease_t *lease) {
-    dyna_client_t *client = lease->spec.table.client;
-    if (!client->known_locks) {
-        client->known_locks = dyna_malloc(sizeof *client->known_locks);
-        if (!client->known_locks) return NULL;
-        client->known_locks->swept_ms = 0;
-        dyna_text_map_init(&client->known_locks->map);
-    }
-    struct dyna_known_locks *locks = client->known_locks;
+    struct dyna_known_locks *locks = known_locks_of(lease->spec.table.client);
+    if (!locks) return NULL;
     if (dyna_lease_now(lease) - locks->swept_ms >= SWEEP_EVERY_MS) sweep(locks, dyna_lease_now(lease));
     known_t *known = find(lease);
-    const dyna_buf_t *key = &lease->request.body;
-    if (known || dyna_buf_check(key) != DYNA_OK) return known;
-    known = dyna_malloc(sizeof *known + key->len);
+    if (known || dyna_buf_check(&lease->request.body) != DYNA_OK) return known;
+    dyna_str_t key = dyna_buf_view(&lease->request.body);
+    if (dyna_hash_table_reserve(&locks->table, locks->arena) != DYNA_OK) return NULL;
+    known = dyna_malloc(sizeof *known + key.len + 1);
     if (!known) return NULL;
-    memset(known, 0, sizeof *known);
-    known->entry.key = dyna_sn(memcpy(known->key, key->data, key->len), key->len);
+    *known = (known_t){.hashed.hash = dyna_text_hash(key)};
+    memcpy(known->key, key.ptr, key.len + 1);
     dyna_list_init(&known->contenders);
-    if (dyna_text_map_add(&locks->map, &known->entry) == DYNA_OK) return known;
-    dyna_free(known);
-    return NULL;
+    dyna_list_append(&locks->all, &known->link);
+    dyna_hash_table_insert(&locks->table, &known->hashed);
+    return known;
 }
 
 /* ---- Contending ---- */

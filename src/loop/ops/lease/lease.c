@@ -49,7 +49,7 @@ static dyna_code_t send_request(dyna_lease_t *lease, bool writes, dyna_lease_rep
     /* A write is never resent as it is. If one `rvn` were stored twice, with a renewal in between, a
      * contender that saw it the first time would take the lock while that renewal still runs. */
     request->effect = writes ? DYNA_EFFECT_ONCE_ONLY_WRITE : DYNA_EFFECT_READ;
-    request->caller_retries = lease->state != DYNA_LEASE_STATE_TAKING;
+    request->urgent = request->caller_retries = lease->state != DYNA_LEASE_STATE_TAKING;
     request->on_reply = on_reply;
     return dyna_request_send(request);
 }

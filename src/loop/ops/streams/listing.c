@@ -1,7 +1,7 @@
 /* Finding a table's stream, and listing its shards for as long as it is read. */
 #include "codec/admin/admin.h"
 #include "codec/streams/bodies.h"
-#include "loop/ops/streams/reader.h"
+#include "loop/ops/streams/group.h"
 #include "loop/request/reply.h"
 
 #include <dynaloop/client.h>
@@ -52,16 +52,23 @@ void dyna_listing_shard_ended(dyna_stream_reader_t *reader, const dyna_shard_nod
     reader->shard_ended_at = dyna_stream_reader_ticks(reader);
     reader->drained = reader->opts.shard_id != NULL;
     if (reader->drained) return;
-    if (reader->listing_is_long && dyna_list_empty(&node->children))
+    /* Children that are known while their parent is not would hide from a group which shards it has read. */
+    if (reader->listing_is_long && node && dyna_list_empty(&node->children) &&
+        (!reader->group || node->listing))
         memcpy(reader->lookup, node->id, sizeof reader->lookup);
     if (!reader->listing.flight && !reader->listing_outage.failures) list_after(reader, 0);
+}
+
+void dyna_listing_stop(dyna_stream_reader_t *reader) {
+    dyna_request_drop(&reader->listing);
+    dyna_alarm_stop(dyna_client_alarms(reader->task.client), &reader->task.wait);
 }
 
 static uint64_t listing_interval(const dyna_stream_reader_t *reader) {
     uint64_t poll = reader->opts.poll_ms;
     uint64_t since_shard_end = dyna_stream_reader_ticks(reader) - reader->shard_ended_at;
     if (reader->lookup[0]) return pace(reader);
-    if ((since_shard_end < AWAIT_CHILD_FOR * poll || !reader->lineage.count) &&
+    if ((since_shard_end < AWAIT_CHILD_FOR * poll || !reader->lineage.table.count) &&
         dyna_lineage_expects_more(&reader->lineage))
         return poll;
     return poll * (since_shard_end < FREQUENT_FOR * poll ? FREQUENT_EVERY : IDLE_EVERY);
@@ -104,6 +111,11 @@ static dyna_code_t end_listing(dyna_stream_reader_t *reader, bool stream_is_off)
     bool first = !reader->begun;
     reader->begun = true;
     if (reader->opts.shard_id) return begin_one_shard(reader);
+    if (reader->group) {
+        DYNA_TRY(dyna_group_listed(reader->group, stream_is_off));
+        list_after(reader, listing_interval(reader));
+        return DYNA_OK;
+    }
     if (first) begin_all_shards(reader);
     dyna_lineage_advance(&reader->lineage, dyna_stream_reader_now_ms(reader));
     DYNA_TRY(dyna_lineage_end_listing(&reader->lineage, stream_is_off, dyna_stream_reader_now_ms(reader)));
@@ -134,7 +146,9 @@ static dyna_code_t take_page(dyna_stream_reader_t *reader, dyna_node_t reply) {
         dyna_fault_text(reader->listed_up_to, sizeof reader->listed_up_to, after.len ? after : dyna_s(""));
         if (!after.len) return end_listing(reader, stream.status == DYNA_STREAM_DISABLED);
     }
-    if (reader->begun) dyna_lineage_advance(&reader->lineage, dyna_stream_reader_now_ms(reader));
+    if (reader->looking_up && reader->group) dyna_group_scan_soon(reader->group);
+    if (reader->begun && !reader->group)
+        dyna_lineage_advance(&reader->lineage, dyna_stream_reader_now_ms(reader));
     list_after(reader, pace(reader));
     return DYNA_OK;
 }

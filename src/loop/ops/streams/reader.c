@@ -4,6 +4,7 @@
 #include "codec/command/command.h"
 #include "codec/streams/bodies.h"
 #include "loop/client.h"
+#include "loop/ops/streams/group.h"
 #include "loop/telemetry.h"
 
 enum {
@@ -58,31 +59,51 @@ static dyna_code_t write_checkpoint(const dyna_stream_reader_t *reader, dyna_are
 
 static bool has_failed(const dyna_stream_reader_t *reader) { return reader->failure.error.code != DYNA_OK; }
 
+static bool is_leaving(const dyna_stream_reader_t *reader) { return reader->group && reader->group->leaving; }
+
+void dyna_stream_reader_finish(dyna_stream_reader_t *reader) {
+    dyna_changes_t *page = reader->task.result;
+    if (!reader->joined)
+        page->checkpoint = reader->opts.checkpoint;
+    else if (!reader->lost_page && !reader->group &&
+             write_checkpoint(reader, reader->task.arena, &page->checkpoint) != DYNA_OK &&
+             !has_failed(reader))
+        dyna_fault_copy(&reader->failure, dyna_last_error());
+    dyna_code_t code = reader->failure.error.code;
+    if (reader->group)
+        dyna_group_close(reader->group, code);
+    else
+        DYNA_EACH_SHARD_NODE (node, &reader->lineage) dyna_shard_close(dyna_shard_reader_of(node), code);
+    dyna_task_end(&reader->task, has_failed(reader) ? &reader->failure.error : NULL);
+}
+
 void dyna_stream_reader_end(dyna_stream_reader_t *reader, const dyna_error_t *error) {
     if (reader->paused && !reader->task.aborted) {
         if (!has_failed(reader)) dyna_fault_copy(&reader->failure, error);
         return;
     }
-    dyna_fault_t fault;
-    if (error) error = dyna_fault_copy(&fault, error);
-    dyna_changes_t *page = reader->task.result;
-    if (!reader->joined)
-        page->checkpoint = reader->opts.checkpoint;
-    else if (!reader->lost_page &&
-             write_checkpoint(reader, reader->task.arena, &page->checkpoint) != DYNA_OK && !error)
-        error = dyna_fault_copy(&fault, dyna_last_error());
-    dyna_code_t code = error ? error->code : DYNA_OK;
-    DYNA_EACH_SHARD_NODE (node, &reader->lineage) dyna_shard_close(dyna_shard_reader_of(node), code);
-    dyna_task_end(&reader->task, error);
+    if (!error)
+        reader->failure.error.code = DYNA_OK;
+    else if (error != &reader->failure.error)
+        dyna_fault_copy(&reader->failure, error);
+    if (reader->group && !reader->task.aborted)
+        dyna_group_leave(reader->group);
+    else
+        dyna_stream_reader_finish(reader);
+}
+
+static bool complete_page(dyna_stream_reader_t *reader, dyna_arena_t *memory, dyna_changes_t *page) {
+    page->shard_id = dyna_arena_str(memory, page->shard_id);
+    if (!page->shard_id.ptr) return false;
+    return (page->lease ? dyna_arena_keep(memory, page->lease->arena)
+                        : write_checkpoint(reader, memory, &page->checkpoint)) == DYNA_OK;
 }
 
 /* Hands out a page in `memory`, and gives up that reference. False if the read has ended. */
 static bool deliver(dyna_stream_reader_t *reader, dyna_arena_t *memory, dyna_changes_t content,
                     const char *mismatch) {
     dyna_changes_t *page = memory ? dyna_arena_copy(memory, &content, sizeof content) : NULL;
-    if (page) page->shard_id = dyna_arena_str(memory, content.shard_id);
-    reader->lost_page =
-        !page || !page->shard_id.ptr || write_checkpoint(reader, memory, &page->checkpoint) != DYNA_OK;
+    reader->lost_page = !page || !complete_page(reader, memory, page);
     dyna_flow_t flow = reader->lost_page ? DYNA_STOP : dyna_task_page(&reader->task, page, memory);
     reader->paused = flow == DYNA_PAUSE;
     if (mismatch && flow != DYNA_STOP) dyna_fault_set(&reader->failure, DYNA_E_MAPPING, "%s", mismatch);
@@ -96,12 +117,32 @@ static bool deliver_next(dyna_stream_reader_t *reader) {
     assert(reader->joined && !reader->paused);
     dyna_page_slot_t *slot = DYNA_CONTAINER(reader->full_slots.next, dyna_page_slot_t, link);
     dyna_arena_t *memory = slot->memory;
+    dyna_changes_t content = {
+        .items = slot->changes.items, .count = slot->changes.count, .shard_id = dyna_s(slot->shard->node.id)};
+    if (reader->group) {
+        content.lease = dyna_group_begin_page(reader->group, slot->shard);
+        if (!content.lease) return true;
+    }
     dyna_page_slot_commit(reader, slot);
-    return deliver(reader, memory,
-                   (dyna_changes_t){.items = slot->changes.items,
-                                    .count = slot->changes.count,
-                                    .shard_id = dyna_s(slot->shard->node.id)},
-                   slot->mismatch);
+    if (!reader->group) return deliver(reader, memory, content, slot->mismatch);
+    if (content.count) {
+        if (!deliver(reader, memory, content, slot->mismatch)) return false;
+    } else {
+        if (slot->mismatch) dyna_fault_set(&reader->failure, DYNA_E_MAPPING, "%s", slot->mismatch);
+        dyna_arena_free(memory);
+    }
+    if (!reader->paused) dyna_group_page_handled(reader->group);
+    return true;
+}
+
+static bool can_deliver(const dyna_stream_reader_t *reader) {
+    bool cancelled = reader->group && (reader->task.signals & DYNA_SIGNAL_CANCEL);
+    return reader->joined && !reader->paused && !has_failed(reader) && !cancelled &&
+           !dyna_list_empty(&reader->full_slots);
+}
+
+static bool can_join(const dyna_stream_reader_t *reader) {
+    return !reader->joined && !reader->joining && (!reader->group || dyna_group_has_joined(reader->group));
 }
 
 static bool join(dyna_stream_reader_t *reader) {
@@ -113,17 +154,17 @@ static bool join(dyna_stream_reader_t *reader) {
         dyna_callback_leave();
     }
     /* Without this page, a reader that stopped before its first change would have nowhere to go on from. */
-    if (reader->opts.from != DYNA_FROM_LATEST || reader->checkpoint_arn.ptr) return true;
+    if (reader->opts.from != DYNA_FROM_LATEST || reader->checkpoint_arn.ptr || reader->group) return true;
     return deliver(reader, dyna_arena_from(reader->task.pool, 0), (dyna_changes_t){.shard_id = dyna_s("")},
                    NULL);
 }
 
 void dyna_stream_reader_go_on(dyna_stream_reader_t *reader, dyna_code_t code) {
-    assert(dyna_on_loop_thread(reader->task.client));
+    assert(dyna_on_loop_thread(reader->task.client) && !is_leaving(reader));
     if (code == DYNA_OK && !reader->begun) return;
     if (code == DYNA_OK && !reader->joined) code = dyna_shards_request(reader);
-    if (code == DYNA_OK && !reader->joined && !reader->joining && !join(reader)) return;
-    while (code == DYNA_OK && !reader->paused && !has_failed(reader) && !dyna_list_empty(&reader->full_slots))
+    if (code == DYNA_OK && can_join(reader) && !join(reader)) return;
+    while (code == DYNA_OK && can_deliver(reader))
         if (!deliver_next(reader)) return;
     if (code == DYNA_OK && !has_failed(reader)) code = dyna_shards_request(reader);
 
@@ -140,7 +181,9 @@ static void start(dyna_task_t *task) {
 
 static void resume(dyna_task_t *task) {
     dyna_stream_reader_t *reader = (dyna_stream_reader_t *)task;
+    if (is_leaving(reader)) return;
     reader->paused = false;
+    if (reader->group) dyna_group_page_handled(reader->group);
     dyna_stream_reader_go_on(reader, DYNA_OK);
 }
 
@@ -148,8 +191,17 @@ static void abort_read(dyna_task_t *task, const dyna_error_t *why) {
     dyna_stream_reader_end((dyna_stream_reader_t *)task, why);
 }
 
+/* A drain waits for a paused page, so that it is not delivered again. A cancel does not. */
+static void stop_worker(dyna_task_t *task, const dyna_error_t *why) {
+    dyna_stream_reader_t *reader = (dyna_stream_reader_t *)task;
+    if (is_leaving(reader)) return;
+    if (why->code != DYNA_E_CLOSED) reader->paused = false;
+    dyna_stream_reader_end(reader, why);
+}
+
 static void dispose(dyna_task_t *task) {
     dyna_stream_reader_t *reader = (dyna_stream_reader_t *)task;
+    dyna_group_close(reader->group, DYNA_OK);
     dyna_lineage_free(&reader->lineage);
     dyna_request_free(&reader->listing);
     for (size_t i = 0; reader->slots && i < reader->opts.max_pages; i++) {
@@ -165,6 +217,21 @@ static const dyna_task_type_t reader_type = {.size = sizeof(dyna_stream_reader_t
                                              .abort = abort_read,
                                              .resume = resume,
                                              .dispose = dispose};
+
+static const dyna_task_type_t worker_type = {.size = sizeof(dyna_stream_reader_t),
+                                             .result_size = sizeof(dyna_changes_t),
+                                             .paged = true,
+                                             .start = start,
+                                             .stop = stop_worker,
+                                             .abort = abort_read,
+                                             .resume = resume,
+                                             .dispose = dispose};
+
+static dyna_stream_reader_t *new_reader(dyna_client_t *client, const dyna_stream_opts_t *opts,
+                                        dyna_sink_t sink) {
+    bool grouped = opts && opts->group.name;
+    return dyna_task_new(client, grouped ? &worker_type : &reader_type, opts ? &opts->call : NULL, sink);
+}
 
 static dyna_code_t check_options(const dyna_stream_opts_t *opts) {
     bool by_sequence = opts->from == DYNA_FROM_AT_SEQUENCE || opts->from == DYNA_FROM_AFTER_SEQUENCE;
@@ -218,17 +285,10 @@ static dyna_code_t take_checkpoint(dyna_stream_reader_t *reader) {
         return dyna_fail(DYNA_E_TOKEN, "the checkpoint belongs to a read of %s",
                          checkpoint.one_shard ? "one shard" : "the whole stream");
     while (checkpoint.shards.len) {
-        dyna_str_t id;
-        dyna_shard_position_t position;
-        DYNA_TRY(dyna_checkpoint_take(&checkpoint, &id, &position));
-        if (opts->shard_id && !dyna_str_equal(id, dyna_s(opts->shard_id)))
+        dyna_shard_node_t *node;
+        DYNA_TRY(dyna_lineage_take_from(&reader->lineage, &checkpoint, &node));
+        if (opts->shard_id && strcmp(node->id, opts->shard_id) != 0)
             return dyna_fail(DYNA_E_TOKEN, "the checkpoint belongs to another shard");
-        dyna_shard_node_t *node = dyna_lineage_get(&reader->lineage, id);
-        if (!node) return DYNA_E_NO_MEMORY;
-        if (node->from_checkpoint)
-            return dyna_fail(DYNA_E_TOKEN, "the checkpoint is damaged: it names a shard twice");
-        node->from_checkpoint = true;
-        dyna_lineage_set_position(&reader->lineage, node, position);
     }
     DYNA_TRY(keep(reader, checkpoint.stream_arn, &reader->checkpoint_arn));
     return keep(reader, opts->checkpoint, &opts->checkpoint);
@@ -237,12 +297,16 @@ static dyna_code_t take_checkpoint(dyna_stream_reader_t *reader) {
 /* `table` may be NULL if `arn` is given. */
 static dyna_code_t prepare(dyna_stream_reader_t *reader, const dyna_table_t *table, const char *arn,
                            const dyna_stream_opts_t *opts) {
-    dyna_lineage_init(&reader->lineage, sizeof(dyna_shard_reader_t));
+    dyna_lineage_init(&reader->lineage,
+                      opts && opts->group.name ? sizeof(dyna_group_shard_t) : sizeof(dyna_shard_reader_t),
+                      reader->task.arena);
     dyna_list_init(&reader->free_slots);
     dyna_list_init(&reader->full_slots);
     dyna_list_init(&reader->ready);
     dyna_list_init(&reader->parked);
     DYNA_TRY(take_options(reader, opts));
+    DYNA_TRY(dyna_group_prepare(reader));
+    reader->decoder.skips_groups = reader->group != NULL;
     if (table) DYNA_TRY(dyna_table_check(table));
     if (table) DYNA_TRY(keep(reader, table->name, &reader->table));
     if (arn || !table) DYNA_TRY(dyna_stream_arn_check(dyna_s(arn)));
@@ -260,7 +324,7 @@ static dyna_code_t prepare(dyna_stream_reader_t *reader, const dyna_table_t *tab
 
 dyna_code_t dyna_changes_start(dyna_table_t table, const dyna_collection_t *collection,
                                const dyna_stream_opts_t *opts, dyna_sink_t sink) {
-    dyna_stream_reader_t *reader = dyna_task_new(table.client, &reader_type, opts ? &opts->call : NULL, sink);
+    dyna_stream_reader_t *reader = new_reader(table.client, opts, sink);
     if (!reader) return dyna_last_error()->code;
     reader->decoder =
         (dyna_change_reader_t){.collection = collection, .entity = table.entity, .opts = &reader->opts};
@@ -284,7 +348,7 @@ dyna_changes_future_t dyna_read_changes_future(dyna_table_t table, const dyna_st
 
 static dyna_code_t read_by_arn(dyna_client_t *client, const char *arn, const dyna_stream_opts_t *opts,
                                dyna_sink_t sink) {
-    dyna_stream_reader_t *reader = dyna_task_new(client, &reader_type, opts ? &opts->call : NULL, sink);
+    dyna_stream_reader_t *reader = new_reader(client, opts, sink);
     if (!reader) return dyna_last_error()->code;
     reader->decoder.opts = &reader->opts;
     return dyna_task_start(&reader->task, prepare(reader, NULL, arn, opts));

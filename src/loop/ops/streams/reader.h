@@ -31,6 +31,12 @@ typedef struct {
     void *span;
     unsigned expiries; /* of iterators, since the last page */
     bool holds_up_joining;
+    /* What a worker of a group works out its lag from. A time is that of a page's last record, or 0. */
+    int64_t arrived_time_ms; /* of the page that waits to be delivered */
+    struct {
+        int64_t time_ms;
+        bool left_more, had_changes;
+    } last_page; /* that was committed */
 } dyna_shard_reader_t;
 
 static inline dyna_shard_reader_t *dyna_shard_reader_of(dyna_shard_node_t *node) {
@@ -42,12 +48,12 @@ static inline dyna_shard_reader_t *dyna_shard_reader_of(dyna_shard_node_t *node)
 typedef struct {
     dyna_request_t request;
     dyna_link_t link;
-    dyna_shard_reader_t *shard;
-    dyna_arena_t *memory; /* a reference, while it holds a page */
+    dyna_shard_reader_t *shard; /* NULL while it is free */
+    dyna_arena_t *memory;       /* a reference, while it holds a page */
     dyna_change_list_t changes;
-    const char *mismatch; /* the message that ends the read after this page */
-    bool ends_shard;
-    uint64_t wait_ms; /* before the shard's next request */
+    const char *mismatch;    /* the message that ends the read after this page */
+    bool ends_shard, behind; /* the second: more records are probably waiting */
+    uint64_t wait_ms;        /* before the shard's next request */
 } dyna_page_slot_t;
 
 typedef struct dyna_stream_reader {
@@ -57,6 +63,7 @@ typedef struct dyna_stream_reader {
     dyna_str_t table;               /* unset if the stream was named by its ARN alone */
     dyna_str_t arn, checkpoint_arn; /* the second is unset without a checkpoint */
     dyna_lineage_t lineage;
+    struct dyna_group *group; /* NULL unless it is a worker of one; see group.h */
 
     dyna_request_t listing;
     char listed_up_to[DYNA_MAX_SHARD_ID + 1]; /* empty between listings */
@@ -82,6 +89,9 @@ void dyna_stream_reader_go_on(dyna_stream_reader_t *reader, dyna_code_t code);
 /* A paused read keeps its error until it is resumed. */
 void dyna_stream_reader_end(dyna_stream_reader_t *reader, const dyna_error_t *error);
 
+/* Delivers the last page, with `failure` if that is set. */
+void dyna_stream_reader_finish(dyna_stream_reader_t *reader);
+
 /* Whether a failure is one to ride out, and if so for how long to wait. */
 bool dyna_stream_reader_rides_out(dyna_stream_reader_t *reader, dyna_outage_t *outage,
                                   const dyna_error_t *error, uint64_t *wait_ms);
@@ -93,6 +103,8 @@ int64_t dyna_stream_reader_now_ms(const dyna_stream_reader_t *reader);
 
 /* listing.c */
 dyna_code_t dyna_listing_start(dyna_stream_reader_t *reader);
+void dyna_listing_stop(dyna_stream_reader_t *reader);
+/* Lists again soon, to find the children of `node`, or of some shard if that is NULL. */
 void dyna_listing_shard_ended(dyna_stream_reader_t *reader, const dyna_shard_node_t *node);
 
 /* shard.c */
@@ -102,5 +114,9 @@ void dyna_page_slot_init(dyna_stream_reader_t *reader, dyna_page_slot_t *slot);
 dyna_code_t dyna_shards_request(dyna_stream_reader_t *reader);
 /* Moves the slot's shard past its page, and frees the slot. The caller takes over `memory`. */
 void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot);
+/* Begins to read an active shard. */
+void dyna_shard_open(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard);
+/* Closes a shard while the read goes on, and drops its request or its undelivered page. */
+void dyna_shard_drop(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, dyna_code_t code);
 /* Stops reading a shard, if it is being read. */
 void dyna_shard_close(dyna_shard_reader_t *shard, dyna_code_t code);

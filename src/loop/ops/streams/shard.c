@@ -1,6 +1,6 @@
 /* Reading shards: iterators, pages, and what to do when either fails. */
 #include "codec/streams/bodies.h"
-#include "loop/ops/streams/reader.h"
+#include "loop/ops/streams/group.h"
 #include "loop/telemetry.h"
 
 #include <dynaloop/client.h>
@@ -15,10 +15,13 @@ enum {
 
 static const char span_name[] = "DynamoDB Streams.ReadShard";
 
-static void open_shard(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
+void dyna_shard_open(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
     assert(!shard->reader && shard->node.state == DYNA_SHARD_ACTIVE);
     shard->reader = reader;
     shard->iterator.pool = reader->task.pool;
+    shard->holds_up_joining = !reader->joined;
+    reader->joining += shard->holds_up_joining;
+    dyna_list_append(&reader->ready, &shard->node.queue);
     dyna_count(reader->task.client, DYNA_COUNTER_SHARDS, 1);
     const dyna_hooks_t *hooks = &dyna_client_options(reader->task.client)->hooks;
     if (!hooks->shard_start) return;
@@ -47,6 +50,11 @@ void dyna_shard_close(dyna_shard_reader_t *shard, dyna_code_t code) {
                          shard->span, hooks->ctx);
 }
 
+static void free_slot(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
+    slot->shard = NULL;
+    dyna_list_append(&reader->free_slots, &slot->link);
+}
+
 static void on_wait_over(dyna_alarm_t *alarm) {
     dyna_shard_reader_t *shard = DYNA_CONTAINER(alarm, dyna_shard_reader_t, alarm);
     dyna_list_append(&shard->reader->ready, &shard->node.queue);
@@ -56,7 +64,7 @@ static void on_wait_over(dyna_alarm_t *alarm) {
 /* Frees the slot, and has its shard ask again after `wait_ms`. */
 static void ask_again(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint64_t wait_ms) {
     dyna_shard_reader_t *shard = slot->shard;
-    dyna_list_append(&reader->free_slots, &slot->link);
+    free_slot(reader, slot);
     if (wait_ms)
         dyna_alarm_set(dyna_client_alarms(reader->task.client), &shard->alarm, wait_ms, on_wait_over);
     else
@@ -67,6 +75,20 @@ static void ask_again(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint
 static void join(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
     reader->joining -= shard->holds_up_joining;
     shard->holds_up_joining = shard->node.needs_peek = false;
+}
+
+void dyna_shard_drop(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, dyna_code_t code) {
+    for (dyna_page_slot_t *slot = reader->slots; slot < reader->slots + reader->opts.max_pages; slot++) {
+        if (slot->shard != shard) continue;
+        dyna_request_drop(&slot->request);
+        dyna_arena_free(slot->memory);
+        slot->memory = NULL;
+        dyna_unlink(&slot->link);
+        free_slot(reader, slot);
+    }
+    dyna_unlink(&shard->node.queue);
+    join(reader, shard);
+    dyna_shard_close(shard, code);
 }
 
 static dyna_code_t keep_iterator(dyna_shard_reader_t *shard, dyna_str_t iterator) {
@@ -92,10 +114,14 @@ static dyna_code_t check_sequence(dyna_str_t sequence) {
 
 static void end_shard(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
     dyna_shard_reader_t *shard = slot->shard;
-    dyna_list_append(&reader->free_slots, &slot->link);
+    free_slot(reader, slot);
     dyna_shard_close(shard, DYNA_OK);
     dyna_log(reader->task.client, DYNA_LOG_DEBUG, "stream.shard_ended", "shard %s has been read to its end",
              shard->node.id);
+    if (reader->group) {
+        dyna_group_shard_ended(shard);
+        return;
+    }
     dyna_lineage_finish(&reader->lineage, &shard->node);
     dyna_listing_shard_ended(reader, &shard->node);
 }
@@ -158,10 +184,14 @@ static dyna_code_t take_records(dyna_stream_reader_t *reader, dyna_page_slot_t *
     DYNA_TRY(keep_iterator(shard, next));
     size_t count = dyna_node_count(records);
     if (count || !shard->node.closed) shard->node.may_be_trimmed = false;
-    bool behind = count >= reader->opts.page_size || reply->body.len >= LARGE_REPLY;
-    slot->wait_ms = behind                        ? 0
-                    : count || shard->node.closed ? reader->opts.poll_ms / BUSY_POLLS
-                                                  : reader->opts.poll_ms;
+    slot->behind = count >= reader->opts.page_size || reply->body.len >= LARGE_REPLY;
+    slot->wait_ms = slot->behind ? 0
+                    : count > slot->changes.group_records || shard->node.closed
+                        ? reader->opts.poll_ms / BUSY_POLLS
+                        : reader->opts.poll_ms;
+    dyna_timestamp_t time = slot->changes.last_time;
+    shard->arrived_time_ms = time.set ? dyna_timestamp_to_unix_ms(time) : 0;
+    if (!count) shard->last_page.left_more = false;
     slot->ends_shard = !next.len && !slot->mismatch;
     if (slot->changes.records || slot->ends_shard || slot->mismatch) {
         slot->memory = dyna_arena_ref(reply->arena);
@@ -177,6 +207,10 @@ void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot)
     dyna_shard_reader_t *shard = slot->shard;
     dyna_unlink(&slot->link);
     slot->memory = NULL;
+    shard->last_page.time_ms = shard->arrived_time_ms;
+    shard->last_page.left_more = slot->behind;
+    shard->last_page.had_changes = slot->changes.count > 0;
+    shard->arrived_time_ms = 0;
     dyna_count(client, DYNA_COUNTER_STREAM_RECORDS, (int64_t)slot->changes.records);
     dyna_count(client, DYNA_COUNTER_SKIPPED_ITEMS, (int64_t)slot->changes.mismatches);
     if (slot->changes.records)
@@ -189,10 +223,11 @@ void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot)
 
 /* On a stream that is older than a day, the oldest record is always about to be trimmed. Until a shard that
  * starts there has given its first page, that moves its start and is no gap. A reader that is paused for long
- * after joining does lose records that it had promised. */
+ * after joining does lose records that it had promised. In a group, the time in the position is the limit. */
 static bool has_no_position_yet(const dyna_stream_reader_t *reader, const dyna_shard_reader_t *shard) {
     return shard->node.may_be_trimmed &&
-           (!reader->joined || dyna_stream_reader_now_ms(reader) - reader->joined_ms < FIRST_PAGE_GRACE_MS);
+           (reader->group || !reader->joined ||
+            dyna_stream_reader_now_ms(reader) - reader->joined_ms < FIRST_PAGE_GRACE_MS);
 }
 
 static void start_at_oldest_again(const dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
@@ -205,9 +240,17 @@ static void start_at_oldest_again(const dyna_stream_reader_t *reader, dyna_shard
 /* The whole shard was trimmed before its first page, so the oldest record is in a descendant. */
 static void skip_shard(dyna_stream_reader_t *reader, dyna_page_slot_t *slot) {
     dyna_shard_reader_t *shard = slot->shard;
+    join(reader, shard);
+    if (reader->group) {
+        /* As an empty last page, since a group hears of a shard's end when that is handled. */
+        slot->changes = (dyna_change_list_t){0};
+        slot->mismatch = NULL;
+        slot->ends_shard = true;
+        dyna_list_append(&reader->full_slots, &slot->link);
+        return;
+    }
     shard->node.needs_peek = true;
     end_shard(reader, slot);
-    join(reader, shard);
 }
 
 /* Whether the shard can go on after `fault`, and if so after what wait. If not, the fault says why. */
@@ -303,14 +346,9 @@ static dyna_link_t *take_first(dyna_link_t *list) {
 }
 
 dyna_code_t dyna_shards_request(dyna_stream_reader_t *reader) {
-    while (!dyna_list_empty(&reader->lineage.startable)) {
-        dyna_shard_reader_t *shard =
-            DYNA_CONTAINER(take_first(&reader->lineage.startable), dyna_shard_reader_t, node.queue);
-        open_shard(reader, shard);
-        shard->holds_up_joining = !reader->joined;
-        reader->joining += shard->holds_up_joining;
-        dyna_list_append(&reader->ready, &shard->node.queue);
-    }
+    while (!dyna_list_empty(&reader->lineage.startable))
+        dyna_shard_open(
+            reader, DYNA_CONTAINER(take_first(&reader->lineage.startable), dyna_shard_reader_t, node.queue));
     while (reader->joined && !dyna_list_empty(&reader->parked))
         dyna_list_append(&reader->ready, take_first(&reader->parked));
     while (!dyna_list_empty(&reader->ready) && !dyna_list_empty(&reader->free_slots)) {
