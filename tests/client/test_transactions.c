@@ -220,15 +220,12 @@ static uint64_t reruns(void) { return dyna_client_stats(rig.client).conflict_rer
 TEST(fifty_racing_modify_calls_add_fifty) {
     open_ledger();
     int done = 0;
-    /* A slow server needs waits on its own scale, or each round has one winner. */
-    const lg_account_modify_opts_t opts = {.create = true,
-                                           .max_runs = 200,
-                                           .base_ms = test_server() == TEST_FAKE ? 2 : 200,
-                                           .max_wait_ms = test_server() == TEST_FAKE ? 50 : 2000};
+    /* The calls of one client take turns, so none meets a conflict. */
+    const lg_account_modify_opts_t opts = {.create = true};
     for (int i = 0; i < 50; i++)
         REQUIRE_OK(lg_account_modify(accounts, KEY("a"), &opts, deposit, count_modified, &done));
     test_rig_run(&rig);
-    REQUIRE(done == 50 && account("a")->balance == 50 && account("a")->revision == 50 && reruns() > 0);
+    REQUIRE(done == 50 && account("a")->balance == 50 && account("a")->revision == 50 && reruns() == 0);
     close_ledger();
 }
 

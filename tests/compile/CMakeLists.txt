@@ -10,7 +10,7 @@ add_custom_target(compile_inputs ALL DEPENDS shop.h language.h)
 
 # compile_test(<name> <command>...). The target of the same name lets `./dev test NAME` build the inputs.
 function(compile_test name)
-    add_custom_target(${name} DEPENDS compile_inputs)
+    add_custom_target(${name} ALL DEPENDS compile_inputs)
     add_test(NAME ${name} COMMAND ${ARGN})
 endfunction()
 

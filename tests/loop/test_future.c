@@ -137,7 +137,8 @@ static void take_page_inside(const dyna_raw_result_t *result, void *pages) {
 TEST(a_second_misuse_of_a_paged_future_does_not_read_as_its_end) {
     raw_rig_open(&rig, NULL);
     dyna_table_t table = dyna_table(rig.client, "Items", "pk", NULL);
-    RAW_REPLY(&rig, .body = "{\"Items\":[],\"LastEvaluatedKey\":{\"pk\":{\"S\":\"a\"}}}", .times = 9);
+    char body[] = "{\"Items\":[],\"LastEvaluatedKey\":{\"pk\":{\"N\":\"0\"}}}";
+    for (char *digit = strchr(body, '0'); *digit < '9'; ++*digit) RAW_REPLY(&rig, .body = body);
     dyna_page_future_t pages = dyna_scan_future(table, NULL);
     for (int i = 0; i < 2; i++) {
         REQUIRE_NO_ERROR(dyna_page_next(pages)->error);
