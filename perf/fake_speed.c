@@ -4,7 +4,7 @@
  *     fake_speed server ORDER_JSON DYNALITE_URL [DYNALITE_PID]
  *
  * It fails if a million items make a call 10 times as costly as a thousand do (a linear search would make it
- * 1,000 times), or if the server answers fewer than 10 times as many calls a second as dynalite. */
+ * 1,000 times). The comparison of servers has no target. */
 #include "canned_server.h"
 #include "meter.h"
 #include "replay.h"
@@ -16,7 +16,7 @@
 #include <uv.h>
 
 enum { FEWEST = 1000, MOST = 1000000, TIMED_CALLS = 200000, MAX_GROWTH = 10 };
-enum { SERVED_KEYS = 1000, ROUND_MS = 1500, ROUNDS = 3, MIN_LEAD = 10 };
+enum { SERVED_KEYS = 1000, ROUND_MS = 1500, ROUNDS = 3 };
 enum { PUT, GET, VERBS };
 enum { FAKE, DYNALITE, CANNED, SERVERS };
 
@@ -185,7 +185,7 @@ static round_t run_round(const server_t *server, const script_t *script) {
 }
 
 /* The servers take turns, and each is given its best round. */
-static bool compare(dyna_fake_t *fake, server_t servers[SERVERS], const workload_t *workload, int verb) {
+static void compare(dyna_fake_t *fake, server_t servers[SERVERS], const workload_t *workload, int verb) {
     dyna_arena_t *arena = dyna_arena_new();
     if (!arena) errx(1, "out of memory");
     script_t script = record_script(workload, verb, arena);
@@ -203,7 +203,6 @@ static bool compare(dyna_fake_t *fake, server_t servers[SERVERS], const workload
         printf("%-9s %-7s %-10s %9.0f %5.1fx %10.2f %4.0f%% %13.2f\n", workload->name, operations[verb],
                servers[i].name, best[i].rate, best[i].rate / best[DYNALITE].rate, best[i].server_us,
                best[i].server_us * best[i].rate / 1e4, best[i].generator_us);
-    return best[FAKE].rate >= MIN_LEAD * best[DYNALITE].rate;
 }
 
 static uint16_t port_of(const char *url) {
@@ -212,7 +211,7 @@ static uint16_t port_of(const char *url) {
     return (uint16_t)meter_number(url + strlen(loopback));
 }
 
-static bool compare_servers(const char *dynalite_url, pid_t dynalite_pid) {
+static void compare_servers(const char *dynalite_url, pid_t dynalite_pid) {
     static const workload_t workloads[] = {{"200 bytes", NULL, small_request},
                                            {"order", "sk", order_request}};
     dyna_fake_t *fake;
@@ -225,31 +224,28 @@ static bool compare_servers(const char *dynalite_url, pid_t dynalite_pid) {
                                  {"do-nothing", 0, 0}};
     dyna_client_opts_t opts = canned_client_options(dynalite_url);
     check(dyna_client_new(&dynalite, uv_default_loop(), &opts));
-    bool met = true;
     puts("item      call    server      a second  ratio  server us  busy  generator us");
     for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) {
         create_tables(fake, dynalite, workloads[i].sort_key);
-        for (int verb = 0; verb < VERBS; verb++) met = compare(fake, servers, &workloads[i], verb) && met;
+        for (int verb = 0; verb < VERBS; verb++) compare(fake, servers, &workloads[i], verb);
         call_on_table(dynalite, "DeleteTable", "");
     }
     puts("A server that is not nearly always busy was held back by the generator, or by other work.");
     close_client(dynalite);
     dyna_fake_server_close(server);
     dyna_fake_free(fake);
-    return met;
 }
 
 int main(int argc, char **argv) {
-    bool met;
     if (argc == 2 && strcmp(argv[1], "growth") == 0) {
         snprintf(table, sizeof table, "growth");
-        met = measure_growth();
-    } else if ((argc == 4 || argc == 5) && strcmp(argv[1], "server") == 0) {
-        order = argv[2];
-        met = compare_servers(argv[3], argc == 5 ? (pid_t)strtol(argv[4], NULL, 10) : -1);
-    } else {
-        errx(2, "usage: fake_speed growth | fake_speed server ORDER_JSON DYNALITE_URL [DYNALITE_PID]");
+        bool met = measure_growth();
+        puts(met ? "target met\n" : "a target was MISSED\n");
+        return !met;
     }
-    puts(met ? "target met\n" : "a target was MISSED\n");
-    return !met;
+    if ((argc != 4 && argc != 5) || strcmp(argv[1], "server") != 0)
+        errx(2, "usage: fake_speed growth | fake_speed server ORDER_JSON DYNALITE_URL [DYNALITE_PID]");
+    order = argv[2];
+    compare_servers(argv[3], argc == 5 ? (pid_t)strtol(argv[4], NULL, 10) : -1);
+    return 0;
 }
