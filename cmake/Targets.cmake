@@ -78,7 +78,10 @@ target_link_libraries(dynaloop-gen PRIVATE dynaloop_gen dynaloop_core_archive Op
 set_target_properties(dynaloop-gen PROPERTIES EXPORT_NAME gen)
 add_executable(dynaloop::gen ALIAS dynaloop-gen)
 
+# Only the programs need zlib.
+if(DYNALOOP_TOOLS OR DYNALOOP_TESTS OR DYNALOOP_FUZZ)
+    add_subdirectory(src/export)
+endif()
 if(DYNALOOP_TOOLS)
-    add_executable(dynaloop-fake src/fake/program/main.c)
-    target_link_libraries(dynaloop-fake PRIVATE dynaloop_testing_static dynaloop_internal)
+    add_subdirectory(src/fake/program)
 endif()

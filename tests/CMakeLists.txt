@@ -28,7 +28,7 @@ function(link_for_test target source)
         target_link_libraries(${target} PRIVATE dynaloop_cli)
     endif()
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-    target_link_libraries(${target} PRIVATE ${ARGN} dynaloop_gen dynaloop_testing_static dynaloop_internal)
+    target_link_libraries(${target} PRIVATE ${ARGN} dynaloop_gen dynaloop_export dynaloop_testing_static dynaloop_internal)
 endfunction()
 
 if(DYNALOOP_FUZZ)

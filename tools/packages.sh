@@ -24,7 +24,7 @@ need() {
 
 need_build_packages() {
     need gcc g++ libc6-dev cmake make ninja-build pkgconf libuv1-dev libssl-dev libsimdjson-dev libdeflate-dev \
-        libexpat1-dev libyaml-dev ca-certificates
+        libexpat1-dev libyaml-dev zlib1g-dev ca-certificates
     # Elsewhere CMake finds an installed llhttp or downloads a pinned release.
     if command -v apt-get >/dev/null && [[ ! -e .deps/llhttp/usr/share/llhttp/llhttp.c ]]; then
         local unpack=(cmake -DINTO="$root/.deps/llhttp" -P cmake/UnpackLlhttp.cmake)

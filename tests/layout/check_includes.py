@@ -19,16 +19,19 @@ USES = {
     "src/codec/lease": ["src/codec/command"],
     "src/codec/streams": ["src/codec/admin", "src/codec/lease"],
     "src/loop": ["src/codec/query", "src/codec/streams"],
+    "src/export": ["src/loop"],
+    "src/fake/program": ["src/fake", "src/export", "gen"],
     "src/fake": ["src/loop"],
     "gen": ["src/core"],
-    "src/cli": ["src/fake", "gen"],
+    "src/cli": ["src/fake", "src/export", "gen"],
     "include": [],
 }
 
 # Libraries that only some folders may include.
 CONFINED = {
     "simdjson.h": ("src/codec/json",),
-    "uv.h": ("src/loop", "src/fake", "src/cli", "include"),
+    "zlib.h": ("src/export",),
+    "uv.h": ("src/loop", "src/export", "src/fake", "src/fake/program", "src/cli", "include"),
     "llhttp.h": ("src/loop", "src/fake"),
     "yaml.h": ("gen",),
 }
