@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 file(STRINGS include/dynaloop/base.h version_line REGEX "define DYNA_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(dynaloop VERSION ${version} DESCRIPTION "An async DynamoDB client for libuv" LANGUAGES C CXX)
+if(CMAKE_SIZEOF_VOID_P LESS 8)
+    message(FATAL_ERROR "dynaloop needs a 64-bit target, such as x86-64 or ARM64; this compiler's is 32-bit")
+endif()
 
 # Inside another project, only what that project links is built.
 option(DYNALOOP_TESTS "Build the tests" OFF)
