@@ -2,6 +2,7 @@
 #include "core/arena.h"
 
 #include "core/fault.h"
+#include "core/visibility.h"
 
 #include <assert.h>
 #include <dynaloop/call.h>
@@ -30,7 +31,7 @@ static struct dyna_arena_block *new_block(dyna_pool_t *pool, size_t head, size_t
     return block;
 }
 
-dyna_arena_t *dyna_arena_from(dyna_pool_t *pool, size_t size) {
+DYNA_SHARED_WITH_FAKE dyna_arena_t *dyna_arena_from(dyna_pool_t *pool, size_t size) {
     size_t head = aligned(sizeof(dyna_arena_t));
     struct dyna_arena_block *block = new_block(pool, head, size);
     if (!block) return NULL;
@@ -74,7 +75,7 @@ size_t dyna_arena_growth(const dyna_arena_t *arena) {
     return bytes;
 }
 
-dyna_code_t dyna_arena_keep(dyna_arena_t *arena, dyna_arena_t *other) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_arena_keep(dyna_arena_t *arena, dyna_arena_t *other) {
     if (other == arena) return DYNA_OK;
     struct dyna_arena_link *link = dyna_arena_take(arena, sizeof *link);
     if (!link) return DYNA_E_NO_MEMORY;
@@ -90,7 +91,7 @@ size_t dyna_arena_size(const dyna_arena_t *arena) {
     return size;
 }
 
-void *dyna_arena_grow(dyna_arena_t *arena, size_t size) {
+DYNA_SHARED_WITH_FAKE void *dyna_arena_grow(dyna_arena_t *arena, size_t size) {
     if (!arena->blocks) { /* an arena in the caller's own memory cannot grow */
         dyna_fail_no_memory();
         return NULL;
@@ -112,7 +113,7 @@ void *dyna_arena_alloc(dyna_arena_t *arena, size_t count, size_t size) {
     return memory ? memset(memory, 0, total) : NULL;
 }
 
-void *dyna_arena_copy(dyna_arena_t *arena, const void *data, size_t size) {
+DYNA_SHARED_WITH_FAKE void *dyna_arena_copy(dyna_arena_t *arena, const void *data, size_t size) {
     void *copy = dyna_arena_take(arena, size);
     return copy && size ? memcpy(copy, data, size) : copy;
 }

@@ -1,6 +1,8 @@
 /* Base64 by table lookups, with one check for the whole of a text. */
 #include "core/base64.h"
 
+#include "core/visibility.h"
+
 #define TIMES_4(entry, x, y, n)                                                                              \
     entry(x, y, n), entry(x, y, (n) + 1), entry(x, y, (n) + 2), entry(x, y, (n) + 3)
 #define TIMES_16(entry, x, y, n)                                                                             \
@@ -76,7 +78,7 @@ size_t dyna_base64_encode(char *out, dyna_bytes_t data, dyna_base64_t alphabet) 
     return len + 4;
 }
 
-void dyna_buf_base64(dyna_buf_t *buf, dyna_bytes_t data, dyna_base64_t alphabet) {
+DYNA_SHARED_WITH_FAKE void dyna_buf_base64(dyna_buf_t *buf, dyna_bytes_t data, dyna_base64_t alphabet) {
     char *at = dyna_buf_reserve(buf, dyna_base64_text_size(data.len));
     if (at) buf->len += dyna_base64_encode(at, data, alphabet);
 }
@@ -91,7 +93,8 @@ static inline uint32_t read_group(uint8_t *out, const uint8_t *in, const int8_t 
     return bits;
 }
 
-bool dyna_base64_decode(uint8_t *out, size_t *size, dyna_str_t text, dyna_base64_t alphabet) {
+DYNA_SHARED_WITH_FAKE bool dyna_base64_decode(uint8_t *out, size_t *size, dyna_str_t text,
+                                              dyna_base64_t alphabet) {
     const uint8_t *in = (const uint8_t *)text.ptr;
     size_t len = text.len;
     if (alphabet == DYNA_BASE64_STANDARD) {

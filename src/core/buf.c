@@ -2,13 +2,14 @@
 #include "core/buf.h"
 
 #include "core/types/number.h"
+#include "core/visibility.h"
 
 #include <stdio.h>
 
 enum { FIRST_CAPACITY = 1024 };
 
 /* There is always a byte beyond `len`, for dyna_buf_view's NUL. */
-char *dyna_buf_grow(dyna_buf_t *buf, size_t extra) {
+DYNA_SHARED_WITH_FAKE char *dyna_buf_grow(dyna_buf_t *buf, size_t extra) {
     size_t capacity = 0;
     size_t wanted = extra < SIZE_MAX / 2 ? buf->len + extra + 1 : extra;
     char *data = dyna_pool_take(buf->pool, wanted < FIRST_CAPACITY ? FIRST_CAPACITY : wanted, &capacity);
@@ -25,7 +26,7 @@ char *dyna_buf_grow(dyna_buf_t *buf, size_t extra) {
     return data + buf->len;
 }
 
-void dyna_buf_uint(dyna_buf_t *buf, uint64_t number) {
+DYNA_SHARED_WITH_FAKE void dyna_buf_uint(dyna_buf_t *buf, uint64_t number) {
     enum { MAX_DIGITS = 20 };
     char *at = dyna_buf_reserve(buf, MAX_DIGITS);
     if (!at) return;
@@ -33,12 +34,12 @@ void dyna_buf_uint(dyna_buf_t *buf, uint64_t number) {
     buf->len += number < 10 ? 1 : dyna_uint_write(at, number);
 }
 
-void dyna_buf_int(dyna_buf_t *buf, int64_t number) {
+DYNA_SHARED_WITH_FAKE void dyna_buf_int(dyna_buf_t *buf, int64_t number) {
     if (number < 0) dyna_buf_char(buf, '-');
     dyna_buf_uint(buf, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
-void dyna_buf_printf(dyna_buf_t *buf, const char *format, ...) {
+DYNA_SHARED_WITH_FAKE void dyna_buf_printf(dyna_buf_t *buf, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int len = vsnprintf(NULL, 0, format, arguments);
@@ -51,7 +52,7 @@ void dyna_buf_printf(dyna_buf_t *buf, const char *format, ...) {
     buf->len += (size_t)len;
 }
 
-void dyna_buf_free(dyna_buf_t *buf) {
+DYNA_SHARED_WITH_FAKE void dyna_buf_free(dyna_buf_t *buf) {
     dyna_pool_give(buf->pool, buf->data, buf->capacity);
     *buf = (dyna_buf_t){.pool = buf->pool};
 }

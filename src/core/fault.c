@@ -1,9 +1,11 @@
 /* Sets the last error, and copies errors that must outlive it. */
 #include "core/fault.h"
 
+#include "core/visibility.h"
+
 #include <stdio.h>
 
-void dyna_fault_text(char *array, size_t size, dyna_str_t text) {
+DYNA_SHARED_WITH_FAKE void dyna_fault_text(char *array, size_t size, dyna_str_t text) {
     size_t len = text.len;
     if (len >= size)
         for (len = size - 1; len > 0 && (text.ptr[len] & 0xc0) == 0x80;) len--;
@@ -37,7 +39,8 @@ const dyna_error_t *dyna_fault_vset(dyna_fault_t *fault, dyna_code_t code, const
     return point_into(fault);
 }
 
-const dyna_error_t *dyna_fault_set(dyna_fault_t *fault, dyna_code_t code, const char *format, ...) {
+DYNA_SHARED_WITH_FAKE const dyna_error_t *dyna_fault_set(dyna_fault_t *fault, dyna_code_t code,
+                                                         const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     dyna_fault_vset(fault, code, format, arguments);
@@ -54,7 +57,7 @@ const dyna_error_t *dyna_fault_reword(dyna_fault_t *fault, dyna_code_t code, con
     return &fault->error;
 }
 
-const dyna_error_t *dyna_fault_copy(dyna_fault_t *fault, const dyna_error_t *error) {
+DYNA_SHARED_WITH_FAKE const dyna_error_t *dyna_fault_copy(dyna_fault_t *fault, const dyna_error_t *error) {
     DYNA_FAULT_TEXT(fault->message, dyna_s(error->message));
     DYNA_FAULT_TEXT(fault->service_code, dyna_s(error->service_code));
     DYNA_FAULT_TEXT(fault->service_message, dyna_s(error->service_message));

@@ -1,17 +1,19 @@
 /* Compresses a body at the fastest level, and inflates one within a bound. */
 #include "core/gzip.h"
 
+#include "core/visibility.h"
+
 #include <libdeflate.h>
 
 enum { FASTEST_LEVEL = 1, LEAST_ROOM = 4096, TRAILER_SIZE = 4 };
 
-void dyna_gzip_free(dyna_gzip_t *gzip) {
+DYNA_SHARED_WITH_FAKE void dyna_gzip_free(dyna_gzip_t *gzip) {
     libdeflate_free_compressor(gzip->compressor);
     libdeflate_free_decompressor(gzip->decompressor);
     *gzip = (dyna_gzip_t){0};
 }
 
-bool dyna_gzip_compress(dyna_gzip_t *gzip, dyna_str_t body, dyna_buf_t *packed) {
+DYNA_SHARED_WITH_FAKE bool dyna_gzip_compress(dyna_gzip_t *gzip, dyna_str_t body, dyna_buf_t *packed) {
     if (!gzip->compressor) gzip->compressor = libdeflate_alloc_compressor(FASTEST_LEVEL);
     char *out = gzip->compressor ? dyna_buf_reserve(packed, body.len) : NULL;
     packed->len = out ? libdeflate_gzip_compress(gzip->compressor, body.ptr, body.len, out, body.len) : 0;
@@ -29,8 +31,8 @@ static size_t stated_size(dyna_str_t body) {
 }
 
 /* A body is one or more members. The room for each is doubled until it fits. */
-dyna_code_t dyna_gzip_inflate(dyna_gzip_t *gzip, dyna_str_t body, size_t max_size, size_t padding,
-                              dyna_buf_t *plain) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_gzip_inflate(dyna_gzip_t *gzip, dyna_str_t body, size_t max_size,
+                                                    size_t padding, dyna_buf_t *plain) {
     if (!gzip->decompressor) gzip->decompressor = libdeflate_alloc_decompressor();
     if (!gzip->decompressor) return dyna_fail_no_memory();
     size_t room = stated_size(body);

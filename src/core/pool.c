@@ -3,6 +3,7 @@
 
 #include "core/fault.h"
 #include "core/spinlock.h"
+#include "core/visibility.h"
 
 #include <openssl/crypto.h>
 
@@ -49,7 +50,7 @@ static size_t class_of(size_t size) {
 
 static size_t class_size(size_t index) { return (size_t)1 << (index + SMALLEST_BITS); }
 
-dyna_pool_t *dyna_pool_new(size_t max_cached) {
+DYNA_SHARED_WITH_FAKE dyna_pool_t *dyna_pool_new(size_t max_cached) {
     dyna_pool_t *pool = dyna_malloc(sizeof *pool);
     if (pool) *pool = (dyna_pool_t){.references = 1, .max_cached = max_cached};
     return pool;
@@ -73,7 +74,7 @@ static void unlock_and_release(dyna_pool_t *pool) {
     if (last) dyna_free(pool);
 }
 
-void *dyna_pool_take(dyna_pool_t *pool, size_t size, size_t *capacity) {
+DYNA_SHARED_WITH_FAKE void *dyna_pool_take(dyna_pool_t *pool, size_t size, size_t *capacity) {
     size_t index = class_of(size);
     if (index >= CLASSES) {
         dyna_fail_no_memory();
@@ -93,7 +94,7 @@ void *dyna_pool_take(dyna_pool_t *pool, size_t size, size_t *capacity) {
     return block;
 }
 
-void dyna_pool_give(dyna_pool_t *pool, void *block, size_t capacity) {
+DYNA_SHARED_WITH_FAKE void dyna_pool_give(dyna_pool_t *pool, void *block, size_t capacity) {
     if (!block) return;
     if (pool == &secret_pool) OPENSSL_cleanse(block, capacity);
     if (pool) {
@@ -137,7 +138,7 @@ static void free_cached(dyna_pool_t *pool, bool all) {
 
 void dyna_pool_trim(dyna_pool_t *pool) { free_cached(pool, false); }
 
-void dyna_pool_close(dyna_pool_t *pool) {
+DYNA_SHARED_WITH_FAKE void dyna_pool_close(dyna_pool_t *pool) {
     if (!pool) return;
     free_cached(pool, true);
     dyna_lock(&pool->lock);

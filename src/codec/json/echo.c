@@ -1,7 +1,9 @@
 /* Writes parsed JSON back out as text. */
 #include "codec/json/echo.h"
 
-void dyna_json_node(dyna_buf_t *buf, dyna_node_t node) {
+#include "core/visibility.h"
+
+DYNA_SHARED_WITH_FAKE void dyna_json_node(dyna_buf_t *buf, dyna_node_t node) {
     int64_t whole;
     double real;
     switch (dyna_node_kind(node)) {

@@ -2,6 +2,7 @@
 #include "codec/json/reader.h"
 
 #include "core/fault.h"
+#include "core/visibility.h"
 
 #include <assert.h>
 
@@ -14,13 +15,13 @@ struct dyna_json_parser {
     _Alignas(max_align_t) char shim_memory[];
 };
 
-dyna_json_parser_t *dyna_json_parser_new(void) {
+DYNA_SHARED_WITH_FAKE dyna_json_parser_t *dyna_json_parser_new(void) {
     dyna_json_parser_t *parser = dyna_malloc(sizeof *parser + dyna_shim_size());
     if (parser) parser->shim = dyna_shim_init(parser->shim_memory);
     return parser;
 }
 
-void dyna_json_parser_free(dyna_json_parser_t *parser) {
+DYNA_SHARED_WITH_FAKE void dyna_json_parser_free(dyna_json_parser_t *parser) {
     if (!parser) return;
     dyna_shim_destroy(parser->shim);
     dyna_free(parser);
@@ -34,8 +35,8 @@ static dyna_code_t end_parse(dyna_parsed_t parsed, dyna_arena_t *arena, char *st
     return dyna_fail(DYNA_E_INVALID_ARGUMENT, "not valid JSON: %s", parsed.problem);
 }
 
-dyna_code_t dyna_json_parse(dyna_json_parser_t *parser, dyna_str_t text, bool padded, dyna_arena_t *arena,
-                            dyna_node_t *root) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_json_parse(dyna_json_parser_t *parser, dyna_str_t text, bool padded,
+                                                  dyna_arena_t *arena, dyna_node_t *root) {
     *root = (dyna_node_t){0};
     char *strings = dyna_arena_take(arena, dyna_shim_string_room(text.len));
     if (!strings) return DYNA_E_NO_MEMORY;
@@ -91,14 +92,14 @@ dyna_code_t dyna_json_parse_verbatim(dyna_str_t text, unsigned max_depth, dyna_a
     return parse_alone(text, max_depth, arena, root);
 }
 
-size_t dyna_node_count_slowly(dyna_node_t node) {
+DYNA_SHARED_WITH_FAKE size_t dyna_node_count_slowly(dyna_node_t node) {
     size_t count = 0;
     DYNA_EACH_ELEMENT (element, node) count++;
     DYNA_EACH_MEMBER (name, node) count++;
     return count;
 }
 
-bool dyna_node_int64(dyna_node_t node, int64_t *out) {
+DYNA_SHARED_WITH_FAKE bool dyna_node_int64(dyna_node_t node, int64_t *out) {
     if (dyna_node_kind(node) == DYNA_NODE_INT) {
         *out = (int64_t)node.at[1];
         return true;

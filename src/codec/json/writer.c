@@ -5,6 +5,7 @@
 #include "codec/json/real.h"
 #include "core/arena.h"
 #include "core/base64.h"
+#include "core/visibility.h"
 
 /* Escaping reserves the worst case, six bytes for one, for this much text at a time. */
 enum { ESCAPE_CHUNK = 2048 };
@@ -71,11 +72,15 @@ static inline dyna_code_t write_string(dyna_buf_t *buf, dyna_str_t text, bool tr
     return DYNA_OK;
 }
 
-dyna_code_t dyna_json_string(dyna_buf_t *buf, dyna_str_t text) { return write_string(buf, text, false); }
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_json_string(dyna_buf_t *buf, dyna_str_t text) {
+    return write_string(buf, text, false);
+}
 
-void dyna_json_trusted_string(dyna_buf_t *buf, dyna_str_t text) { write_string(buf, text, true); }
+DYNA_SHARED_WITH_FAKE void dyna_json_trusted_string(dyna_buf_t *buf, dyna_str_t text) {
+    write_string(buf, text, true);
+}
 
-dyna_code_t dyna_json_escape_from(dyna_buf_t *buf, size_t start) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_json_escape_from(dyna_buf_t *buf, size_t start) {
     if (buf->failed || start == buf->len) return DYNA_OK;
     dyna_str_t text = dyna_sn(buf->data + start, buf->len - start);
     dyna_escape_scan_t survey = dyna_copy_and_scan(buf->data + start, text);
@@ -90,25 +95,26 @@ dyna_code_t dyna_json_escape_from(dyna_buf_t *buf, size_t start) {
     return DYNA_OK;
 }
 
-void dyna_json_base64(dyna_buf_t *buf, dyna_bytes_t bytes) {
+DYNA_SHARED_WITH_FAKE void dyna_json_base64(dyna_buf_t *buf, dyna_bytes_t bytes) {
     dyna_buf_char(buf, '"');
     dyna_buf_base64(buf, bytes, DYNA_BASE64_STANDARD);
     dyna_buf_char(buf, '"');
 }
 
-void dyna_json_double(dyna_buf_t *buf, double number) {
+DYNA_SHARED_WITH_FAKE void dyna_json_double(dyna_buf_t *buf, double number) {
     char text[DYNA_REAL_TEXT_SIZE];
     dyna_buf_add(buf, text, dyna_real_write(text, number, false));
 }
 
-dyna_code_t dyna_json_member(dyna_buf_t *buf, dyna_str_t name) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_json_member(dyna_buf_t *buf, dyna_str_t name) {
     dyna_json_comma(buf);
     DYNA_TRY(dyna_json_string(buf, name));
     dyna_buf_char(buf, ':');
     return DYNA_OK;
 }
 
-dyna_code_t dyna_json_finish(dyna_buf_t *buf, dyna_code_t written, dyna_arena_t *arena, dyna_str_t *json) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_json_finish(dyna_buf_t *buf, dyna_code_t written, dyna_arena_t *arena,
+                                                   dyna_str_t *json) {
     if (written == DYNA_OK) written = dyna_buf_check(buf);
     if (written == DYNA_OK) {
         *json = dyna_arena_str(arena, dyna_buf_view(buf));

@@ -7,6 +7,7 @@
 #include "core/random.h"
 #include "core/types/number.h"
 #include "core/utf8.h"
+#include "core/visibility.h"
 
 enum {
     MIN_LEASE_MS = 1000,
@@ -20,7 +21,7 @@ enum {
 
 static const char hex_digits[] = "0123456789abcdef";
 
-dyna_code_t dyna_lease_id_new(dyna_lease_id_t *id) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_lease_id_new(dyna_lease_id_t *id) {
     uint8_t bytes[sizeof id->text / 2];
     DYNA_TRY(dyna_random_bytes(bytes, sizeof bytes));
     *id = (dyna_lease_id_t){0};
@@ -180,7 +181,8 @@ static void write_values(dyna_buf_t *body, const dyna_lease_spec_t *spec, const 
     dyna_buf_char(body, '}');
 }
 
-void dyna_lease_write_body(dyna_buf_t *body, const dyna_lease_spec_t *spec, const dyna_lease_write_t *write) {
+DYNA_SHARED_WITH_FAKE void dyna_lease_write_body(dyna_buf_t *body, const dyna_lease_spec_t *spec,
+                                                 const dyna_lease_write_t *write) {
     dyna_lease_body_open(body, spec);
     write_expressions(body, spec, write);
     write_values(body, spec, write);

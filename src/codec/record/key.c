@@ -6,6 +6,7 @@
 #include "codec/record/kept.h"
 #include "core/keys/foreign_key.h"
 #include "core/keys/text.h"
+#include "core/visibility.h"
 
 const dyna_key_part_t *dyna_key_part_of(const dyna_key_def_t *key, const dyna_field_t *field) {
     for (uint32_t i = 0; i < key->count; i++)
@@ -160,8 +161,8 @@ dyna_code_t dyna_key_write(dyna_buf_t *buf, const dyna_entity_t *entity, const v
     return write_table_key(buf, entity, key, NULL, NULL);
 }
 
-dyna_code_t dyna_key_write_of(dyna_buf_t *buf, const dyna_entity_t *entity, const void *record,
-                              dyna_arena_t *arena) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_key_write_of(dyna_buf_t *buf, const dyna_entity_t *entity,
+                                                    const void *record, dyna_arena_t *arena) {
     dyna_encoder_t defaults = {.buf = buf, .scratch = arena};
     dyna_code_t code = record && arena ? dyna_apply_defaults(&defaults, entity->record, &record) : DYNA_OK;
     DYNA_TRY(dyna_error_path_end(code, code, entity->record->name));

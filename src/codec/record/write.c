@@ -3,6 +3,7 @@
 #include "codec/record/field.h"
 #include "codec/record/kept.h"
 #include "codec/record/key.h"
+#include "core/visibility.h"
 
 enum { INPUT = DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT };
 
@@ -170,8 +171,8 @@ dyna_code_t dyna_write_record(dyna_encoder_t *writer, const dyna_record_t *recor
     return DYNA_OK;
 }
 
-dyna_code_t dyna_record_write(dyna_buf_t *buf, const dyna_record_t *record, const void *object,
-                              const int64_t *version) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_record_write(dyna_buf_t *buf, const dyna_record_t *record,
+                                                    const void *object, const int64_t *version) {
     if (!object) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "%s: the item is NULL", record->name);
     dyna_encoder_t writer = {buf, NULL};
     return dyna_encoder_end(&writer, dyna_write_record(&writer, record, object, version, 1), record->name);

@@ -1,6 +1,7 @@
 /* Values and items as DynamoDB JSON, refusing what DynamoDB would. */
 #include "codec/json/real.h"
 #include "codec/value/parts.h"
+#include "core/visibility.h"
 
 dyna_code_t dyna_refuse_depth(void) {
     return dyna_fail(DYNA_E_INVALID_ARGUMENT, "it is nested more than %d levels deep", DYNA_MAX_DEPTH);
@@ -132,7 +133,7 @@ dyna_code_t dyna_value_write(dyna_buf_t *buf, const dyna_value_t *value) {
     return dyna_buf_check(buf);
 }
 
-dyna_code_t dyna_item_write(dyna_buf_t *buf, const dyna_item_t *item) {
+DYNA_SHARED_WITH_FAKE dyna_code_t dyna_item_write(dyna_buf_t *buf, const dyna_item_t *item) {
     dyna_buf_char(buf, '{');
     DYNA_TRY(dyna_error_path_end(dyna_write_attributes(buf, item, 1), DYNA_E_INVALID_ARGUMENT, "item"));
     dyna_buf_char(buf, '}');

@@ -1,6 +1,7 @@
 /* Exact arithmetic on decimals, and their checked conversions. */
 #include "core/fault.h"
 #include "core/types/wide.h"
+#include "core/visibility.h"
 
 dyna_number_status_t dyna_wide_check(dyna_wide_t digits, int64_t scale) {
     if (!digits) return DYNA_NUMBER_OK;
@@ -240,7 +241,7 @@ dyna_number_status_t dyna_int_read(int64_t *out, dyna_str_t text) {
     return status == DYNA_NUMBER_OK ? to_units(out, number, 0) : status;
 }
 
-dyna_number_status_t dyna_uint_read(uint64_t *out, dyna_str_t text) {
+DYNA_SHARED_WITH_FAKE dyna_number_status_t dyna_uint_read(uint64_t *out, dyna_str_t text) {
     if (read_short(out, text.ptr, text.len)) return DYNA_NUMBER_OK;
     dyna_decimal_t number;
     dyna_number_status_t status = dyna_decimal_read(&number, text);

@@ -1,6 +1,8 @@
 /* The system calls on sockets, with what differs between Linux and macOS. */
 #include "loop/net/socket.h"
 
+#include "core/visibility.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
@@ -69,7 +71,7 @@ void dyna_socket_keep_alive(int fd) {
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
 }
 
-ssize_t dyna_socket_send(int fd, const void *data, size_t len) {
+DYNA_SHARED_WITH_FAKE ssize_t dyna_socket_send(int fd, const void *data, size_t len) {
     ssize_t sent = send(fd, data, len, SEND_FLAGS);
     return sent < 0 ? last_failure() : sent;
 }
