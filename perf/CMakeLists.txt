@@ -39,6 +39,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     add_subdirectory(wide)
     add_subdirectory(leases)
 
+    add_executable(startup startup.c)
+    target_link_libraries(startup PRIVATE dynaloop::dynaloop)
+
     add_executable(idle idle.c)
     target_link_libraries(idle PRIVATE dynaloop::dynaloop)
 

@@ -10,12 +10,12 @@ enum {
     WAIT_WITH_OLD_ANSWER_MS = 500,
 };
 
-void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *context, const char *host, uint16_t port,
-                      void (*on_answer)(dyna_lookup_t *lookup, int failure)) {
-    *lookup = (dyna_lookup_t){.context = context, .host = host, .port = port, .on_answer = on_answer};
-    dyna_address_t *first = &lookup->addresses.items[0];
-    lookup->literal = uv_ip4_addr(host, port, &first->v4) == 0 || uv_ip6_addr(host, port, &first->v6) == 0;
-    lookup->addresses.count = lookup->literal;
+void dyna_dns_init(dyna_dns_t *dns, dyna_net_context_t *context, const char *host, uint16_t port,
+                   void (*on_answer)(dyna_dns_t *dns, int failure)) {
+    *dns = (dyna_dns_t){.context = context, .host = host, .port = port, .on_answer = on_answer};
+    dyna_address_t *first = &dns->addresses.items[0];
+    dns->literal = uv_ip4_addr(host, port, &first->v4) == 0 || uv_ip6_addr(host, port, &first->v6) == 0;
+    dns->addresses.count = dns->literal;
 }
 
 static const struct addrinfo *next_of_family(const struct addrinfo *entry, int family) {
@@ -37,65 +37,65 @@ static void collect(dyna_addresses_t *addresses, const struct addrinfo *answer) 
     }
 }
 
-static void end_wait(dyna_lookup_t *lookup, int failure) {
-    lookup->checked_at = dyna_net_context_now(lookup->context);
-    dyna_alarm_stop(lookup->context->opts.limits, &lookup->wait_limit);
-    if (failure && lookup->addresses.count)
-        dyna_net_context_log(lookup->context, DYNA_LOG_WARNING, "dns.stale",
-                             "cannot resolve %s (%s); using its last known addresses", lookup->host,
+static void end_wait(dyna_dns_t *dns, int failure) {
+    dns->checked_at = dyna_net_context_now(dns->context);
+    dyna_alarm_stop(dns->context->opts.limits, &dns->wait_limit);
+    if (failure && dns->addresses.count)
+        dyna_net_context_log(dns->context, DYNA_LOG_WARNING, "dns.stale",
+                             "cannot resolve %s (%s); using its last known addresses", dns->host,
                              uv_strerror(failure));
-    lookup->on_answer(lookup, lookup->addresses.count ? 0 : failure);
+    dns->on_answer(dns, dns->addresses.count ? 0 : failure);
 }
 
-void dyna_lookup_answer(dyna_lookup_t *lookup, int failure, const struct addrinfo *answer) {
-    lookup->running = false;
-    if (!failure) collect(&lookup->addresses, answer);
-    if (!failure && (!answer || !lookup->addresses.count)) failure = UV_EAI_NODATA;
-    if (!lookup->closed) end_wait(lookup, failure);
-    dyna_net_context_release(lookup->context);
+void dyna_dns_answer(dyna_dns_t *dns, int failure, const struct addrinfo *answer) {
+    dns->running = false;
+    if (!failure) collect(&dns->addresses, answer);
+    if (!failure && (!answer || !dns->addresses.count)) failure = UV_EAI_NODATA;
+    if (!dns->closed) end_wait(dns, failure);
+    dyna_net_context_release(dns->context);
 }
 
 static void on_resolved(uv_getaddrinfo_t *request, int failure, struct addrinfo *answer) {
-    dyna_lookup_answer(DYNA_CONTAINER(request, dyna_lookup_t, request), failure, answer);
+    dyna_dns_answer(DYNA_CONTAINER(request, dyna_dns_t, request), failure, answer);
     uv_freeaddrinfo(answer);
 }
 
 static void on_wait_limit(dyna_alarm_t *alarm) {
-    dyna_lookup_t *lookup = DYNA_CONTAINER(alarm, dyna_lookup_t, wait_limit);
-    end_wait(lookup, lookup->running ? UV_ETIMEDOUT : UV_EAI_FAIL);
+    dyna_dns_t *dns = DYNA_CONTAINER(alarm, dyna_dns_t, wait_limit);
+    end_wait(dns, dns->running ? UV_ETIMEDOUT : UV_EAI_FAIL);
 }
 
-static void start(dyna_lookup_t *lookup) {
-    assert(!lookup->running && !lookup->literal);
-    dyna_net_context_t *context = lookup->context;
+static void start(dyna_dns_t *dns) {
+    assert(!dns->running && !dns->literal);
+    dyna_net_context_t *context = dns->context;
     if (context->opts.resolve) {
-        context->opts.resolve(lookup, lookup->host, lookup->port, context->opts.ctx);
+        context->opts.resolve(dns, dns->host, dns->port, context->opts.ctx);
     } else {
         char port[8];
-        snprintf(port, sizeof port, "%u", lookup->port);
+        snprintf(port, sizeof port, "%u", dns->port);
         const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-        if (uv_getaddrinfo(context->loop, &lookup->request, on_resolved, lookup->host, port, &hints)) return;
+        if (uv_getaddrinfo(context->loop, &dns->request, on_resolved, dns->host, port, &hints)) return;
     }
-    lookup->running = true;
+    dns->running = true;
     dyna_net_context_hold(context);
 }
 
-bool dyna_lookup_ready(dyna_lookup_t *lookup) {
-    assert(!lookup->closed);
-    dyna_net_context_t *context = lookup->context;
-    if (lookup->literal) return true;
-    if (dyna_alarm_is_set(&lookup->wait_limit)) return false;
-    if (lookup->addresses.count && dyna_net_context_now(context) - lookup->checked_at < CACHE_MS) return true;
-    if (!lookup->running) start(lookup);
-    uint32_t wait_limit = lookup->running ? context->opts.connect_timeout_ms : 0;
-    if (lookup->addresses.count && wait_limit > WAIT_WITH_OLD_ANSWER_MS) wait_limit = WAIT_WITH_OLD_ANSWER_MS;
-    dyna_alarm_set(context->opts.limits, &lookup->wait_limit, wait_limit, on_wait_limit);
+bool dyna_dns_ready(dyna_dns_t *dns) {
+    assert(!dns->closed);
+    dyna_net_context_t *context = dns->context;
+    if (dns->literal) return true;
+    if (dyna_alarm_is_set(&dns->wait_limit)) return false;
+    if (dns->addresses.count && dyna_net_context_now(context) - dns->checked_at < CACHE_MS) return true;
+    if (!dns->running) start(dns);
+    uint32_t wait_limit = dns->running ? context->opts.connect_timeout_ms : 0;
+    if (dns->addresses.count && wait_limit > WAIT_WITH_OLD_ANSWER_MS) wait_limit = WAIT_WITH_OLD_ANSWER_MS;
+    dyna_alarm_set(context->opts.limits, &dns->wait_limit, wait_limit, on_wait_limit);
     return false;
 }
 
-void dyna_lookup_prefer(dyna_lookup_t *lookup, const dyna_address_t *address) {
-    dyna_address_t *items = lookup->addresses.items;
-    for (unsigned i = 1; i < lookup->addresses.count; i++) {
+void dyna_dns_prefer(dyna_dns_t *dns, const dyna_address_t *address) {
+    dyna_address_t *items = dns->addresses.items;
+    for (unsigned i = 1; i < dns->addresses.count; i++) {
         if (memcmp(&items[i].v6, &address->v6, sizeof address->v6) != 0) continue;
         items[i] = items[0];
         items[0] = *address;
@@ -103,8 +103,8 @@ void dyna_lookup_prefer(dyna_lookup_t *lookup, const dyna_address_t *address) {
     }
 }
 
-void dyna_lookup_close(dyna_lookup_t *lookup) {
-    lookup->closed = true;
-    dyna_alarm_stop(lookup->context->opts.limits, &lookup->wait_limit);
-    if (lookup->running && !lookup->context->opts.resolve) uv_cancel((uv_req_t *)&lookup->request);
+void dyna_dns_close(dyna_dns_t *dns) {
+    dns->closed = true;
+    dyna_alarm_stop(dns->context->opts.limits, &dns->wait_limit);
+    if (dns->running && !dns->context->opts.resolve) uv_cancel((uv_req_t *)&dns->request);
 }

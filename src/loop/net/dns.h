@@ -14,14 +14,14 @@ typedef struct {
 
 /* Two things go on independently. The resolver is `running` from a question until its answer. The owner waits
  * while `wait_limit` is set, until that answer or the time limit; a late answer is still kept. */
-typedef struct dyna_lookup dyna_lookup_t;
-struct dyna_lookup {
+typedef struct dyna_dns dyna_dns_t;
+struct dyna_dns {
     dyna_net_context_t *context;
     const char *host;
     uint16_t port;
     /* Ends a wait. `failure` is 0 if there are addresses to try, even old ones, and otherwise libuv's code.
      */
-    void (*on_answer)(dyna_lookup_t *lookup, int failure);
+    void (*on_answer)(dyna_dns_t *dns, int failure);
 
     dyna_addresses_t addresses;
     uint64_t checked_at;
@@ -32,17 +32,17 @@ struct dyna_lookup {
 };
 
 /* `host` outlives the look-up. */
-void dyna_lookup_init(dyna_lookup_t *lookup, dyna_net_context_t *context, const char *host, uint16_t port,
-                      void (*on_answer)(dyna_lookup_t *lookup, int failure));
+void dyna_dns_init(dyna_dns_t *dns, dyna_net_context_t *context, const char *host, uint16_t port,
+                   void (*on_answer)(dyna_dns_t *dns, int failure));
 
 /* Whether `addresses` can be used now. If not, `on_answer` is called later, once for all who asked. */
-bool dyna_lookup_ready(dyna_lookup_t *lookup);
+bool dyna_dns_ready(dyna_dns_t *dns);
 
 /* Puts an address that worked first, for as long as this answer lasts. */
-void dyna_lookup_prefer(dyna_lookup_t *lookup, const dyna_address_t *address);
+void dyna_dns_prefer(dyna_dns_t *dns, const dyna_address_t *address);
 
 /* A resolver calls this once for each question, and never from inside the question. */
-void dyna_lookup_answer(dyna_lookup_t *lookup, int failure, const struct addrinfo *answer);
+void dyna_dns_answer(dyna_dns_t *dns, int failure, const struct addrinfo *answer);
 
 /* No `on_answer` follows this. A look-up that is running holds the context until it ends. */
-void dyna_lookup_close(dyna_lookup_t *lookup);
+void dyna_dns_close(dyna_dns_t *dns);

@@ -268,7 +268,7 @@ static void on_open(dyna_connection_t *connection) {
     /* Lifetimes differ by up to an eighth, so that connections opened together do not all retire together. */
     uint32_t max_age = host->context->opts.max_connection_age_ms;
     connection->lifetime_ms = max_age - max_age / 1024 * (host->serial++ * 79 % 128);
-    dyna_lookup_prefer(&host->lookup, &connection->addresses.items[connection->address]);
+    dyna_dns_prefer(&host->dns, &connection->addresses.items[connection->address]);
     count_connection(host, +1);
     dyna_net_context_log(
         host->context, DYNA_LOG_DEBUG, "connection.opened", "connected to %s%s", host->route.label,
@@ -327,13 +327,15 @@ static bool needs_connection(const dyna_host_t *host) {
 }
 
 static void open_connections(dyna_host_t *host) {
-    if (!needs_connection(host) || !dyna_lookup_ready(&host->lookup)) return;
+    if (!needs_connection(host)) return;
+    bool has_tls = !host->route.origin.tls || dyna_tls_setup_ready(&host->tls_setup);
+    if (!dyna_dns_ready(&host->dns) || !has_tls) return;
     while (needs_connection(host)) {
         /* The next try does not wait for this one to fail, which takes seconds if the host drops packets. */
         host->may_reconnect = false;
         if (host->unreachable && host->has_answered) reconnect_later(host);
         dyna_connection_t *connection =
-            dyna_connection_new(host->context, &host->route, &host->lookup.addresses, &events, host);
+            dyna_connection_new(host->context, &host->route, &host->dns.addresses, &events, host);
         if (!connection) {
             dyna_fault_t fault;
             on_cannot_open(host, dyna_fault_copy(&fault, dyna_last_error()));
@@ -344,8 +346,8 @@ static void open_connections(dyna_host_t *host) {
     }
 }
 
-static void on_answer(dyna_lookup_t *lookup, int failure) {
-    dyna_host_t *host = DYNA_CONTAINER(lookup, dyna_host_t, lookup);
+static void on_answer(dyna_dns_t *dns, int failure) {
+    dyna_host_t *host = DYNA_CONTAINER(dns, dyna_host_t, dns);
     if (!failure) {
         serve(host);
         return;
@@ -355,6 +357,15 @@ static void on_answer(dyna_lookup_t *lookup, int failure) {
                    host->route.host, uv_strerror(failure));
     fault.error.transient = true;
     on_cannot_open(host, &fault.error);
+}
+
+static void on_tls_setup(dyna_tls_setup_t *setup, const dyna_error_t *failure) {
+    dyna_host_t *host = DYNA_CONTAINER(setup, dyna_host_t, tls_setup);
+    dyna_fault_t fault; /* a callback may start another setup */
+    if (failure)
+        on_cannot_open(host, dyna_fault_copy(&fault, failure));
+    else
+        serve(host);
 }
 
 /* Gives idle connections to queued exchanges, and opens more connections if they are needed. */
@@ -424,7 +435,9 @@ dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *context, const
     dyna_list_init(&made->idle);
     dyna_list_init(&made->working);
     dyna_list_init(&made->set_aside);
-    dyna_lookup_init(&made->lookup, context, made->route.host, made->route.port, on_answer);
+    dyna_dns_init(&made->dns, context, made->route.host, made->route.port, on_answer);
+    made->tls_setup.context = context;
+    made->tls_setup.on_done = on_tls_setup;
     *host = made;
     return DYNA_OK;
 }
@@ -439,7 +452,8 @@ void dyna_host_close(dyna_host_t *host) {
     dyna_alarm_t *alarms[] = {&host->serve_alarm, &host->sweep_alarm, &host->reconnect_alarm,
                               &host->warm_alarm};
     for (size_t i = 0; i < DYNA_COUNT(alarms); i++) dyna_alarm_stop(&host->context->alarms, alarms[i]);
-    dyna_lookup_close(&host->lookup);
+    host->tls_setup.on_done = NULL;
+    dyna_dns_close(&host->dns);
 }
 
 void dyna_host_free(dyna_host_t *host) {

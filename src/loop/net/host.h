@@ -8,6 +8,7 @@
 
 #include "core/fault.h"
 #include "loop/net/connection.h"
+#include "loop/net/tls_setup.h"
 
 typedef struct dyna_host dyna_host_t;
 struct dyna_host {
@@ -38,7 +39,8 @@ struct dyna_host {
     uint64_t next_probe;
 
     dyna_alarm_t serve_alarm, sweep_alarm, reconnect_alarm, warm_alarm, silence_alarm;
-    dyna_lookup_t lookup;
+    dyna_dns_t dns;
+    dyna_tls_setup_t tls_setup;
     dyna_route_t route;
     dyna_fault_t obstacle; /* why it is unreachable */
 };

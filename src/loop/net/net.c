@@ -22,8 +22,6 @@ static dyna_code_t add_host(net_t *net, const dyna_origin_t *origin, dyna_host_t
     dyna_net_context_t *context = &net->context;
     if (!context->received) context->received = dyna_malloc(sizeof *context->received);
     if (!context->received) return DYNA_E_NO_MEMORY;
-    if (origin->tls && !context->opts.tls)
-        DYNA_TRY(dyna_tls_new(&context->opts.tls, &(dyna_tls_opts_t){.ca_bundle = context->opts.ca_bundle}));
     DYNA_TRY(dyna_host_new(host, context, origin));
     (*host)->next = net->hosts;
     net->hosts = *host;

@@ -7,7 +7,7 @@
 #include <dynaloop/telemetry.h>
 #include <dynaloop/transport.h>
 
-struct dyna_lookup;
+struct dyna_dns;
 
 /* Zero is the default, as in dyna_client_opts_t. Strings are copied. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     dyna_logger_t log;
     void (*on_connection)(int change, void *ctx); /* +1 when one opens, -1 when it closes; may be NULL */
     /* For tests: in place of the system's resolver (see dns.h), and of its clock, in milliseconds. */
-    void (*resolve)(struct dyna_lookup *lookup, const char *host, uint16_t port, void *ctx);
+    void (*resolve)(struct dyna_dns *dns, const char *host, uint16_t port, void *ctx);
     uint64_t (*clock)(void *ctx);
     void *ctx;
 } dyna_net_opts_t;

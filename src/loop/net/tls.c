@@ -2,11 +2,14 @@
  */
 #include "loop/net/tls.h"
 
+#include "loop/net/roots.h"
+
 #include <assert.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <uv.h>
 
 enum { SESSIONS = 16 };
@@ -20,6 +23,7 @@ struct dyna_tls {
     atomic_uint references;
     SSL_CTX *ssl_ctx;
     BIO_METHOD *method;
+    dyna_roots_t roots;
     uv_mutex_t lock; /* for the sessions */
     saved_session_t sessions[SESSIONS];
     unsigned next_evicted;
@@ -98,6 +102,15 @@ static void offer_session(const dyna_tls_stream_t *stream) {
 
 /* The shared state. */
 
+/* Trusts what SSL_CTX_set_default_verify_paths does: a file and a folder, either of which may be missing. */
+static dyna_code_t trust_system(dyna_tls_t *tls) {
+    const char *file = OPENSSL_issetugid() ? NULL : getenv(X509_get_default_cert_file_env());
+    dyna_code_t code = dyna_roots_read(&tls->roots, file ? file : X509_get_default_cert_file());
+    SSL_CTX_set_default_verify_dir(tls->ssl_ctx);
+    ERR_clear_error();
+    return code == DYNA_E_CONFIG ? DYNA_OK : code;
+}
+
 static dyna_code_t configure(dyna_tls_t *tls, const char *ca_bundle) {
     tls->ssl_ctx = SSL_CTX_new(TLS_client_method());
     tls->method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "dynaloop");
@@ -111,6 +124,7 @@ static dyna_code_t configure(dyna_tls_t *tls, const char *ca_bundle) {
         SSL_CTX_set_min_proto_version(ssl_ctx, TLS1_2_VERSION);
     SSL_CTX_set_options(ssl_ctx, SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_verify(ssl_ctx, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_cert_verify_callback(ssl_ctx, dyna_roots_verify, &tls->roots);
     /* Whatever a bundle holds is trusted, also a certificate that is not a root. */
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(ssl_ctx), X509_V_FLAG_PARTIAL_CHAIN);
     X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(ssl_ctx), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
@@ -118,10 +132,11 @@ static dyna_code_t configure(dyna_tls_t *tls, const char *ca_bundle) {
     SSL_CTX_sess_set_new_cb(ssl_ctx, on_new_session);
 
     ERR_clear_error();
-    if (ca_bundle ? SSL_CTX_load_verify_file(ssl_ctx, ca_bundle) : SSL_CTX_set_default_verify_paths(ssl_ctx))
-        return DYNA_OK;
-    return dyna_fail(DYNA_E_CONFIG, "cannot read PEM certificates from the CA bundle %s: %s",
-                     ca_bundle ? ca_bundle : "of the system", take_problem());
+    if (!ca_bundle) return trust_system(tls);
+    dyna_code_t code = dyna_roots_read(&tls->roots, ca_bundle);
+    if (code != DYNA_E_CONFIG) return code;
+    return dyna_fail(code, "cannot read PEM certificates from the CA bundle %s: %s", ca_bundle,
+                     take_problem());
 }
 
 dyna_code_t dyna_tls_new(dyna_tls_t **tls, const dyna_tls_opts_t *opts) {
@@ -151,6 +166,7 @@ void dyna_tls_free(dyna_tls_t *tls) {
     for (size_t i = 0; i < SESSIONS; i++) SSL_SESSION_free(tls->sessions[i].session);
     SSL_CTX_free(tls->ssl_ctx);
     BIO_meth_free(tls->method);
+    dyna_roots_free(&tls->roots);
     uv_mutex_destroy(&tls->lock);
     dyna_free(tls);
 }

@@ -23,7 +23,7 @@ typedef struct {
     uint16_t ports[4];
     int lookups, lookup_failure;
     bool lookups_hang;
-    dyna_lookup_t *lookup;
+    dyna_dns_t *dns;
     uv_timer_t resolver;
 } rig_t;
 
@@ -68,14 +68,14 @@ static inline void rig_answer_lookup(uv_timer_t *timer) {
                                        .ai_addrlen = sizeof *addresses};
         if (i > 0) entries[i - 1].ai_next = &entries[i];
     }
-    dyna_lookup_answer(rig->lookup, rig->lookup_failure, rig->ports[0] ? entries : NULL);
+    dyna_dns_answer(rig->dns, rig->lookup_failure, rig->ports[0] ? entries : NULL);
 }
 
-static inline void rig_resolve(dyna_lookup_t *lookup, const char *host, uint16_t port, void *ctx) {
+static inline void rig_resolve(dyna_dns_t *dns, const char *host, uint16_t port, void *ctx) {
     rig_t *rig = ctx;
     (void)host, (void)port;
     rig->lookups++;
-    rig->lookup = lookup;
+    rig->dns = dns;
     if (!rig->lookups_hang) uv_timer_start(&rig->resolver, rig_answer_lookup, 1, 0);
 }
 

@@ -54,7 +54,7 @@ TEST(every_address_is_tried_and_the_good_one_remembered) {
     stop();
 }
 
-static void ignore_answer(dyna_lookup_t *lookup, int failure) { (void)lookup, (void)failure; }
+static void ignore_answer(dyna_dns_t *dns, int failure) { (void)dns, (void)failure; }
 
 TEST(families_alternate_and_a_long_answer_is_cut) {
     dyna_address_t addresses[20] = {0};
@@ -67,12 +67,12 @@ TEST(families_alternate_and_a_long_answer_is_cut) {
                                        .ai_next = i < 19 ? &entries[i + 1] : NULL};
     }
     dyna_net_context_t context = {.holds = 2};
-    dyna_lookup_t lookup;
-    dyna_lookup_init(&lookup, &context, "db.test.invalid", 443, ignore_answer);
-    dyna_lookup_answer(&lookup, 0, entries);
-    REQUIRE(lookup.addresses.count == DYNA_MAX_ADDRESSES);
+    dyna_dns_t dns;
+    dyna_dns_init(&dns, &context, "db.test.invalid", 443, ignore_answer);
+    dyna_dns_answer(&dns, 0, entries);
+    REQUIRE(dns.addresses.count == DYNA_MAX_ADDRESSES);
     for (size_t i = 0; i < DYNA_MAX_ADDRESSES; i++)
-        REQUIRE(lookup.addresses.items[i].any.sa_family == (i == 0 || i == 2 ? AF_INET6 : AF_INET));
+        REQUIRE(dns.addresses.items[i].any.sa_family == (i == 0 || i == 2 ? AF_INET6 : AF_INET));
 }
 
 TEST(each_silent_address_has_its_own_time_limit) {

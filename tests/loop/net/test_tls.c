@@ -4,6 +4,8 @@
 #include <dynaloop/tls.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static rig_t rig;
 static mock_http_t *mock;
@@ -97,8 +99,7 @@ TEST_LOOP(a_bad_bundle_is_an_error_that_names_it, 4) {
     dyna_tls_t *tls = NULL;
     REQUIRE_CODE(dyna_tls_new(&tls, &(dyna_tls_opts_t){.ca_bundle = path}), DYNA_E_CONFIG, path);
     start((mock_opts_t){.cert = MOCK_CERT_GOOD}, path);
-    call_init(&call, &rig, origin_of(mock), "{}");
-    REQUIRE_CODE(call_send(&call), DYNA_E_CONFIG, path);
+    REQUIRE_ERROR(call_host("db.test.invalid"), DYNA_E_CONFIG, path);
     stop();
 }
 
@@ -113,5 +114,19 @@ TEST(a_bundle_may_have_a_byte_order_mark_and_crlf) {
     start((mock_opts_t){.cert = MOCK_CERT_GOOD}, scratch_file(dyna_buf_view(&saved).ptr));
     REQUIRE_NO_ERROR(call_host("127.0.0.1"));
     dyna_buf_free(&saved);
+    stop();
+}
+
+/* The tests' authority stands in the middle of the system's own bundle. */
+TEST_LOOP(the_systems_roots_are_trusted_and_no_others, 2) {
+    if (access(X509_get_default_cert_file(), R_OK) != 0) SKIP("the system has no bundle of roots");
+    dyna_buf_t bundle = {0};
+    dyna_buf_str(&bundle, test_read_file(X509_get_default_cert_file()));
+    if (_i) dyna_buf_str(&bundle, test_read_file(mock_http_ca_bundle()));
+    dyna_buf_str(&bundle, test_read_file(X509_get_default_cert_file()));
+    setenv("SSL_CERT_FILE", scratch_file(dyna_buf_view(&bundle).ptr), 1);
+    dyna_buf_free(&bundle);
+    start((mock_opts_t){.cert = MOCK_CERT_GOOD}, NULL);
+    REQUIRE_ERROR(call_host("db.test.invalid"), _i ? DYNA_OK : DYNA_E_TLS, _i ? "" : "issuer");
     stop();
 }

@@ -1,32 +1,41 @@
-/* credential_process: a program that prints credentials. It runs without a shell and without input. */
+/* credential_process: a program that prints credentials. It runs without a shell and without input.
+ *
+ * All of a run happens on libuv's thread pool. uv_spawn is not used because it forks, which holds up the loop
+ * for as long as it takes to copy the page tables of a large daemon. */
 #include "core/ascii.h"
 #include "loop/auth/json.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
+#include <spawn.h>
+#include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-enum { TIMEOUT_MS = 20000, MAX_OUTPUT = 64 << 10 };
+extern char **environ;
+
+enum { TIMEOUT_MS = 20000, MAX_OUTPUT = 64 << 10, STOP_CHECK_MS = 20 };
 
 typedef struct {
     dyna_provider_t base;
     char **arguments;
 } process_t;
 
-/* One run of the program. It is over when the process has exited and its pipe has ended, in either order. */
 typedef struct {
-    dyna_fetch_t *fetch;
-    uv_process_t process;
-    uv_pipe_t pipe;
-    bool exited;
-    int64_t status;
-    int signal;
+    atomic_bool stopped; /* set on the loop when the fetch has ended, so that the program is killed */
+    int status;          /* as from waitpid */
     size_t len;
     char output[MAX_OUTPUT + 1];
 } run_t;
 
 static dyna_code_t on_output(dyna_fetch_t *fetch) {
     const run_t *run = fetch->state;
-    if (run->signal) return dyna_fail(DYNA_E_CREDENTIALS, "it was ended by signal %d", run->signal);
-    if (run->status) return dyna_fail(DYNA_E_CREDENTIALS, "it exited with status %d", (int)run->status);
+    if (WIFSIGNALED(run->status))
+        return dyna_fail(DYNA_E_CREDENTIALS, "it was ended by signal %d", WTERMSIG(run->status));
+    if (run->status)
+        return dyna_fail(DYNA_E_CREDENTIALS, "it exited with status %d", WEXITSTATUS(run->status));
     dyna_node_t output;
     DYNA_TRY(dyna_auth_json_parse(fetch, "its output", dyna_sn(run->output, run->len), &output));
     int64_t version;
@@ -35,74 +44,70 @@ static dyna_code_t on_output(dyna_fetch_t *fetch) {
     return dyna_auth_json_keys(fetch, output, "SessionToken");
 }
 
-static void on_closed(uv_handle_t *handle) { dyna_fetch_release(((run_t *)handle->data)->fetch); }
-
-static void close_pipe(run_t *run) {
-    if (!uv_is_closing((uv_handle_t *)&run->pipe)) uv_close((uv_handle_t *)&run->pipe, on_closed);
+/* The program gets the default handling of every signal, whatever the daemon ignores or blocks. Returns 0 or
+ * an errno. */
+static int spawn(char **arguments, int output, pid_t *pid) {
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    posix_spawn_file_actions_init(&files);
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    int failure = posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    if (!failure) failure = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (!failure) failure = posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (!failure) failure = posix_spawnp(pid, arguments[0], &files, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return failure;
 }
 
-/* The process's handle stays open until it has exited, so that it is reaped. */
-static void stop(void *ctx) {
-    run_t *run = ctx;
-    close_pipe(run);
-    if (!run->exited) uv_process_kill(&run->process, SIGKILL);
+/* Reads until the output ends. False if the run was stopped first, or printed too much. */
+static bool read_output(run_t *run, int output) {
+    while (!run->stopped && run->len <= MAX_OUTPUT) {
+        if (poll(&(struct pollfd){.fd = output, .events = POLLIN}, 1, STOP_CHECK_MS) <= 0) continue;
+        ssize_t got = read(output, run->output + run->len, sizeof run->output - run->len);
+        if (got == 0 || (got < 0 && errno != EINTR)) return true;
+        if (got > 0) run->len += (size_t)got;
+    }
+    return false;
 }
 
-static void on_process_exit(uv_process_t *process, int64_t status, int signal) {
-    run_t *run = process->data;
-    run->exited = true;
-    run->status = status;
-    run->signal = signal;
-    uv_close((uv_handle_t *)process, on_closed);
-    if (uv_is_closing((uv_handle_t *)&run->pipe)) dyna_fetch_continue(run->fetch, DYNA_OK);
-}
-
-static void on_room(uv_handle_t *pipe, size_t suggested, uv_buf_t *room) {
-    (void)suggested;
-    run_t *run = pipe->data;
-    *room = uv_buf_init(run->output + run->len, (unsigned)(sizeof run->output - run->len));
-}
-
-static void on_read(uv_stream_t *pipe, ssize_t got, const uv_buf_t *room) {
-    (void)room;
-    run_t *run = pipe->data;
-    if (got > 0) run->len += (size_t)got;
-    if (run->len > MAX_OUTPUT) {
-        stop(run);
-        dyna_fetch_continue(run->fetch, dyna_fail(DYNA_E_CREDENTIALS, "it printed more than 64 KB"));
-    } else if (got < 0) {
-        close_pipe(run);
-        if (run->exited) dyna_fetch_continue(run->fetch, DYNA_OK);
+/* If the daemon reaps all children itself, the status is lost, and the output alone decides. */
+static void await_exit(run_t *run, pid_t pid, bool output_ended) {
+    while (waitpid(pid, &run->status, WNOHANG) == 0) {
+        if (!output_ended || run->stopped) kill(pid, SIGKILL);
+        uv_sleep(1);
     }
 }
+
+static dyna_code_t run_program(dyna_fetch_t *fetch) {
+    run_t *run = fetch->state;
+    char **arguments = ((const process_t *)fetch->provider)->arguments;
+    uv_file ends[2] = {-1, -1};
+    pid_t pid = 0;
+    int failure = uv_pipe(ends, 0, 0);
+    if (!failure) {
+        failure = uv_translate_sys_error(spawn(arguments, ends[1], &pid));
+        close(ends[1]);
+        if (!failure) await_exit(run, pid, read_output(run, ends[0]));
+        close(ends[0]);
+    }
+    if (failure)
+        return dyna_fail(DYNA_E_CREDENTIALS, "cannot run %s: %s", arguments[0], uv_strerror(failure));
+    return run->len > MAX_OUTPUT ? dyna_fail(DYNA_E_CREDENTIALS, "it printed more than 64 KB") : DYNA_OK;
+}
+
+static void stop(void *run) { ((run_t *)run)->stopped = true; }
 
 static dyna_code_t start(dyna_fetch_t *fetch) {
     DYNA_TRY(dyna_fetch_new_state(fetch, sizeof(run_t)));
-    run_t *run = fetch->state;
-    run->fetch = fetch;
-    run->pipe.data = run->process.data = run;
-    dyna_fetch_hold(fetch); /* for the pipe */
-    dyna_fetch_hold(fetch); /* for the process */
-    uv_pipe_init(fetch->loop, &run->pipe, 0);
-
-    char **arguments = ((const process_t *)fetch->provider)->arguments;
-    uv_stdio_container_t stdio[] = {
-        {.flags = UV_IGNORE},
-        {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&run->pipe},
-        {.flags = UV_IGNORE}};
-    uv_process_options_t options = {.exit_cb = on_process_exit,
-                                    .file = arguments[0],
-                                    .args = arguments,
-                                    .stdio = stdio,
-                                    .stdio_count = 3};
-    int status = uv_spawn(fetch->loop, &run->process, &options);
-    if (status < 0) {
-        close_pipe(run);
-        uv_close((uv_handle_t *)&run->process, on_closed);
-        return dyna_fail(DYNA_E_CREDENTIALS, "cannot run %s: %s", arguments[0], uv_strerror(status));
-    }
-    uv_read_start((uv_stream_t *)&run->pipe, on_room, on_read);
-    return dyna_fetch_wait(fetch, TIMEOUT_MS, stop, run, on_output);
+    DYNA_TRY(dyna_fetch_work(fetch, run_program, on_output));
+    return dyna_fetch_wait(fetch, TIMEOUT_MS, stop, fetch->state, on_output);
 }
 
 /* Copies one word, with a shell's quotes and backslashes. Returns what follows it, or NULL if a quote is
