@@ -9,6 +9,8 @@ int cli_main(int argc, char **argv);
 /* Every command, in the order of --help. Each is the `const cli_command_t cli_NAME_command` of a file in
  * commands/. */
 #define CLI_COMMANDS(X)                                                                                      \
+    X(infer)                                                                                                 \
+    X(check)                                                                                                 \
     X(get)                                                                                                   \
     X(query)                                                                                                 \
     X(scan)                                                                                                  \

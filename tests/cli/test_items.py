@@ -74,6 +74,7 @@ class WithSchema(Case):
             with self.subTest(words):
                 self.assertEqual([item["Number"] for item in self.lines("query", *self.shop, "Order", *words)], numbers)
         self.assertEqual(sorted(item["Number"] for item in self.lines("scan", *self.shop, "Order", "Status!=Placed")), [10, 20])
+        self.assertEqual(len(self.lines("query", "--table", self.table, "pk=CUSTOMER#a", "sk^=ORDER#00001")), 2)
         mixed = self.lines("query", *self.shop, "pk=CUSTOMER#a")
         self.assertEqual([item.get("_entity") for item in mixed], ["Cart"] + ["Order"] * 5 + [None])
 
@@ -139,7 +140,7 @@ class WithoutSchema(Case):
         self.run_cli("put", *table, "--item", '{"id":{"N":"1"},"data":{"B":"Aw=="},"Set":{"NS":["1"]}}')
         first = {"id": 1, "data": "AQI=", "Zip": "007", "Stars": 5, "Group": "g", "Rank": 2}
         self.assertEqual(self.lines("get", *table, "id=1", "data=AQI="), [first])
-        self.assertEqual(self.lines("query", *table, "id=1", "data^=AQ=="), [first])
+        self.assertEqual(self.lines("query", *table, "id=1", "data<Aw=="), [first])
         self.assertEqual(self.lines("query", *table, "--index", "ByRank", "Group=g", "Rank>1"), [first])
         self.assertEqual(self.lines("scan", *table, "Stars>4", "Zip=007"), [first])
         self.assertEqual(len(self.lines("scan", *table, "--limit", 1)), 1)

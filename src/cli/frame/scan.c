@@ -12,7 +12,7 @@ enum { DEFAULT_SEGMENTS = 8, MAX_SEGMENTS = 256, SAVE_MS = 1000, MAX_STATE_BYTES
 const cli_option_t cli_scan_options[] = {
     {.name = "segments",
      .value = "N",
-     .help = "Read the table in this many parts at once. The default is 8.",
+     .help = "Read the table in this many parts at once.",
      .alias = "total-segments",
      .least = 1,
      .most = MAX_SEGMENTS},

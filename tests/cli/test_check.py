@@ -1,0 +1,121 @@
+"""dynaloop check counts each kind of finding, and only those."""
+import json
+import signal
+import time
+import unittest
+
+from harness import ON_MOTO, SHOP, Case
+
+AT = "2026-10-31T12:00:00.0000000Z"
+
+
+def order(number, without=(), **changes):
+    item = {"pk": "CUSTOMER#a", "sk": f"ORDER#{number:06}", "_type": "ORDER", "bystatuspk": "STATUS#Placed",
+            "bystatussk": AT, "CustomerId": "a", "Number": number, "Status": "Placed", "PlacedAt": AT, "Total": 1,
+            "Paid": True, "Lines": []} | changes
+    return {name: value for name, value in item.items() if name not in without}
+
+
+class Check(Case):
+    def setUp(self):
+        super().setUp()
+        self.check = ["check", "--schema", SHOP, "--table", self.table]
+
+    def create_shop(self):
+        self.run_cli("create-table", *self.check[1:])
+
+    def findings(self, status=1):
+        [self.report] = self.lines(*self.check, "--output", "json", status=status)
+        return {(each["kind"], each["detail"]): each["items"] for each in self.report["findings"]}
+
+    def test_what_the_schema_allows_is_clean(self):
+        self.create_shop()
+        self.store(order(1), order(2, Unknown=1, TrackingNumber=None), order(3, without=["Number"]),
+                   order(4, TrackingNumber="t", bytrackingpk="TRACK#t"))
+        self.assertEqual(self.findings(status=0), {})
+        self.assertEqual(self.report["entities"], {"Order": 4, "Cart": 0})
+        self.assertIn("No findings.", self.run_cli(*self.check))
+
+    def test_each_kind_is_counted_with_sample_keys(self):
+        self.create_shop()
+        line, bad_line = {"Sku": "s", "Quantity": 1, "Price": 1}, {"Sku": "s", "Quantity": "x", "Price": 1}
+        self.store(
+            order(0), {"pk": "other", "sk": "it's \x1b[2J"}, order(1, _type="INVOICE"),
+            order(2, Lines=[bad_line]), order(3, Lines=[line, bad_line]), order(4, Number=44),
+            order(5, without=["_type"]), order(6, PlacedAt="2026-10-31T14:00:00+02:00"),
+            *(order(number, without=["bystatuspk", "bystatussk"]) for number in range(10, 15)),
+            order(7, Status="Shipped"), order(8, TrackingNumber=None, bytrackingpk="TRACK#gone"))
+        found = self.findings()
+        unfit = [detail for kind, detail in found if kind == "unfit" and detail.startswith("Order.Lines[].Quantity")]
+        self.assertEqual(found, {
+            ("no-entity", "the keys fit no entity's templates"): 1,
+            ("no-entity", "_type is the discriminator of no entity"): 1,
+            ("unfit", unfit[0]): 2,
+            ("unfit", "Order: the key sk is not what its fields give"): 1,
+            ("missing-discriminator", "Order"): 1,
+            ("spelling", "Order.PlacedAt"): 1,
+            ("missing-index-key", "Order, index ByStatus"): 5,
+            ("stale-index-key", "Order, index ByStatus"): 1,
+            ("stale-index-key", "Order, index ByTracking"): 1})
+        self.assertEqual((self.report["items"], self.report["items_with_findings"]), (15, 14))
+        text = self.run_cli(*self.check, status=1)
+        self.assertRegex(text, r"1  Order.PlacedAt\n +pk=CUSTOMER#a sk=ORDER#000006\n")
+        self.assertIn("pk=other 'sk=it'\\''s \\u001b[2J'", text)
+
+    def test_drift_is_a_finding(self):
+        self.create(ByStatus="bystatuspk bystatussk")
+        self.assertEqual(self.findings(), {})
+        self.assertEqual(self.report["drift"], ["the index ByTracking is missing"])
+
+    def test_keys_that_need_the_users_code_are_named_and_the_rest_is_checked(self):
+        self.check[2] = self.file("own.yaml", """
+enums: { Carrier: { lenient: true, members: [Post] } }
+types: { Money: { c_type: money_t, converter: money_converter } }
+entities:
+  Sale:
+    discriminator: false
+    partition_key: "SHARD#{Shard}"
+    global_indexes:
+      ByDay: { partition_key: "DAY#{Day}" }
+      ById: { partition_key: "ID#{Id}" }
+      ByCarrier: { partition_key: "{Carrier}" }
+    fields:
+      Id: string
+      Fee: Money
+      Carrier: Carrier
+      Shard: { type: int32, computed: shard_of }
+      Day: { type: date, computed: day_of, sources: [Id] }
+""")
+        self.create_shop()
+        sale = {"Id": "a", "Fee": [1], "Carrier": "Drone", "bycarrierpk": "Drone", "bydaypk": "DAY#2026-01-01"}
+        self.store(sale | {"pk": "SHARD#1", "byidpk": "ID#a"}, sale | {"pk": "SHARD#2", "byidpk": "ID#b"})
+        self.assertEqual(self.findings(), {("stale-index-key", "Sale, index ById"): 1})
+        self.assertEqual(self.report["not_checked"], [
+            "Sale.Fee needs money_converter", "Sale: the keys of the table need shard_of", "Sale: the keys of ByDay need day_of"])
+
+    def test_the_largest_partition_is_summed_over_pages_and_an_interrupt(self):
+        self.create_shop()
+        self.store(*(order(number, Pad="x" * 100_000) for number in range(25)))
+        self.store(*(order(1, pk=f"CUSTOMER#c{i}", CustomerId=f"c{i}", Pad="x" * 20_000 * i, Paid=i) for i in range(8)))
+        whole = self.findings()
+        report = self.report
+        self.assertEqual([each["key"]["pk"] for each in report["largest_items"][:2]], ["CUSTOMER#c7", "CUSTOMER#c6"])
+        self.assertEqual([(each["key"]["pk"], each["items"]) for each in report["largest_partitions"][:2]],
+                         [("CUSTOMER#a", 25), ("CUSTOMER#c7", 1)])
+        if ON_MOTO:
+            return
+        self.check += ["--state", "state"]
+        with self.start(*self.check, "--max-capacity", 110, "--segments", 1) as process:
+            while not (self.folder / "state").exists():
+                self.assertIsNone(process.poll())
+                time.sleep(0.02)
+            process.send_signal(signal.SIGINT)
+            process.communicate()
+        self.assertEqual(process.returncode, 130)
+        self.assertIn("open_partitions", json.loads((self.folder / "state").read_text())["own"]["M"])
+        self.assertEqual(self.findings(), whole)
+        for part in ["items", "bytes", "entities", "largest_partitions"]:
+            self.assertEqual(self.report[part], report[part])
+
+
+unittest.main()
