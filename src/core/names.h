@@ -37,6 +37,13 @@ static inline bool dyna_name_matches(const dyna_name_t *bucket, dyna_str_t name,
 
 /* The name's bucket, or a free one: the table is never full. */
 static inline const dyna_name_t *dyna_name_find(const dyna_name_table_t *table, dyna_str_t name) {
+    /* Most names fit in one word and stand in the first bucket, which the compiler then does without a loop.
+     */
+    if (__builtin_expect(name.len <= 8, 1)) {
+        uint64_t word = dyna_name_head(name);
+        const dyna_name_t *first = &table->buckets[dyna_name_bucket(name, word, table->seed, table->bits)];
+        if (__builtin_expect(first->head == word && first->len == name.len, 1)) return first;
+    }
     uint64_t head = dyna_name_head(name);
     size_t at = dyna_name_bucket(name, head, table->seed, table->bits);
     while (__builtin_expect(!dyna_name_matches(&table->buckets[at], name, head), 0) &&

@@ -41,7 +41,8 @@ struct dyna_json_document {
 };
 
 static inline bool dyna_tape_is(const uint64_t *at, dyna_node_kind_t kind) {
-    return *at >> DYNA_TAPE_KIND_SHIFT == kind;
+    /* Comparing the top byte where it lies takes one instruction, and shifting the word takes three. */
+    return ((const uint8_t *)at)[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? sizeof *at - 1 : 0] == kind;
 }
 
 /* The word after the end of the container that opens at `at`. */
@@ -72,7 +73,23 @@ static inline __attribute__((always_inline)) bool dyna_tape_is_one_text(const ch
     return name.len == 1 && name.ptr[0] == tag;
 }
 
-/* The string in such an object. */
+/* Whether `at` opens an object whose only member is an object named M: {"M":{...}}. */
+static inline bool dyna_tape_is_one_map(const char *strings, const uint64_t *at) {
+    if (!dyna_tape_has_one_member(at) || !dyna_tape_is(at + 2, DYNA_NODE_OBJECT)) return false;
+    dyna_str_t name = dyna_tape_text(strings, at[1]);
+    return name.len == 1 && name.ptr[0] == 'M';
+}
+
+/* The same for {"BOOL":true} and {"BOOL":false}, which have as many words as an object of one text. */
+static inline bool dyna_tape_is_one_bool(const char *strings, const uint64_t *at) {
+    if (!dyna_tape_has_one_member(at) ||
+        !(dyna_tape_is(at + 2, DYNA_NODE_TRUE) || dyna_tape_is(at + 2, DYNA_NODE_FALSE)))
+        return false;
+    dyna_str_t name = dyna_tape_text(strings, at[1]);
+    return name.len == 4 && memcmp(name.ptr, "BOOL", 4) == 0;
+}
+
+/* The string in an object such as {"S":"text"}. */
 static inline dyna_str_t dyna_tape_one_text(const char *strings, const uint64_t *at) {
     return dyna_tape_text(strings, at[2]);
 }

@@ -33,6 +33,9 @@ dyna_code_t dyna_keep_field(const dyna_reader_t *reader, const dyna_pass_t *pass
 dyna_code_t dyna_keep_zeroed_id(const dyna_reader_t *reader, const dyna_pass_t *pass,
                                 const dyna_field_t *field);
 
+/* A quick test that dyna_keep_derived has nothing to keep (key_match.c). It may miss. */
+bool dyna_keys_are_own(const dyna_pass_t *pass);
+
 /* Once the fields are filled: keeps the keys that they would not give again, and the attributes of fields
  * that a read does not fill from them. */
 dyna_code_t dyna_keep_derived(const dyna_reader_t *reader, const dyna_pass_t *pass);

@@ -5,15 +5,15 @@
 #include "core/keys/text.h"
 #include "core/names.h"
 
-static dyna_code_t keep(const dyna_reader_t *reader, const dyna_pass_t *pass, dyna_kept_t entry,
-                        dyna_node_t stored) {
+static inline dyna_code_t keep(const dyna_reader_t *reader, const dyna_pass_t *pass, dyna_kept_t entry,
+                               dyna_node_t stored) {
     dyna_extras_t *extras = NULL;
     DYNA_TRY(dyna_need_extras(pass->record, reader->arena, pass->object, &extras));
-    DYNA_TRY(dyna_read_value(stored, reader->arena, &entry.stored));
-    entry.next = extras->kept;
     dyna_kept_t *kept = dyna_arena_take(reader->arena, sizeof *kept);
     if (!kept) return DYNA_E_NO_MEMORY;
     *kept = entry;
+    kept->next = extras->kept;
+    DYNA_TRY(dyna_read_value(stored, reader->arena, &kept->stored));
     extras->kept = kept;
     return DYNA_OK;
 }

@@ -69,9 +69,6 @@ dyna_code_t dyna_key_write_members(dyna_buf_t *buf, const dyna_entity_t *entity,
 dyna_code_t dyna_key_write_attribute(dyna_buf_t *buf, const dyna_entity_t *entity, const void *record,
                                      dyna_str_t attribute, dyna_arena_t *arena);
 
-/* A quick test that `text`, a string of the parser's, is the templated key of `record`. It may miss. */
-bool dyna_key_is_own(const dyna_key_def_t *key, const void *record, dyna_str_t text);
-
 /* For an input that `item` has no attribute for: fills the zeroed `value` from the first key in `item` that
  * holds it whole, and sets `restored` to whether there was one. DYNA_E_MAPPING if that key does not fit its
  * template. Strings are NUL-terminated, in `arena` or with the item's. */

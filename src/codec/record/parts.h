@@ -129,6 +129,11 @@ typedef struct {
  * value. */
 #define DYNA_READ_FOREIGN ((dyna_code_t)127)
 
+static inline dyna_code_t dyna_own_if(bool own) { return own ? DYNA_OK : DYNA_READ_FOREIGN; }
+
+/* Like dyna_read_scalar below, but it may return DYNA_READ_FOREIGN. */
+dyna_code_t dyna_read_spelling(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out);
+
 /* These three (read_foreign.c) return DYNA_READ_FOREIGN or a failure. `ticks_a_unit` is a power of ten. */
 DYNA_COLD dyna_code_t dyna_read_foreign_timestamp(const dyna_type_t *type, dyna_str_t text,
                                                   dyna_timestamp_t *out);
@@ -154,8 +159,21 @@ dyna_code_t dyna_read_initial(const dyna_field_t *field, dyna_arena_t *arena, vo
 dyna_code_t dyna_read_slot(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
                            void *slot, bool *missing);
 
+enum { DYNA_FEW_FIELDS = 64, DYNA_FEW_KEYS = 16 };
+
+/* Attribute values that a pass notes, to check the item's keys at its end. The pass says which are set. */
+typedef struct {
+    struct {
+        const dyna_name_t *name;
+        const uint64_t *value; /* an S */
+    } keys[DYNA_FEW_KEYS];
+    const uint64_t
+        *inputs[DYNA_FEW_FIELDS]; /* by field: key inputs other than strings, stored in our own form */
+} dyna_key_notes_t;
+
 /* What a pass over an item's attributes found. */
 typedef struct {
+    const dyna_reader_t *reader;
     const dyna_record_t *record;
     dyna_node_t item;
     char *object;
@@ -164,6 +182,11 @@ typedef struct {
     size_t unknown_count;
     uint32_t former_ranks;  /* the highest rank of a former name, plus one */
     bool has_missing_value; /* an attribute holds a value that counts as missing, such as NULL */
+    uint32_t key_count;     /* in `notes`; above DYNA_FEW_KEYS if the item has more to check than those */
+    uint64_t noted_inputs;  /* a bit for each field that is in `notes` */
+    dyna_key_notes_t *notes;
+    uint32_t unread;  /* how many fields have not been seen */
+    dyna_code_t code; /* why the pass stopped early */
 } dyna_pass_t;
 
 /* Reads the attribute value at `at` into the field, keeps it if need be, and marks the field as seen unless

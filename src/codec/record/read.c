@@ -1,19 +1,11 @@
 /* The decoder's hot path: from the parser's tape straight into structs. What an item lacks, or has beyond the
  * schema, is left to read_finish.c. Every slot is zeroed before it is read into. */
-#include "codec/json/real.h"
 #include "codec/record/kept.h"
-#include "codec/record/key.h"
 #include "core/names.h"
-#include "core/types/foreign_text.h"
-#include "core/types/time_text.h"
-
-#include <float.h>
 
 /* Rare and large cases are not inlined, so that the loops keep few registers and a small stack frame. */
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE static __attribute__((noinline))
-
-enum { FEW_FIELDS = 64, FEW_KEYS = 16 };
 
 static dyna_code_t read_record(const dyna_reader_t *reader, const dyna_record_t *record, const uint64_t *at,
                                char *object);
@@ -29,165 +21,7 @@ INLINE const uint64_t *after(const dyna_reader_t *reader, const uint64_t *at) {
     return dyna_node_after(node_at(reader, at)).at;
 }
 
-INLINE dyna_code_t number_read(dyna_number_status_t status) {
-    return status == DYNA_NUMBER_OK ? DYNA_OK : dyna_refuse_number(DYNA_E_MAPPING, status);
-}
-
-INLINE dyna_code_t own_if(bool own) { return own ? DYNA_OK : DYNA_READ_FOREIGN; }
-
 INLINE dyna_code_t any_spelling(dyna_code_t code) { return code == DYNA_READ_FOREIGN ? DYNA_OK : code; }
-
-DYNA_COLD static dyna_code_t not_a(const char *what) {
-    return dyna_fail(DYNA_E_MAPPING, "the text is not %s", what);
-}
-
-DYNA_COLD static dyna_code_t overflow(const char *family, size_t size) {
-    return dyna_fail(DYNA_E_MAPPING, "the number is out of the range of %s%zu", family, size * 8);
-}
-
-NOINLINE dyna_code_t read_int(dyna_str_t text, size_t size, void *out) {
-    int64_t number = 0;
-    dyna_number_status_t status = dyna_int_read(&number, text);
-    int64_t high = number >> (8 * size - 1);
-    if (status == DYNA_NUMBER_TOO_LARGE || (high != 0 && high != -1)) return overflow("int", size);
-    dyna_store_uint(out, size, (uint64_t)number);
-    return number_read(status);
-}
-
-NOINLINE dyna_code_t read_uint(dyna_str_t text, size_t size, void *out) {
-    uint64_t number = 0;
-    dyna_number_status_t status = dyna_uint_read(&number, text);
-    if (status == DYNA_NUMBER_TOO_LARGE || number >> (8 * size - 1) > 1) return overflow("uint", size);
-    dyna_store_uint(out, size, number);
-    return number_read(status);
-}
-
-/* Languages without unsigned enums store the top bit as a sign. */
-NOINLINE dyna_code_t read_flags(dyna_str_t text, size_t size, void *out) {
-    if (!text.len || text.ptr[0] != '-') return read_uint(text, size, out);
-    DYNA_TRY(read_int(text, size, out));
-    return DYNA_READ_FOREIGN;
-}
-
-NOINLINE dyna_code_t read_real(dyna_str_t text, size_t size, void *out) {
-    double number = 0;
-    DYNA_TRY(number_read(dyna_real_read(&number, text, size == sizeof(float))));
-    if (size == sizeof(float))
-        *(float *)out = (float)number;
-    else
-        *(double *)out = number;
-    /* So few digits survive rounding. Keeping a longer text costs less than writing the number to compare. */
-    if (size == sizeof(double)) return own_if(text.len <= DBL_DIG);
-    return own_if(text.len == 1 || (text.len <= FLT_DIG && (number >= FLT_MIN || number <= -FLT_MIN)));
-}
-
-NOINLINE dyna_code_t read_number_as_bool(dyna_str_t text, bool *out) {
-    dyna_decimal_t number;
-    DYNA_TRY(number_read(dyna_decimal_read(&number, text)));
-    *out = dyna_decimal_sign(number) != 0;
-    return own_if(text.len == 1 && text.ptr[0] <= '1');
-}
-
-NOINLINE dyna_code_t read_epoch_seconds(dyna_str_t text, dyna_timestamp_t *out) {
-    int64_t seconds = 0;
-    if (dyna_int_read(&seconds, text) == DYNA_NUMBER_OK) *out = dyna_timestamp_from_time_t((time_t)seconds);
-    return out->set ? DYNA_OK : dyna_read_foreign_epoch(text, DYNA_TICKS_PER_SECOND, out);
-}
-
-NOINLINE dyna_code_t read_timestamp(dyna_str_t text, const dyna_type_t *type, dyna_timestamp_t *out) {
-    dyna_form_t form = type->form;
-    if (form == DYNA_FORM_EPOCH_SECONDS) return read_epoch_seconds(text, out);
-    if (form == DYNA_FORM_EPOCH_MILLIS || form == DYNA_FORM_SPELLED)
-        return dyna_read_declared_timestamp(type, text, out);
-    if (!dyna_timestamp_read(out, text)) return dyna_read_foreign_timestamp(type, text, out);
-    if (form == DYNA_FORM_OFFSET_TIMESTAMP) {
-        enum { SIGN = DYNA_PRECISION_TICKS - 1, LEN = SIGN + sizeof "+00:00" - 1 };
-        return own_if(text.len == LEN && text.ptr[SIGN] == (out->offset_minutes < 0 ? '-' : '+'));
-    }
-    out->offset_minutes = 0;
-    size_t len = form == DYNA_FORM_SDK_TIMESTAMP ? DYNA_PRECISION_MS : DYNA_PRECISION_TICKS;
-    return own_if(text.len == len && text.ptr[len - 1] == 'Z');
-}
-
-NOINLINE dyna_code_t read_uuid(dyna_str_t text, dyna_uuid_t *out) {
-    if (!dyna_uuid_read(out, text))
-        return dyna_uuid_read_any(out, text) ? DYNA_READ_FOREIGN : not_a("a UUID");
-    /* The nil UUID is written only where it was read, so the struct must note it. */
-    if (dyna_uuid_equal(*out, (dyna_uuid_t){0})) return DYNA_READ_FOREIGN;
-    /* Digits, hyphens and small letters all have this bit, and capitals do not. */
-    const uint64_t small = 0x2020202020202020U;
-    const char *at = text.ptr;
-    return own_if((small & dyna_name_word(at) & dyna_name_word(at + 8) & dyna_name_word(at + 16) &
-                   dyna_name_word(at + 24) & dyna_name_word(at + 28)) == small);
-}
-
-NOINLINE dyna_code_t read_time(dyna_str_t text, dyna_time_t *out) {
-    if (dyna_time_read(out, text)) return own_if(text.len == strlen("12:00:00.0000000"));
-    return dyna_time_read_any(out, text) ? DYNA_READ_FOREIGN : not_a("a time such as 12:00:00.0000000");
-}
-
-NOINLINE dyna_code_t read_duration(dyna_str_t text, dyna_duration_t *out) {
-    if (!dyna_duration_read(out, text)) return not_a("a duration such as 1.02:03:04");
-    /* We write seven digits of a fraction or none, and no days, sign or digit of days that is zero. */
-    size_t sign = out->ticks < 0;
-    size_t clock_len = out->ticks % DYNA_TICKS_PER_SECOND ? strlen("12:00:00.0000000") : strlen("12:00:00");
-    if (text.len < sign + clock_len) return DYNA_READ_FOREIGN;
-    size_t clock = text.len - clock_len;
-    return own_if(text.ptr[clock + 2] == ':' && text.ptr[clock + 5] == ':' &&
-                  (clock == sign || text.ptr[sign] > '0'));
-}
-
-DYNA_COLD static dyna_code_t no_member(const dyna_enum_t *enumeration) {
-    return dyna_fail(DYNA_E_MAPPING, "the value is no member of %s", enumeration->name);
-}
-
-NOINLINE dyna_code_t read_enum_number(dyna_str_t text, const dyna_type_t *type, void *out) {
-    const dyna_enum_t *enumeration = type->enumeration;
-    int64_t number = 0;
-    DYNA_TRY(number_read(dyna_int_read(&number, text)));
-    /* Members are mostly numbered in steps of one, so the search starts where that would put it. */
-    uint64_t guess = (uint64_t)number - (uint64_t)enumeration->members[0].number;
-    uint64_t at = guess < enumeration->count && enumeration->members[guess].number == number ? guess : 0;
-    while (at < enumeration->count && enumeration->members[at].number != number) at++;
-    if (at == enumeration->count) return no_member(enumeration);
-    dyna_store_uint(out, type->size, at + 1);
-    return DYNA_OK;
-}
-
-NOINLINE dyna_code_t read_enum(dyna_str_t text, const dyna_type_t *type, void *out) {
-    if (type->form == DYNA_FORM_NUMBER) return read_enum_number(text, type, out);
-    const dyna_name_t *member = dyna_name_find(&type->enumeration->names, text);
-    if (!member->role) return no_member(type->enumeration);
-    dyna_store_uint(out, type->size, member->field + 1);
-    return DYNA_OK;
-}
-
-INLINE dyna_code_t read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out) {
-    if (type->kind == DYNA_TYPE_STRING) {
-        *(dyna_str_t *)out = text;
-        return DYNA_OK;
-    }
-    switch (type->kind) {
-    case DYNA_TYPE_BOOL: return read_number_as_bool(text, out);
-    case DYNA_TYPE_INT: return read_int(text, type->size, out);
-    case DYNA_TYPE_FLOAT: return read_real(text, type->size, out);
-    case DYNA_TYPE_DECIMAL: return number_read(dyna_decimal_read(out, text));
-    case DYNA_TYPE_UUID: return read_uuid(text, out);
-    case DYNA_TYPE_ULID: return dyna_read_ulid(text, out);
-    case DYNA_TYPE_TIMESTAMP: return read_timestamp(text, type, out);
-    case DYNA_TYPE_DATE: return dyna_date_read(out, text) ? DYNA_OK : not_a("a date such as 2026-10-31");
-    case DYNA_TYPE_TIME: return read_time(text, out);
-    case DYNA_TYPE_DURATION: return read_duration(text, out);
-    case DYNA_TYPE_FLAGS: return read_flags(text, type->size, out);
-    case DYNA_TYPE_BYTES: return dyna_read_bytes(text, arena, out);
-    case DYNA_TYPE_ENUM: return read_enum(text, type, out);
-    default: return read_uint(text, type->size, out);
-    }
-}
-
-dyna_code_t dyna_read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out) {
-    return any_spelling(read_scalar(arena, type, text, out));
-}
 
 /* A value that is stored as S, N or B: `found` says which it was, and `at` holds its text. */
 NOINLINE dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
@@ -195,9 +29,9 @@ NOINLINE dyna_code_t read_text(const dyna_reader_t *reader, const dyna_type_t *t
     dyna_value_kind_t expected = dyna_scalar_kind(type);
     if (found != expected || !dyna_tape_is(at, DYNA_NODE_STRING))
         return dyna_read_other_kind(type, found, node_at(reader, at), reader->arena, out);
-    DYNA_TRY(read_scalar(reader->arena, type, dyna_node_text(node_at(reader, at)), out));
+    DYNA_TRY(dyna_read_spelling(reader->arena, type, dyna_node_text(node_at(reader, at)), out));
     /* The service does not normalize a number that is stored as text, such as 007. */
-    return own_if(type->form != DYNA_FORM_TEXT);
+    return dyna_own_if(type->form != DYNA_FORM_TEXT);
 }
 
 static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
@@ -218,7 +52,7 @@ NOINLINE dyna_code_t read_json(const dyna_reader_t *reader, const uint64_t *at, 
     dyna_value_t stored;
     DYNA_TRY(dyna_read_value(node_at(reader, at), reader->arena, &stored));
     DYNA_TRY(dyna_value_to_plain_json(&stored, reader->arena, out));
-    return own_if(is_plain_json(&stored));
+    return dyna_own_if(is_plain_json(&stored));
 }
 
 /* The attribute value at `at`, which is of kind `found`, in the type's own form. */
@@ -283,6 +117,10 @@ INLINE dyna_code_t read_slot(const dyna_reader_t *reader, const dyna_type_t *typ
     return out ? read_value(reader, type, found, at, out) : DYNA_E_NO_MEMORY;
 }
 
+dyna_code_t dyna_read_scalar(dyna_arena_t *arena, const dyna_type_t *type, dyna_str_t text, void *out) {
+    return any_spelling(dyna_read_spelling(arena, type, text, out));
+}
+
 dyna_code_t dyna_read_slot(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
                            void *slot, bool *missing) {
     return any_spelling(read_slot(reader, type, at, slot, missing));
@@ -296,6 +134,11 @@ dyna_code_t dyna_read_slot(const dyna_reader_t *reader, const dyna_type_t *type,
         if (read_ != DYNA_READ_FOREIGN) return dyna_error_path_##step(read_, position);                      \
         (result) = read_;                                                                                    \
     } while (0)
+
+/* The record of a document that stands in its slot, in our own form; else NULL. */
+INLINE const dyna_record_t *inline_record(const dyna_type_t *type) {
+    return type->boxed || type->converter ? NULL : type->record;
+}
 
 static dyna_code_t read_set(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t kind,
                             const uint64_t *at, const dyna_array_t *out) {
@@ -336,27 +179,24 @@ static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *ty
     memset(out->items, 0, out->count * type->entry_size);
     if (map) return read_map(reader, type, at, out);
     dyna_code_t result = DYNA_OK;
-    for (size_t i = 0; i < out->count; i++, at = after(reader, at))
+    const dyna_record_t *record = inline_record(type->element);
+    const char *strings = reader->document->strings;
+    char *slot = out->items;
+    for (size_t i = 0; i < out->count; i++, at = after(reader, at), slot += type->entry_size)
         TRY_ELEMENT(index, i, result,
-                    read_slot(reader, type->element, at, out->items + i * type->entry_size, NULL));
+                    record && dyna_tape_is_one_map(strings, at)
+                        ? read_record(reader, record, at + 2, slot)
+                        : read_slot(reader, type->element, at, slot, NULL));
     return result;
 }
 
-INLINE bool is_own_discriminator(const dyna_reader_t *reader, const dyna_entity_t *entity,
-                                 const uint64_t *at) {
-    dyna_node_t contents;
-    return dyna_value_open(node_at(reader, at), &contents) == DYNA_VALUE_S &&
-           dyna_str_equal(dyna_node_str(contents), entity->discriminator);
-}
-
-/* A member that is not read as a field. */
-NOINLINE dyna_code_t read_other(const dyna_reader_t *reader, dyna_pass_t *pass, const dyna_name_t *name,
-                                const uint64_t *at) {
-    if (name->role == DYNA_NAME_DISCRIMINATOR &&
-        !is_own_discriminator(reader, pass->record->entity, at + 1)) {
+/* A member that is neither a field nor the right discriminator. */
+NOINLINE dyna_code_t read_other(dyna_pass_t *pass, const dyna_name_t *name, const uint64_t *at) {
+    if (name->role == DYNA_NAME_DISCRIMINATOR) {
         DYNA_TRY(dyna_check_discriminator(pass->record->entity, pass->item));
         return dyna_fail(DYNA_E_MAPPING, "the item has two discriminators");
     }
+    if (name->role == DYNA_NAME_KEY || name->role == DYNA_NAME_DERIVED) pass->key_count = DYNA_FEW_KEYS + 1;
     if (name->role == DYNA_NAME_UNKNOWN && !pass->unknown_count++) pass->first_unknown = at;
     if (name->role == DYNA_NAME_FORMER && name->rank >= pass->former_ranks)
         pass->former_ranks = name->rank + 1;
@@ -372,6 +212,12 @@ INLINE dyna_code_t read_field(const dyna_reader_t *reader, dyna_pass_t *pass, co
     *read = !missing;
     if (__builtin_expect(code == DYNA_OK && !missing && !(field->flags & DYNA_FIELD_OMIT_EMPTY), 1))
         return DYNA_OK;
+    /* The usual NULL, in a field that is then absent, leaves nothing for dyna_pass_finish to look for. */
+    if (code == DYNA_OK && missing && field->type->optional && !field->flags && !field->initial &&
+        !field->former_name_count && !reader->partial) {
+        *read = true;
+        return dyna_keep_field(reader, pass, field, at);
+    }
     pass->has_missing_value |= missing;
     /* A write would leave these out. */
     if (code == DYNA_OK &&
@@ -385,78 +231,131 @@ dyna_code_t dyna_read_field(const dyna_reader_t *reader, dyna_pass_t *pass, uint
     return read_field(reader, pass, &pass->record->fields[position], at, &pass->seen[position]);
 }
 
-/* The templated keys of an item, noted until its fields have been read. */
-typedef struct {
-    struct {
-        const dyna_name_t *name;
-        const uint64_t *value;
-    } few[FEW_KEYS];
-    uint32_t count; /* above FEW_KEYS if there is more than these to check */
-} keys_seen_t;
+/* The loop over a record's attributes takes only scalars in our own form itself, so that all it needs stays
+ * in registers. The take functions do the rest, and return the next attribute, or NULL with the pass's code
+ * set. */
 
-/* Nearly always the keys are what a write of the fields would give, and nothing has to be kept. */
-NOINLINE dyna_code_t check_keys(const dyna_reader_t *reader, const dyna_pass_t *pass,
-                                const keys_seen_t *keys) {
+INLINE const uint64_t *go_on(dyna_pass_t *pass, dyna_code_t code, const uint64_t *next) {
+    if (code == DYNA_OK) return next;
+    pass->code = code;
+    return NULL;
+}
+
+NOINLINE const uint64_t *take_other(dyna_pass_t *pass, const dyna_name_t *name, const uint64_t *at) {
+    const uint64_t *next = after(pass->reader, at + 1);
+    const char *strings = pass->item.document->strings;
+    if (name->role == DYNA_NAME_DISCRIMINATOR && dyna_tape_is_one_text(strings, at + 1, 'S') &&
+        dyna_str_equal(dyna_tape_one_text(strings, at + 1), pass->record->entity->discriminator))
+        return next;
+    return go_on(pass, read_other(pass, name, at), next);
+}
+
+NOINLINE const uint64_t *take_field(dyna_pass_t *pass, const dyna_field_t *field, const uint64_t *value,
+                                    bool *seen) {
+    dyna_code_t code = read_field(pass->reader, pass, field, value, seen);
+    pass->unread += !*seen;
+    return go_on(pass, code, after(pass->reader, value));
+}
+
+DYNA_COLD static const uint64_t *take_failed(dyna_pass_t *pass, const dyna_field_t *field,
+                                             const uint64_t *value, dyna_code_t code) {
+    return go_on(pass, dyna_pass_recover(pass->reader, pass, field, value, code), after(pass->reader, value));
+}
+
+INLINE const uint64_t *take_document(dyna_pass_t *pass, const dyna_field_t *field, const uint64_t *value) {
+    dyna_code_t code =
+        read_record(pass->reader, field->type->record, value + 2, pass->object + field->offset);
+    if (code != DYNA_OK) return take_failed(pass, field, value, code);
+    return dyna_tape_after_container(pass->item.document, value);
+}
+
+/* Keys wait until the fields are there to check them against. */
+INLINE const uint64_t *take_key(dyna_pass_t *pass, const dyna_name_t *name, const uint64_t *value) {
+    pass->notes->keys[pass->key_count].name = name;
+    pass->notes->keys[pass->key_count++].value = value;
+    return value + DYNA_TAPE_ONE_TEXT_WORDS;
+}
+
+INLINE const uint64_t *take_non_text(dyna_pass_t *pass, const char *strings, const dyna_field_t *field,
+                                     const uint64_t *value, bool *seen) {
+    const dyna_type_t *type = field->type;
+    if (type->boxed || type->converter) return take_field(pass, field, value, seen);
+    if (type->record && dyna_tape_is_one_map(strings, value)) return take_document(pass, field, value);
+    if (type->kind != DYNA_TYPE_BOOL || type->form || !dyna_tape_is_one_bool(strings, value))
+        return take_field(pass, field, value, seen);
+    *(bool *)(pass->object + field->offset) = dyna_tape_is(value + 2, DYNA_NODE_TRUE);
+    return value + DYNA_TAPE_ONE_TEXT_WORDS;
+}
+
+INLINE void note_input(dyna_pass_t *pass, const dyna_field_t *field, const uint64_t *value) {
+    size_t position = (size_t)(field - pass->record->fields);
+    if (position >= DYNA_FEW_FIELDS) return;
+    pass->noted_inputs |= UINT64_C(1) << position;
+    pass->notes->inputs[position] = value;
+}
+
+INLINE dyna_code_t read_members(const dyna_reader_t *reader, const dyna_record_t *record, const uint64_t *at,
+                                char *object, bool *seen) {
+    dyna_key_notes_t notes;
+    dyna_pass_t pass = {.reader = reader,
+                        .record = record,
+                        .item = node_at(reader, at),
+                        .object = object,
+                        .seen = seen,
+                        .notes = &notes,
+                        .unread = record->field_count};
     const char *strings = reader->document->strings;
-    if (keys->count > FEW_KEYS) return dyna_keep_derived(reader, pass);
-    for (uint32_t i = 0; i < keys->count; i++) {
-        const uint64_t *value = keys->few[i].value;
-        if (!dyna_tape_is_one_text(strings, value, 'S') ||
-            !dyna_key_is_own(dyna_named_key(pass->record->entity, keys->few[i].name), pass->object,
-                             dyna_tape_one_text(strings, value)))
-            return dyna_keep_derived(reader, pass);
+    for (at++; dyna_tape_is(at, DYNA_NODE_STRING);) {
+        const dyna_name_t *name = dyna_name_find(&record->names, dyna_tape_text(strings, *at));
+        if (__builtin_expect(name->role != DYNA_NAME_FIELD || seen[name->field], 0)) {
+            bool noted = name->role == DYNA_NAME_KEY && pass.key_count < DYNA_FEW_KEYS &&
+                         dyna_tape_is_one_text(strings, at + 1, 'S');
+            at = noted ? take_key(&pass, name, at + 1) : take_other(&pass, name, at);
+            if (!at) return pass.code;
+            continue;
+        }
+        bool *read = &seen[name->field];
+        const dyna_field_t *field = &record->fields[name->field];
+        const dyna_type_t *type = field->type;
+        *read = true;
+        pass.unread--;
+        if (__builtin_expect(!type->plain_tag || !dyna_tape_is_one_text(strings, at + 1, type->plain_tag) ||
+                                 !dyna_tape_one_text(strings, at + 1).len,
+                             0)) {
+            at = take_non_text(&pass, strings, field, at + 1, read);
+            if (!at) return pass.code;
+            continue;
+        }
+        dyna_str_t text = dyna_tape_one_text(strings, at + 1);
+        if (type->kind == DYNA_TYPE_STRING) {
+            *(dyna_str_t *)(object + field->offset) = text;
+        } else {
+            dyna_code_t code = dyna_read_spelling(pass.reader->arena, type, text, object + field->offset);
+            if (__builtin_expect(code != DYNA_OK, 0)) {
+                at = take_failed(&pass, field, at + 1, code);
+                if (!at) return pass.code;
+                continue;
+            }
+            if (field->flags & (DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT))
+                note_input(&pass, field, at + 1);
+        }
+        at += 1 + DYNA_TAPE_ONE_TEXT_WORDS;
     }
-    return DYNA_OK;
+    if (pass.unread || pass.unknown_count) DYNA_TRY(dyna_pass_finish(pass.reader, &pass));
+    return !pass.key_count || dyna_keys_are_own(&pass) ? DYNA_OK : dyna_keep_derived(pass.reader, &pass);
+}
+
+NOINLINE dyna_code_t read_wide_record(const dyna_reader_t *reader, const dyna_record_t *record,
+                                      const uint64_t *at, char *object) {
+    bool *seen = dyna_arena_alloc(reader->arena, record->field_count, sizeof *seen);
+    return seen ? read_members(reader, record, at, object, seen) : DYNA_E_NO_MEMORY;
 }
 
 static dyna_code_t read_record(const dyna_reader_t *reader, const dyna_record_t *record, const uint64_t *at,
                                char *object) {
-    bool few[FEW_FIELDS] = {0};
-    bool *seen = record->field_count > FEW_FIELDS
-                     ? dyna_arena_alloc(reader->arena, record->field_count, sizeof *seen)
-                     : few;
-    if (!seen) return DYNA_E_NO_MEMORY;
-    dyna_pass_t pass = {.record = record, .item = node_at(reader, at), .object = object, .seen = seen};
-    keys_seen_t keys;
-    keys.count = 0;
-    const char *strings = reader->document->strings;
-    uint32_t unread = record->field_count;
-    for (at++; dyna_tape_is(at, DYNA_NODE_STRING);) {
-        const dyna_name_t *name = dyna_name_find(&record->names, dyna_tape_text(strings, *at));
-        const uint64_t *value = at + 1;
-        if (__builtin_expect(name->role != DYNA_NAME_FIELD || seen[name->field], 0)) {
-            if (name->role == DYNA_NAME_KEY && keys.count < FEW_KEYS) {
-                keys.few[keys.count].name = name;
-                keys.few[keys.count++].value = value;
-            } else if (name->role == DYNA_NAME_KEY || name->role == DYNA_NAME_DERIVED) {
-                keys.count = FEW_KEYS + 1;
-            } else {
-                DYNA_TRY(read_other(reader, &pass, name, at));
-            }
-            at = after(reader, value);
-            continue;
-        }
-        const dyna_field_t *field = &record->fields[name->field];
-        const dyna_type_t *type = field->type;
-        if (__builtin_expect(type->plain_tag && dyna_tape_is_one_text(strings, value, type->plain_tag) &&
-                                 dyna_tape_one_text(strings, value).len,
-                             1)) {
-            dyna_code_t code =
-                read_scalar(reader->arena, type, dyna_tape_one_text(strings, value), object + field->offset);
-            if (__builtin_expect(code != DYNA_OK, 0))
-                DYNA_TRY(dyna_pass_recover(reader, &pass, field, value, code));
-            at = value + DYNA_TAPE_ONE_TEXT_WORDS;
-        } else {
-            bool read = false;
-            DYNA_TRY(read_field(reader, &pass, field, value, &read));
-            at = after(reader, value);
-            if (!read) continue;
-        }
-        seen[name->field] = true;
-        unread--;
-    }
-    if (unread || pass.unknown_count) DYNA_TRY(dyna_pass_finish(reader, &pass));
-    return keys.count ? check_keys(reader, &pass, &keys) : DYNA_OK;
+    if (record->field_count > DYNA_FEW_FIELDS) return read_wide_record(reader, record, at, object);
+    bool seen[DYNA_FEW_FIELDS] = {0};
+    return read_members(reader, record, at, object, seen);
 }
 
 static dyna_code_t read_item(const dyna_record_t *record, dyna_node_t item, bool partial, dyna_arena_t *arena,

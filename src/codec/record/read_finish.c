@@ -112,6 +112,15 @@ static dyna_code_t read_missing(const dyna_type_t *type, dyna_arena_t *arena, vo
     return dyna_fail(DYNA_E_MAPPING, "the attribute is required but missing");
 }
 
+/* Spares the search of the item for an input of a sparse index that the item is not in. */
+static bool may_be_in_a_key(const dyna_pass_t *pass, const dyna_field_t *field) {
+    if (pass->key_count > DYNA_FEW_KEYS) return true;
+    for (uint32_t i = 0; i < pass->key_count; i++)
+        if (dyna_key_part_of(dyna_named_key(pass->record->entity, pass->notes->keys[i].name), field))
+            return true;
+    return false;
+}
+
 static dyna_code_t restore_input(const dyna_reader_t *reader, const dyna_pass_t *pass,
                                  const dyna_field_t *field, bool *restored) {
     char *slot = pass->object + field->offset;
@@ -138,7 +147,7 @@ static dyna_code_t fill_missing(const dyna_reader_t *reader, const dyna_pass_t *
         return field->initial ? dyna_read_initial(field, reader->arena, slot) : DYNA_OK;
     bool restored = false;
     /* Whoever stored NULL in a field that may be missing cleared it, whatever key they left behind. */
-    if (field->flags & (DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT) &&
+    if (field->flags & (DYNA_FIELD_TABLE_INPUT | DYNA_FIELD_INDEX_INPUT) && may_be_in_a_key(pass, field) &&
         (field->flags & (DYNA_FIELD_REQUIRED | DYNA_FIELD_TABLE_INPUT) || !holds_null(pass, field)))
         DYNA_TRY(restore_input(reader, pass, field, &restored));
     if (restored) return DYNA_OK;
@@ -173,8 +182,9 @@ dyna_code_t dyna_pass_finish(const dyna_reader_t *reader, dyna_pass_t *pass) {
     const dyna_record_t *record = pass->record;
     for (uint32_t rank = 0; rank < pass->former_ranks; rank++)
         DYNA_TRY(read_former_names(reader, pass, rank));
-    for (uint32_t i = 0; i < record->field_count; i++) {
+    for (uint32_t i = 0, left = pass->unread; left && i < record->field_count; i++) {
         if (pass->seen[i]) continue;
+        left--;
         const dyna_field_t *field = &record->fields[i];
         DYNA_TRY_AT(field, field, fill_missing(reader, pass, field));
         if (!field->type->optional) DYNA_TRY(dyna_keep_zeroed_id(reader, pass, field));

@@ -33,7 +33,10 @@ static inline dyna_value_kind_t dyna_value_open(dyna_node_t node, dyna_node_t *c
     }
     dyna_str_t tag = dyna_node_text((dyna_node_t){node.at + 1, node.document});
     *contents = (dyna_node_t){node.at + 2, node.document};
-    return tag.len == 1 ? (dyna_value_kind_t)by_letter[(uint8_t)tag.ptr[0]] : dyna_value_kind_of(tag);
+    if (tag.len == 1) return (dyna_value_kind_t)by_letter[(uint8_t)tag.ptr[0]];
+    if (tag.len == 4 && memcmp(tag.ptr, "BOOL", 4) == 0) return DYNA_VALUE_BOOL;
+    if (tag.len == 4 && memcmp(tag.ptr, "NULL", 4) == 0) return DYNA_VALUE_NULL;
+    return tag.len == 2 && memcmp(tag.ptr, "SS", 2) == 0 ? DYNA_VALUE_SS : dyna_value_kind_of(tag);
 }
 
 /* Negative, zero or positive for two values of one kind, S, N or B, in DynamoDB's order. */

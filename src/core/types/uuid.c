@@ -8,13 +8,6 @@ enum { TEXT_LEN = DYNA_UUID_TEXT_SIZE - 1, TIME_BYTES = 6 };
 /* Where each byte's two digits stand in the text. */
 static const uint8_t positions[16] = {0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34};
 
-/* One more than the value of a hexadecimal digit. */
-static const uint8_t hex_values[256] = {
-    ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
-    ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
-    ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
-};
-
 static dyna_uuid_t with_version(dyna_uuid_t id, unsigned version) {
     id.bytes[6] = (uint8_t)(version << 4 | (id.bytes[6] & 0x0fU));
     id.bytes[8] = (uint8_t)(0x80U | (id.bytes[8] & 0x3fU));
@@ -72,16 +65,34 @@ size_t dyna_uuid_write(char *out, const dyna_uuid_t *id) {
     return TEXT_LEN;
 }
 
+/* Turns two groups of four hexadecimal digits into four bytes, all eight digits at once. */
+static inline bool read_groups(uint8_t *out, const char *first, const char *second) {
+    const uint64_t ones = 0x0101010101010101U, tops = 0x80 * ones;
+    uint32_t halves[2];
+    uint64_t word;
+    memcpy(&halves[0], first, 4);
+    memcpy(&halves[1], second, 4);
+    memcpy(&word, halves, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    /* Adding 0x80 - n to an ASCII byte sets its top bit if the byte is at least n. */
+    uint64_t small = word | 0x20 * ones;
+    uint64_t digits = (word + (0x80 - '0') * ones) & ~(word + (0x7f - '9') * ones);
+    uint64_t letters = (small + (0x80 - 'a') * ones) & ~(small + (0x7f - 'f') * ones) & tops;
+    uint64_t values = (word & 0x0f * ones) + (letters >> 7) * 9;
+    uint64_t pairs = values << 4 | values >> 8;
+    for (unsigned i = 0; i < 4; i++) out[i] = (uint8_t)(pairs >> 16 * i);
+    return ((digits | letters) & ~word & tops) == tops;
+}
+
 bool dyna_uuid_read(dyna_uuid_t *out, dyna_str_t text) {
-    const uint8_t *at = (const uint8_t *)text.ptr;
+    const char *at = text.ptr;
     if (text.len != TEXT_LEN || at[8] != '-' || at[13] != '-' || at[18] != '-' || at[23] != '-') return false;
     dyna_uuid_t id;
-    for (size_t i = 0; i < sizeof id.bytes; i++) {
-        unsigned high = hex_values[at[positions[i]]] - 1U;
-        unsigned low = hex_values[at[positions[i] + 1]] - 1U;
-        if ((high | low) > 15) return false;
-        id.bytes[i] = (uint8_t)(high << 4 | low);
-    }
+    if (!read_groups(id.bytes, at, at + 4) || !read_groups(id.bytes + 4, at + 9, at + 14) ||
+        !read_groups(id.bytes + 8, at + 19, at + 24) || !read_groups(id.bytes + 12, at + 28, at + 32))
+        return false;
     *out = id;
     return true;
 }
