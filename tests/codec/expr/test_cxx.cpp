@@ -38,8 +38,8 @@ TEST(groups_hold_their_members) {
     dyna_str_t json;
     REQUIRE_OK(
         order_update_render(order_table(nullptr, nullptr), order_key(dyna_s("a"), 1), &opts, arena, &json));
-    REQUIRE_CONTAINS(
-        json, "REMOVE #n1\",\"ConditionExpression\":\"(#n3 > :v2 OR #n0 = :v0) AND size(#n4) > :v3 AND");
+    REQUIRE_CONTAINS(json, "REMOVE #n1\",\"ConditionExpression\":\"(#n3 > :v2 OR #n0 = :v0 OR #n0 = :v3) AND "
+                           "size(#n4) > :v4 AND");
     dyna_arena_free(arena);
 }
 
