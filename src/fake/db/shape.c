@@ -202,9 +202,15 @@ static void check_text(report_t *report, const place_t *place, dyna_node_t node,
 static void check_values(report_t *report, const place_t *place, dyna_node_t node,
                          const dyna_db_shape_t *shape);
 
+static uint64_t initial_bit(const char *name) { return UINT64_C(1) << (*name & 63); }
+
 static void check_members(report_t *report, const place_t *place, dyna_node_t node,
                           const dyna_db_shape_t *members) {
+    /* Most members are absent, and the first letters of those present show that without a search. */
+    uint64_t initials = 0;
+    DYNA_EACH_MEMBER (name, node) initials |= initial_bit(dyna_node_text(name).ptr);
     for (const dyna_db_shape_t *member = members; member->name; member++) {
+        if (!member->required && !(initials & initial_bit(member->name))) continue;
         place_t inner = {.parent = place, .member = member->name, .shape = member};
         dyna_node_t value = dyna_db_member(node, member->name);
         if (member->kind == DYNA_SHAPE_INTEGER && value.at)
@@ -257,13 +263,14 @@ dyna_code_t dyna_db_check_shape(dyna_db_job_t *job, const dyna_db_shape_t *membe
     DYNA_TRY(check_types(job, job->request, &(dyna_db_shape_t){.kind = DYNA_SHAPE_STRUCT, .of = members}));
     report_t report = {dyna_db_scratch(job), 0};
     /* The service routes by the table, so it reports a missing one alone. */
-    for (const dyna_db_shape_t *member = members; member->name; member++)
-        if (member->kind == DYNA_SHAPE_NAME && member->required && !dyna_db_has(job->request, member->name))
+    for (const dyna_db_shape_t *member = members; member->name; member++) {
+        if (!member->required) continue;
+        if (member->kind == DYNA_SHAPE_NAME && !dyna_db_has(job->request, member->name))
             return DYNA_DB_INVALID(job, "The parameter '%s' is required but was not present in the request",
                                    member->name);
-        else if (member->kind == DYNA_SHAPE_TABLE && member->required &&
-                 !dyna_db_text(job->request, member->name).len)
+        if (member->kind == DYNA_SHAPE_TABLE && !dyna_db_text(job->request, member->name).len)
             check_members(&report, NULL, job->request, (const dyna_db_shape_t[]){*member, {0}});
+    }
     if (!report.count) check_members(&report, NULL, job->request, members);
     if (!report.count) return DYNA_OK;
     DYNA_TRY(dyna_buf_check(report.text));
