@@ -80,8 +80,8 @@ static void infer_random_table(void) {
     cli_sample_t sample;
     cli_sample_open(&sample, 5, arena);
     sample.table = (dyna_table_spec_t){.name = "Things",
-                                       .partition = {"pk"},
-                                       .sort = {"sk"},
+                                       .partition = {.name = "pk"},
+                                       .sort = {.name = "sk"},
                                        .indexes = indexes,
                                        .index_count = test_below(DYNA_COUNT(indexes) + 1),
                                        .ttl_attribute = "ttl"};

@@ -132,6 +132,33 @@ entities:
         self.assertEqual(self.lines("query", *sales, "Sale", "Shard=3"), [fields | {"Id": "1"}])
 
 
+class Filters(Case):
+    SCHEMA = """
+entities:
+  Job:
+    discriminator: false
+    partition_key: { field: Id }
+    global_indexes: { ByOwner: { partition_key: { field: Owner }, sort_key: { field: Due }, sparse: true } }
+    fields:
+      Id: string
+      Owner: string
+      Due: date?
+      Tries: { type: int32, default: 3, former_names: [Attempts] }
+      Size: { type: "int32?", converter: number_as_text }
+"""
+
+    def test_a_filter_sees_what_a_read_gives_and_never_gives_a_part_for_the_whole(self):
+        jobs = ["--schema", self.file("jobs.yaml", self.SCHEMA), "--table", self.table]
+        self.run_cli("create-table", *jobs)
+        self.store({"Id": "a", "Owner": "o", "Due": "2026-01-01"}, {"Id": "b", "Owner": "o", "Attempts": 3, "Size": "10"},
+                   {"Id": "c", "Owner": "o", "Tries": 1})
+        self.assertEqual(sorted(job["Id"] for job in self.lines("scan", *jobs, "Job", "Tries=3")), ["a", "b"])
+        self.assertEqual([job["Id"] for job in self.lines("scan", *jobs, "Job", "Size=10")], ["b"])
+        self.run_cli("scan", *jobs, "Job", "Size>9", status=2, says="does not sort")
+        self.run_cli("query", *jobs, "Job", "Owner=o", status=2, says="the key needs Id")
+        self.assertEqual(len(self.lines("query", *jobs, "Job", "Owner=o", "--index", "ByOwner")), 1)
+
+
 class WithoutSchema(Case):
     def test_keys_take_the_types_of_the_table(self):
         self.create("id:N data:B", ByRank="Group Rank:N")

@@ -40,8 +40,8 @@ static dyna_code_t add_terms(cli_t *cli, const cli_target_t *target, cli_terms_t
     for (cli_term_t *term = terms.items; term < terms.items + terms.count; term++) {
         if (term->comparison != DYNA_EQ)
             return CLI_MISUSE("put takes %s=VALUE, and no comparison", term->name.ptr);
-        if (cli_take_term(terms, term->name, DYNA_EQ, DYNA_EQ) &&
-            cli_take_term(terms, term->name, DYNA_EQ, DYNA_EQ))
+        term->used = true;
+        if (cli_take_term(terms, term->name, DYNA_EQ, DYNA_EQ))
             return CLI_MISUSE("%s is given twice", term->name.ptr);
         dyna_value_t value;
         DYNA_TRY(term->field ? cli_stored_value(term, cli->arena, &value)

@@ -196,7 +196,8 @@ static dyna_code_t typed_range(const gen_key_t *key, size_t position, cli_terms_
     const gen_field_t *field = key->inputs[position].field;
     cli_term_t *lower = NULL;
     cli_term_t *upper = NULL;
-    if (!field->type->converter && (!key->text || key->compiled->placeholders[position].ordered))
+    if (!field->type->converter &&
+        (key->text ? key->compiled->placeholders[position].ordered : cli_attribute_sorts(field)))
         DYNA_TRY(take_bounds(terms, dyna_s(field->name), &lower, &upper));
     cli_term_t *first = lower ? lower : upper;
     if (!first && field->type->kind == DYNA_TYPE_STRING && !field->type->converter &&
@@ -265,16 +266,24 @@ static dyna_code_t typed_clauses(const gen_entity_tables_t *entity, size_t posit
     return DYNA_OK;
 }
 
+/* Whether the terms give the index's partition, and it holds every item that they ask for. One whose
+ * partition is all literal is not what terms ask for. */
+static bool serves(const gen_index_t *index, cli_terms_t terms) {
+    gen_inputs_t partition = gen_partition_inputs(index);
+    gen_inputs_t sort = gen_sort_inputs(index);
+    if (first_missing(partition, terms) || (index->name && !partition.count) || index->when_count)
+        return false;
+    for (size_t i = 0; index->sparse && i < sort.count; i++)
+        if (sort.fields[i]->type->optional && !equality(terms, sort.fields[i])) return false;
+    return true;
+}
+
 static dyna_code_t choose_index(cli_t *cli, const gen_entity_t *entity, cli_terms_t terms, size_t *position) {
     const char *name = cli_text(cli, "index");
     cli_suggestion_t suggestion = {.typed = dyna_s(name)};
     for (*position = name != NULL; gen_index_at(entity, *position); ++*position) {
         const gen_index_t *index = gen_index_at(entity, *position);
-        gen_inputs_t inputs = gen_partition_inputs(index);
-        /* An index whose partition is all literal is not what terms ask for. */
-        if (name ? dyna_ascii_equal(dyna_s(index->name), dyna_s(name))
-                 : !first_missing(inputs, terms) && (inputs.count || !index->name))
-            return DYNA_OK;
+        if (name ? dyna_ascii_equal(dyna_s(index->name), dyna_s(name)) : serves(index, terms)) return DYNA_OK;
         if (name) cli_suggest(&suggestion, index->name);
     }
     *position = 0;

@@ -40,6 +40,7 @@ dyna_code_t cli_read_terms(cli_t *cli, const cli_target_t *target, cli_terms_t *
         if (!target->entity) continue;
         DYNA_TRY(cli_need_field(target->entity->entity.record, term->name, &term->field));
         term->name = dyna_s(term->field->name);
+        term->entity = target->entity;
     }
     return DYNA_OK;
 }
@@ -78,20 +79,52 @@ static dyna_condition_t compare_either(dyna_path_t path, const cli_term_t *term,
     return (term->comparison == DYNA_NE ? dyna_and : dyna_or)(arena, as_text, as_number);
 }
 
+bool cli_attribute_sorts(const gen_field_t *field) {
+    const gen_type_t *type = field->type;
+    if (type->converter || gen_same(type->stored_as, "N")) return true;
+    return type->kind != DYNA_TYPE_ENUM && type->kind != DYNA_TYPE_DURATION && gen_form_sorts(type);
+}
+
+/* As a typed condition, it tests the value that a read gives, which may be a default or under a former name.
+ */
+static dyna_code_t compare_field(const cli_term_t *term, dyna_arena_t *arena, dyna_condition_t *condition) {
+    const dyna_record_t *record = term->entity->entity.record;
+    const dyna_field_t *field = term->field;
+    uint32_t position = (uint32_t)(field - record->fields);
+    const gen_field_t *declared = &term->entity->declared->record->fields[position];
+    if (!declared->stored)
+        return CLI_MISUSE("%s has no attribute to filter on; query by a key that holds it", field->name);
+    if (term->comparison > DYNA_NE && !cli_attribute_sorts(declared))
+        return CLI_REFUSE("%s is stored as text that does not sort as its values do, so only = and != work",
+                          field->name);
+    dyna_path_t path = dyna_path_name(field->attribute);
+    dyna_value_t stored;
+    DYNA_TRY(cli_stored_value(term, arena, &stored));
+    if (!term->comparison || declared->compute || field->type->converter) {
+        *condition =
+            term->comparison ? dyna_compare(path, term->comparison, stored) : dyna_begins_with(path, stored);
+        return DYNA_OK;
+    }
+    void *object = CLI_NEW(arena, char, field->type->size);
+    DYNA_TRY(cli_read_field(&(cli_reading_t){.arena = arena, .is_text = term->is_text}, field, &term->value,
+                            object));
+    *condition = dyna_field_test(dyna_field_path(record, position), term->comparison, object, NULL);
+    return DYNA_OK;
+}
+
 dyna_code_t cli_filter(cli_terms_t terms, dyna_arena_t *arena, dyna_condition_t *filter) {
     *filter = (dyna_condition_t){0};
     for (const cli_term_t *term = terms.items; term < terms.items + terms.count; term++) {
         if (term->used) continue;
-        if (term->field && term->field->flags & (DYNA_FIELD_KEY_ONLY | DYNA_FIELD_IGNORED))
-            return CLI_MISUSE("%s has no attribute to filter on; query by a key that holds it",
-                              term->name.ptr);
-        dyna_path_t path = dyna_path_name(term->field ? term->field->attribute : term->name);
-        dyna_value_t value;
-        DYNA_TRY(cli_stored_value(term, arena, &value));
-        dyna_condition_t condition = !term->comparison ? dyna_begins_with(path, value)
-                                     : !term->field && term->is_text
-                                         ? compare_either(path, term, arena)
-                                         : dyna_compare(path, term->comparison, value);
+        dyna_path_t path = dyna_path_name(term->name);
+        dyna_condition_t condition;
+        if (term->field)
+            DYNA_TRY(compare_field(term, arena, &condition));
+        else if (!term->comparison)
+            condition = dyna_begins_with(path, term->value);
+        else
+            condition = term->is_text ? compare_either(path, term, arena)
+                                      : dyna_compare(path, term->comparison, term->value);
         *filter = dyna_and(arena, *filter, condition);
     }
     return DYNA_OK;

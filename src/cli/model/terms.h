@@ -9,7 +9,8 @@ typedef struct {
     dyna_value_t value;           /* text as S, or what the JSON after := holds */
     bool is_text;
     const dyna_field_t *field; /* of the target's entity; NULL without one */
-    bool used;                 /* by a key */
+    const gen_entity_tables_t *entity;
+    bool used; /* by a key */
 } cli_term_t;
 
 typedef struct {
@@ -29,6 +30,9 @@ cli_term_t *cli_take_term(cli_terms_t terms, dyna_str_t name, dyna_comparison_t 
 
 /* Refuses the first unused term, as "Total <problem>". */
 dyna_code_t cli_require_used(cli_terms_t terms, const char *problem);
+
+/* Whether the field's attribute sorts as its values do, so that the service can compare them. */
+bool cli_attribute_sorts(const gen_field_t *field);
 
 /* The term's value as its field stores it, or without a field as it was written. */
 dyna_code_t cli_stored_value(const cli_term_t *term, dyna_arena_t *arena, dyna_value_t *stored);
