@@ -53,10 +53,12 @@ endfunction()
 dynaloop_library(dynaloop dynaloop_core dynaloop_client)
 dynaloop_library(dynaloop_testing dynaloop_fake)
 target_link_libraries(dynaloop_testing_static PUBLIC dynaloop_static)
-# The fake uses internals that the shared client does not export, and takes those from the archive. That is
-# sound because all process-wide state lies in files whose every symbol is exported.
-target_link_libraries(dynaloop_testing_shared PUBLIC dynaloop_shared PRIVATE $<BUILD_INTERFACE:dynaloop_static>)
-target_link_options(dynaloop_testing_shared PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs=libdynaloop.a>")
+# The internals that the fake uses are exported for it (see src/core/visibility.h). Only a built-in llhttp, which
+# has no state, is in both libraries.
+target_link_libraries(dynaloop_testing_shared PUBLIC dynaloop_shared PRIVATE $<BUILD_INTERFACE:dynaloop_internal>)
+target_sources(dynaloop_testing_shared PRIVATE ${llhttp_sources})
+# Calls of exported functions within the client stay direct.
+target_link_options(dynaloop_shared PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>")
 
 if(BUILD_SHARED_LIBS)
     set(default_kind shared)

@@ -12,3 +12,9 @@ file(CONFIGURE OUTPUT all_headers.c CONTENT "${includes}\nint main(void) { retur
 add_executable(layout_headers ${CMAKE_CURRENT_BINARY_DIR}/all_headers.c)
 target_link_libraries(layout_headers PRIVATE dynaloop_gen dynaloop_internal)
 add_test(NAME layout_headers COMMAND layout_headers)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    add_custom_target(layout_shared ALL DEPENDS dynaloop_static dynaloop_testing_shared)
+    add_test(NAME layout_shared COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_shared.py
+        $<TARGET_FILE:dynaloop_static> $<TARGET_FILE:dynaloop_shared> $<TARGET_FILE:dynaloop_testing_shared>)
+endif()

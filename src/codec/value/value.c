@@ -1,6 +1,7 @@
 /* A value's kind, contents, order, equality and size. */
 #include "codec/json/real.h"
 #include "codec/value/parts.h"
+#include "core/visibility.h"
 
 static const char kind_names[][8] = {"unset", "S", "N", "B", "BOOL", "NULL", "SS", "NS", "BS", "L", "M"};
 
@@ -8,7 +9,7 @@ const char *dyna_value_kind_name(dyna_value_kind_t kind) {
     return kind_names[(unsigned)kind <= DYNA_VALUE_M ? kind : DYNA_VALUE_UNSET];
 }
 
-dyna_value_kind_t dyna_value_kind_of(dyna_str_t name) {
+DYNA_SHARED_WITH_FAKE dyna_value_kind_t dyna_value_kind_of(dyna_str_t name) {
     if (name.len == 4 && memcmp(name.ptr, "BOOL", 4) == 0) return DYNA_VALUE_BOOL;
     if (name.len == 4 && memcmp(name.ptr, "NULL", 4) == 0) return DYNA_VALUE_NULL;
     bool set = name.len == 2 && name.ptr[1] == 'S';
@@ -103,7 +104,7 @@ static dyna_str_t bytes_of(const dyna_value_t *value) {
     return dyna_sn((const char *)value->as.bytes.ptr, value->as.bytes.len);
 }
 
-int dyna_value_compare(const dyna_value_t *a, const dyna_value_t *b) {
+DYNA_SHARED_WITH_FAKE int dyna_value_compare(const dyna_value_t *a, const dyna_value_t *b) {
     if (a->kind != DYNA_VALUE_N) return dyna_str_compare(bytes_of(a), bytes_of(b));
     char first[DYNA_DECIMAL_TEXT_SIZE], second[DYNA_DECIMAL_TEXT_SIZE];
     return dyna_number_compare(dyna_number_text(a, first), dyna_number_text(b, second));

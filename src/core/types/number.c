@@ -1,6 +1,8 @@
 /* Writing integers and decimals, and reading decimals. */
 #include "core/types/wide.h"
 
+#include "core/visibility.h"
+
 const uint64_t dyna_powers_of_ten[20] = {
     1U,
     10U,
@@ -43,7 +45,7 @@ const char *dyna_number_problem(dyna_number_status_t status) {
     }
 }
 
-void dyna_digits_write(char *out, uint64_t number, size_t width) {
+DYNA_SHARED_WITH_FAKE void dyna_digits_write(char *out, uint64_t number, size_t width) {
     for (; width >= 2; number /= 100) {
         width -= 2;
         dyna_pair_write(out + width, (unsigned)(number % 100));
@@ -60,7 +62,7 @@ void dyna_wide_write(char *out, dyna_wide_t digits, size_t width) {
     dyna_digits_write(out, (uint64_t)digits, width);
 }
 
-size_t dyna_uint_write(char *out, uint64_t number) {
+DYNA_SHARED_WITH_FAKE size_t dyna_uint_write(char *out, uint64_t number) {
     size_t len = (size_t)dyna_uint_digits(number | 1);
     dyna_digits_write(out, number, len);
     return len;
@@ -122,7 +124,7 @@ size_t dyna_decimal_write(char *out, const dyna_decimal_t *number) {
     return write_decimal(out, number, false);
 }
 
-size_t dyna_decimal_write_plain(char *out, const dyna_decimal_t *number) {
+DYNA_SHARED_WITH_FAKE size_t dyna_decimal_write_plain(char *out, const dyna_decimal_t *number) {
     dyna_decimal_t normal = dyna_decimal_normalize(*number);
     return write_decimal(out, &normal, true);
 }
@@ -188,7 +190,7 @@ __attribute__((noinline)) static dyna_number_status_t read_any(dyna_decimal_t *o
                            mantissa.scale - exponent - (mantissa.zeros - kept), negative);
 }
 
-dyna_number_status_t dyna_decimal_read(dyna_decimal_t *out, dyna_str_t text) {
+DYNA_SHARED_WITH_FAKE dyna_number_status_t dyna_decimal_read(dyna_decimal_t *out, dyna_str_t text) {
     if (!text.len) return DYNA_NUMBER_MALFORMED;
     if (text.len > SHORT_DIGITS) return read_any(out, text);
 
