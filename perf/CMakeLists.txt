@@ -7,7 +7,7 @@ endif()
 
 # The benchmarks read /proc and use epoll. bench.py runs them.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    add_library(canned_server STATIC canned_server.c)
+    add_library(canned_server STATIC canned_server.c canned_items.c)
     target_include_directories(canned_server PUBLIC ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(canned_server PUBLIC PkgConfig::dynaloop_uv PRIVATE OpenSSL::SSL PkgConfig::dynaloop_deflate)
     add_executable(canned canned.c)
@@ -16,13 +16,15 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     add_executable(floor floor.c)
     target_link_libraries(floor PRIVATE OpenSSL::SSL PkgConfig::dynaloop_uv)
 
-    add_library(harness STATIC harness.c memory_transport.c)
+    add_library(harness STATIC harness.c memory_transport.c wire_bytes.c)
     target_include_directories(harness PUBLIC .)
     target_link_libraries(harness PUBLIC dynaloop::dynaloop PRIVATE PkgConfig::dynaloop_deflate)
 
-    add_executable(driver driver.c)
-    dynaloop_generate(driver bench.yaml)
-    target_link_libraries(driver PRIVATE harness)
+    foreach(program driver sharing)
+        add_executable(${program} ${program}.c)
+        dynaloop_generate(${program} bench.yaml)
+        target_link_libraries(${program} PRIVATE harness)
+    endforeach()
 
     add_executable(weather_driver weather/driver.c)
     dynaloop_generate(weather_driver bench.yaml)

@@ -17,6 +17,7 @@ from statistics import median
 import fixtures
 import page
 import peers
+import sharing
 import wide
 from fixtures import Json
 from runner import Bench, Cell, Client, canned_server, verdict
@@ -25,7 +26,7 @@ from wide_cases import CASES
 MAIN_WORKLOADS = ["get", "put", "q100", "q1m"]
 # By transport and calls in flight: the ratio to the floor at most, or in memory the microseconds.
 TARGETS = {
-    ("https", 64): {"get": 1.5, "put": 1.8, "q100": 3.0, "q1m": 3.0},
+    ("https", 64): {"get": 1.2, "put": 1.2, "q100": 2.1, "q1m": 2.3},
     ("https", 1): {"get": 1.3, "put": 1.3, "q100": 3.0, "q1m": 3.0},
     ("memory", 1): {"small-get": 2.2, "small-put": 2.2, "small-q100": 54.0},
 }
@@ -100,7 +101,7 @@ def installed_peers(names: list[str]) -> Iterator[Client]:
 
 
 def is_full_run(args: argparse.Namespace) -> bool:
-    return not (args.workloads or args.transports or args.concurrency or args.wide)
+    return not (args.workloads or args.transports or args.concurrency or args.wide or args.sharing)
 
 
 def chosen_cells(args: argparse.Namespace) -> list[Cell]:
@@ -121,6 +122,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="default: all; with no name, none")
     parser.add_argument("--wide", nargs="*", choices=[case.name for case in CASES], metavar="NAME",
                         help="the other ways in and unusual inputs; with no name all, and the generator")
+    parser.add_argument("--sharing", action="store_true", help="only coalesced and cached gets, gzip and start-up")
     parser.add_argument("--page", action="store_true",
                         help="run everything, and put the figures and the chart into docs/performance.md")
     parser.add_argument("--pairs", type=int,
@@ -140,7 +142,12 @@ def main() -> int:
     results: dict[str, list[Json]] = {}
     if args.wide is None or args.page:
         with canned_server(programs, programs / "fixtures") as bench:
-            results["cells"] = run_cells(bench, programs, args)
+            if not args.sharing:
+                results["cells"] = run_cells(bench, programs, args)
+            if is_full_run(args) or args.sharing:
+                results["gets"] = sharing.run_gets(bench, programs, args.pairs or 3)
+                results["compression"] = sharing.run_compression(programs, args.pairs or 3)
+                results["startup"] = [sharing.run_startup(bench, programs)]
             if is_full_run(args):
                 results["programs"] = run_programs(bench, programs)
     if args.wide is not None or args.page:

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include "canned_server.h"
 
+#include "canned_items.h"
 #include "meter.h"
 
 #include <arpa/inet.h>
@@ -34,6 +35,7 @@ typedef struct {
     uint32_t events;
     SSL *ssl;
     reply_t out;
+    char *made; /* a reply that was made for its latest request */
     char *in;
     size_t in_len, in_size;
 } peer_t;
@@ -55,8 +57,9 @@ static reply_t make_reply(const char *status, const char *body, size_t len) {
                             "Content-Type: application/x-amz-json-1.0\r\nContent-Length: %zu\r\n"
                             "Connection: keep-alive\r\n"
                             "x-amzn-RequestId: 4KBNVRGD25RG1KEO9UT4V3FQDJVV4KQNSO5AEMVJF66Q9ASUAAJG\r\n"
-                            "x-amz-crc32: %u\r\n\r\n",
-                            status, date, len, libdeflate_crc32(0, body, len));
+                            "%sx-amz-crc32: %u\r\n\r\n",
+                            status, date, len, len && body[0] == '\x1f' ? "Content-Encoding: gzip\r\n" : "",
+                            libdeflate_crc32(0, body, len));
     memcpy(data + head_len, body, len);
     return (reply_t){data, (size_t)head_len + len};
 }
@@ -69,13 +72,18 @@ void canned_add_route(const char *operation, const char *marker, const char *bod
     route->reply = make_reply("200 OK", body, len);
 }
 
-static reply_t find_reply(const char *operation, const char *body, size_t len) {
+static reply_t find_reply(peer_t *peer, const char *operation, const char *body, size_t len) {
     for (const route_t *route = routes; route < routes + route_count; route++) {
         size_t name_len = strlen(route->operation);
         if (strncmp(operation, route->operation, name_len) != 0 || operation[name_len] != '\r') continue;
         if (memmem(body, len, route->marker, strlen(route->marker))) return route->reply;
     }
-    return unknown;
+    const char *items = canned_items_reply(operation, body, len, &len);
+    if (!items) return unknown;
+    reply_t reply = make_reply("200 OK", items, len);
+    free(peer->made);
+    peer->made = (char *)reply.data;
+    return reply;
 }
 
 static peer_t *add_peer(int fd) {
@@ -90,6 +98,7 @@ static void remove_peer(peer_t *peer) {
     SSL_free(peer->ssl);
     close(peer->fd);
     free(peer->in);
+    free(peer->made);
     free(peer);
 }
 
@@ -187,7 +196,7 @@ static reply_t take_request(peer_t *peer) {
         peer->continued = true;
         return (reply_t){go_on, sizeof go_on - 1};
     }
-    reply_t reply = find_reply(operation, body, len);
+    reply_t reply = find_reply(peer, operation, body, len);
     peer->continued = false;
     peer->in_len = have - len;
     memmove(peer->in, body + len, peer->in_len);

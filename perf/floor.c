@@ -154,7 +154,8 @@ static void run_round(connection_t *connections, int count, double seconds) {
     busy = count;
     for (int i = 0; i < count; i++) send_request(&connections[i]);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
-    meter_report(start, calls, -1);
+    meter_report(start, calls);
+    putchar('\n');
 }
 
 int main(int argc, char **argv) {

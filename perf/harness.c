@@ -2,7 +2,9 @@
 
 #include "memory_transport.h"
 #include "meter.h"
+#include "wire_bytes.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <uv.h>
 
@@ -58,14 +60,14 @@ typedef struct {
 static void await_futures(void *argument) {
     awaiter_t *awaiter = argument;
     dyna_future_t *futures[MAX_FUTURES];
-    for (int i = 0; i < awaiter->window; i++) futures[i] = workload->promise();
+    for (int i = 0; i < awaiter->window; i++) futures[i] = workload->start_future();
     for (bool more = true; more;) {
         more = uv_hrtime() / 1000000 < deadline_ms;
         for (int i = 0; i < awaiter->window; i++, awaiter->calls++) {
             const dyna_status_t *result = dyna_future_await(futures[i]);
             check_result(result->error, workload->holds(result));
             dyna_future_free(futures[i]);
-            if (more) futures[i] = workload->promise();
+            if (more) futures[i] = workload->start_future();
         }
     }
 }
@@ -93,15 +95,18 @@ static void run_calls(int concurrency, double seconds) {
     deadline_ms = uv_now(&loop) + (uint64_t)(seconds * 1000);
     calls = 0;
     allocations = 0;
-    if (workload->promise) run_futures(concurrency);
+    if (workload->start_future) run_futures(concurrency);
     for (int i = 0; workload->start && i < concurrency; i++) harness_must(workload->start());
     uv_run(&loop, UV_RUN_DEFAULT);
 }
 
-static void run_round(int concurrency, double seconds) {
+static void run_round(const dyna_client_t *client, int concurrency, double seconds) {
+    uint64_t bytes_before = wire_bytes();
     meter_t start = meter_now();
     run_calls(concurrency, seconds);
-    meter_report(start, calls, allocations);
+    meter_report(start, calls);
+    printf(" %ld %" PRIu64 " %" PRIu64 "\n", (long)allocations, dyna_client_stats(client).connections,
+           wire_bytes() - bytes_before);
 }
 
 static dyna_client_t *new_client(const meter_args_t *args) {
@@ -111,6 +116,9 @@ static dyna_client_t *new_client(const meter_args_t *args) {
                                .secret_access_key = "dummy",
                                .ca_bundle = "cert.pem",
                                .max_connections = harness_setting("BENCH_CONNECTIONS"),
+                               .coalesce_gets = harness_setting("BENCH_COALESCE"),
+                               .cache_bytes = (size_t)harness_setting("BENCH_CACHE_MB") << 20,
+                               .compress = harness_setting("BENCH_COMPRESS"),
                                .ignore_environment = true};
     if (workload->hooks) opts.hooks = *workload->hooks;
     if (strcmp(args->url, "memory") == 0) {
@@ -126,6 +134,7 @@ static dyna_client_t *new_client(const meter_args_t *args) {
 static bool is_still_connecting(const dyna_client_t *client, int concurrency) {
     enum { DEFAULT_CONNECTIONS = 128 };
     static uint64_t before;
+    if (harness_setting("BENCH_COALESCE") || harness_setting("BENCH_CACHE_MB")) return false;
     uint64_t open = dyna_client_stats(client).connections;
     bool changed = open != before;
     before = open;
@@ -148,8 +157,8 @@ int harness_main(int argc, char **argv, const workload_t *workloads, size_t coun
     run_calls(args.concurrency, 0);
     for (int tries = 0; tries < 100 && is_still_connecting(client, args.concurrency); tries++)
         run_calls(args.concurrency, tries % 2 ? 0 : 0.02);
-    run_round(args.concurrency, args.warm_up_s);
-    for (int i = 0; i < args.rounds; i++) run_round(args.concurrency, args.round_s);
+    run_round(client, args.concurrency, args.warm_up_s);
+    for (int i = 0; i < args.rounds; i++) run_round(client, args.concurrency, args.round_s);
     if (dyna_client_stats(client).retries) errx(1, "calls were retried, so the figures are void");
     dyna_client_close(client, NULL, NULL);
     uv_run(&loop, UV_RUN_DEFAULT);

@@ -1,6 +1,7 @@
 /* Runs a workload of dynaloop's public API as a driver (see meter.h), under default options, and counts the
  * library's allocations. With the URL `memory`, a transport without sockets answers: see memory_transport.h.
- * The variable BENCH_CONNECTIONS sets `max_connections`. */
+ * The variables BENCH_CONNECTIONS, BENCH_COALESCE, BENCH_CACHE_MB and BENCH_COMPRESS set options of the
+ * client. */
 #pragma once
 
 #include <dynaloop.h>
@@ -12,7 +13,7 @@ typedef struct {
     /* Starts one call, whose callback ends with harness_done. */
     dyna_code_t (*start)(void);
     /* In place of `start`: makes a future, and tells whether its result is the expected one. */
-    dyna_future_t *(*promise)(void);
+    dyna_future_t *(*start_future)(void);
     bool (*holds)(const void *result);
     /* So many threads share the futures, and the client owns its loop. 0: they are awaited on the loop's. */
     int threads;

@@ -2,7 +2,8 @@
  *
  *   DRIVER URL WORKLOAD CONCURRENCY WARMUP_S ROUND_S ROUNDS      (run in the fixtures' folder)
  *
- * prints, the warm-up first: calls user_us system_us wall_us peak_rss_kb [allocations] */
+ * prints, the warm-up first: calls user_us system_us wall_us peak_rss_kb
+ * dynaloop's drivers add: allocations connections bytes_on_the_wire */
 #pragma once
 
 #include <err.h>
@@ -81,11 +82,9 @@ static inline long meter_peak_rss_kb(void) {
     return peak;
 }
 
-/* `allocations` is negative if they are not counted. */
-static inline void meter_report(meter_t start, long calls, long allocations) {
+/* The caller ends the line. */
+static inline void meter_report(meter_t start, long calls) {
     meter_t end = meter_now();
     printf("%ld %.0f %.0f %.0f %ld", calls, end.user - start.user, end.system - start.system,
            end.wall - start.wall, meter_peak_rss_kb());
-    if (allocations >= 0) printf(" %ld", allocations);
-    putchar('\n');
 }

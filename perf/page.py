@@ -57,6 +57,27 @@ def targets_table(results: Json) -> str:
                  ([setting, *cells, ""][:1 + len(TITLES)] for setting, cells in rows.items()))
 
 
+def gets_table(results: Json) -> str:
+    rows: dict[str, list[Json]] = {}
+    for row in results["gets"]:
+        rows.setdefault(row["way"], []).append(row)
+    return table(["CPU µs a get (× floor)", *(f"{row['keys']}, {row['caller']}" for row in rows["plain"]), "Connections"],
+                 ([way, *(f"{figure(row['cpu_us'])} ({row['ratio']:.2g})" for row in cells),
+                   str(max(row["connections"] for row in cells))] for way, cells in rows.items()))
+
+
+def compression_table(results: Json) -> str:
+    titles = {"q100": "Page of 100", "batch-put": "Batch of 25 puts"}
+    return table(["", "Bytes", "With `compress`", "CPU µs", "With `compress`"],
+                 ([title, *(figure(row[key]) for key in ("bytes", "cpu_us") for row in results["compression"]
+                            if row["workload"] == workload)] for workload, title in titles.items()))
+
+
+def startup_text(results: Json) -> str:
+    return ("From `dyna_client_new` to the first reply takes {total_ms:.1f} ms, and no turn of the loop takes more "
+            "than {held_ms:.1f} ms of that.".format(**results["startup"][0]))
+
+
 def wide_table(results: Json) -> str:
     return table(["Workload", "Input", "CPU µs", "× floor", "× typed", "× a tenth"],
                  ([f"`{row['name']}`" + ("" if row["met"] else " †"), row["input"],
@@ -113,6 +134,7 @@ def chart(results: Json) -> str:
 
 def refresh(results: Json) -> None:
     sections = {"machine": machine(), "clients": clients_table(results), "targets": targets_table(results),
+                "gets": gets_table(results), "compression": compression_table(results), "startup": startup_text(results),
                 "wide": wide_table(results), "generator": generator_table(results), "sizing": sizing_table(results),
                 "programs": "```text\n" + "".join(row["text"] for row in results["programs"]) + "```"}
     path = DOCS / "performance.md"

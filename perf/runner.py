@@ -30,6 +30,8 @@ class Figures:
     cpu_us: float
     rss_mb: float
     allocations: float | None  # a call, of the library, after the warm-up
+    connections: int = 0
+    wire_bytes: float = 0  # a call, both ways
 
 
 def pinned(command: list[str], core: int) -> list[str]:
@@ -64,9 +66,11 @@ class Bench:
         arguments = (self.urls[cell.transport], cell.workload, cell.in_flight, client.warm_up_s, client.round_s, 3)
         lines = self.output(client.command + [str(argument) for argument in arguments], client.variables).splitlines()
         rounds = [[int(number) for number in line.split()] for line in lines[1:]]
-        counted = len(rounds[0]) > 5
-        return Figures(median((user + system) / calls for calls, user, system, *_ in rounds), rounds[-1][4] / 1024,
-                       sum(each[5] for each in rounds) / sum(each[0] for each in rounds) if counted else None)
+        cpu_us, rss_mb = median((user + system) / calls for calls, user, system, *_ in rounds), rounds[-1][4] / 1024
+        if len(rounds[0]) == 5:
+            return Figures(cpu_us, rss_mb, None)
+        sums = [sum(column) for column in zip(*rounds)]
+        return Figures(cpu_us, rss_mb, sums[5] / sums[0], rounds[-1][6], sums[7] / sums[0])
 
 
 @contextmanager

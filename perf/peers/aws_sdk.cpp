@@ -215,7 +215,8 @@ static void run(char **argv) {
         deadline = start.wall + atof(argv[r ? 5 : 4]) * 1e6;
         sync.arrive_and_wait();
         sync.arrive_and_wait();
-        meter_report(start, calls, -1);
+        meter_report(start, calls);
+        putchar('\n');
     }
 }
 

@@ -298,7 +298,7 @@ static dyna_code_t raw(void) {
 
 /* ---- Futures and telemetry ---- */
 
-static dyna_future_t *promise_order(void) {
+static dyna_future_t *get_order_future(void) {
     return order_get_future(orders, order_key_of(order_items), NULL).base;
 }
 
@@ -330,7 +330,7 @@ static const dyna_hooks_t hooks = {.request_start = on_span_start,
         WAY(#name "-scan", open_##name, scan_##name),
 #define FUTURES(title, count)                                                                                \
     {                                                                                                        \
-        .name = (title), .prepare = open_order, .promise = promise_order, .holds = holds_order,              \
+        .name = (title), .prepare = open_order, .start_future = get_order_future, .holds = holds_order,      \
         .threads = (count)                                                                                   \
     }
 

@@ -1,7 +1,7 @@
 /* What the passing of time does to a flight. In the order in which they usually come:
  *
- *   hedge     A read that is slower than its operation has lately been gets a second attempt beside the
- * first. silence   The transport finds a read's connection silent, and the read gets a second attempt too.
+ *   hedge     A read that is slower than its operation has lately been gets a second attempt.
+ *   silence   The transport finds a read's connection silent, and the read gets a second attempt too.
  *   timeout   An attempt that has had no reply for `attempt_timeout_ms` fails.
  *   deadline  The flight fails, in whatever state it is.
  *
