@@ -324,6 +324,17 @@ TEST(a_transaction_takes_null_for_missing) {
     close_table();
 }
 
+TEST(a_required_field_that_holds_null_cannot_be_selected) {
+    open_table();
+    test_store(&rig, "{\"pk\":{\"S\":\"USER#ann\"},\"sk\":{\"S\":\"AT#2026-01-01T00:00:00.0000000Z\"},\"At\":"
+                     "{\"NULL\":true}}");
+    th_event_key_t key = th_event_key(dyna_s("ann"), dyna_timestamp(2026, 1, 1, 0, 0, 0));
+    FAILS(th_event_get_future(th_event_table(rig.client, rig.table), key,
+                              &(th_event_get_opts_t){.select = th_event_at_path()}),
+          DYNA_E_MAPPING, "lacks the selected attribute At");
+    close_table();
+}
+
 TEST(the_condition_of_an_upsert_sees_the_defaults) {
     open_table();
     th_thing_update_opts_t opts = {

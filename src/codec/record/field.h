@@ -21,12 +21,14 @@ static inline bool dyna_field_is_needed(const dyna_field_t *field) {
            !(converter && converter->read_missing);
 }
 
-/* Its attribute value in an item or a map, under its name or else a former one; or missing. */
+/* Its attribute value in an item or a map, under its name or else a former one; or missing, as it is too if
+ * it holds a NULL that reads so. */
 static inline dyna_node_t dyna_field_find(const dyna_field_t *field, dyna_node_t map) {
-    dyna_node_t value = dyna_node_find(map, field->attribute);
-    for (uint32_t i = 0; !value.at && i < field->former_name_count; i++)
-        value = dyna_node_find(map, field->former_names[i]);
-    return value;
+    for (uint32_t rank = 0; rank <= field->former_name_count; rank++) {
+        dyna_node_t value = dyna_node_find(map, rank ? field->former_names[rank - 1] : field->attribute);
+        if (value.at && !(dyna_null_is_missing(field->type) && dyna_node_get(value, "NULL").at)) return value;
+    }
+    return (dyna_node_t){0};
 }
 
 /* Reads the default of a field that has one into `value`, which is not a box. */
