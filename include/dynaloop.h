@@ -18,6 +18,7 @@
 #include <dynaloop/get.h>
 #include <dynaloop/key.h>
 #include <dynaloop/lock.h>
+#include <dynaloop/loop.h>
 #include <dynaloop/memory.h>
 #include <dynaloop/model.h>
 #include <dynaloop/page.h>

@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if UINTPTR_MAX < UINT64_MAX
+#error "dynaloop needs a 64-bit target, such as x86-64 or ARM64"
+#endif
+
 /* The version of these headers. DYNA_VERSION_NUMBER suits #if: 1.2.3 is 10203. */
 #define DYNA_VERSION "0.2.0"
 #define DYNA_VERSION_MAJOR 0
@@ -30,7 +34,15 @@ struct dyna_guard; /* never defined, so nothing converts to a pointer to it unno
         member;                                                                                              \
     }
 
-#ifdef __cplusplus
+#if defined(__cplusplus) && defined(__clang__)
+/* In C++ dyna_str_t has constructors. They do not change how it is returned, but clang warns of them. */
+#define DYNA_BEGIN_DECLS                                                                                     \
+    _Pragma("clang diagnostic push")                                                                         \
+        _Pragma("clang diagnostic ignored \"-Wreturn-type-c-linkage\"") extern "C" {
+#define DYNA_END_DECLS                                                                                       \
+    }                                                                                                        \
+    _Pragma("clang diagnostic pop")
+#elif defined(__cplusplus)
 #define DYNA_BEGIN_DECLS extern "C" {
 #define DYNA_END_DECLS }
 #else

@@ -4,14 +4,18 @@
 #include <dynaloop/base.h>
 #include <string.h>
 
-DYNA_BEGIN_DECLS
-
 /* UTF-8 text, which may hold NUL. `ptr == NULL` is unset, which differs from empty. Text that the library
  * hands out is also NUL-terminated. `len` is first so that `.name = "text"` draws a diagnostic. */
+#if !defined(__cplusplus) || __cplusplus < 202002L
 typedef struct {
     size_t len;
     const char *ptr;
 } dyna_str_t;
+#else
+#include <dynaloop/cpp/str.hpp> /* the same members, and conversions to and from the strings of C++ */
+#endif
+
+DYNA_BEGIN_DECLS
 
 /* Binary data. `ptr == NULL` is unset, which differs from empty. */
 typedef struct {

@@ -10,6 +10,8 @@ typedef struct {
     atomic_bool held;
 } dyna_spinlock_t;
 
+/* Taking the lock acquires and giving it up releases, which is all that a weakly ordered processor needs. The
+ * loads in between only wait for the next try, so they order nothing. */
 static inline void dyna_lock(dyna_spinlock_t *lock) {
     while (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
         for (unsigned spins = 0; atomic_load_explicit(&lock->held, memory_order_relaxed); spins++)

@@ -137,7 +137,7 @@ static void close_parts(dyna_client_t *client) {
     dyna_dispatch_stop(&client->dispatch);
     dyna_unlink(&client->warm_up.link);
     close_handle(client, &client->dispatch.idle);
-    if (client->dispatch.threaded) close_handle(client, &client->dispatch.async);
+    close_handle(client, &client->dispatch.async);
     close_handle(client, &client->alarms.timer);
     close_handle(client, &client->timing.limits.timer);
     close_handle(client, &client->trim);
@@ -381,6 +381,7 @@ dyna_code_t dyna_client_new(dyna_client_t **out, uv_loop_t *loop, const dyna_cli
     if (code == DYNA_OK) code = open_transport(client);
     if (code == DYNA_OK && !loop) code = start_thread(client);
     if (code != DYNA_OK) return abandon(client);
+    if (client->dispatch.embedded) dyna_loop_request_step(client->dispatch.embedded);
     *out = client;
     return DYNA_OK;
 }

@@ -4,6 +4,7 @@
 #include "loop/client.h"
 #include "loop/future.h"
 
+#include <dynaloop/internal/cpp.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -12,6 +13,9 @@ enum { FIRST_SLOTS = 64 };
 struct dyna_task_slot {
     dyna_task_t *task;
     uint32_t generation, next_free;
+    /* The generation that another thread has cancelled, or 0. A client on the application's loop has no lock
+     * of its own, so this and the place of the slots are under the registry's. */
+    uint32_t cancelled;
 };
 
 /* A dyna_op_t names its client by a number that is looked up in this list, so it may outlive the client. */
@@ -49,6 +53,7 @@ static void wake(dyna_dispatch_t *dispatch) {
         dispatch->owes_send = true;
     else
         uv_idle_start(&dispatch->idle, on_idle);
+    if (dispatch->embedded) dyna_loop_request_step(dispatch->embedded);
 }
 
 /* Wakes the loop's thread only after unlocking, or that thread would at once block on the lock. */
@@ -137,26 +142,49 @@ static void run_round(dyna_dispatch_t *dispatch) {
 static void on_idle(uv_idle_t *idle) { run_round(DYNA_CONTAINER(idle, dyna_dispatch_t, idle)); }
 static void on_async(uv_async_t *async) { run_round(DYNA_CONTAINER(async, dyna_dispatch_t, async)); }
 
+static void on_foreign_cancel(uv_async_t *async) {
+    dyna_dispatch_t *dispatch = DYNA_CONTAINER(async, dyna_dispatch_t, async);
+    dyna_dispatch_lock_registry();
+    for (struct dyna_task_slot *slot = dispatch->slots;
+         slot && slot != dispatch->slots + dispatch->slot_count; slot++) {
+        if (slot->task && slot->cancelled && slot->cancelled == slot->generation)
+            signal_task(dispatch, slot->task, DYNA_SIGNAL_CANCEL);
+        slot->cancelled = 0;
+    }
+    dyna_dispatch_unlock_registry();
+}
+
 dyna_code_t dyna_dispatch_init(dyna_dispatch_t *dispatch, uv_loop_t *loop, bool threaded,
                                uint32_t max_tasks) {
     DYNA_TRY(dyna_fork_init());
     *dispatch =
         (dyna_dispatch_t){.threaded = threaded, .fork_depth = dyna_fork_depth, .max_tasks = max_tasks};
-    if (threaded) {
-        if (uv_mutex_init(&dispatch->lock) != 0) return dyna_fail_no_memory();
-        int status = uv_async_init(loop, &dispatch->async, on_async);
-        if (status != 0) {
-            uv_mutex_destroy(&dispatch->lock);
-            return dyna_fail(DYNA_E_CONFIG, "cannot set up the client's loop: %s", uv_strerror(status));
-        }
+    if (threaded && uv_mutex_init(&dispatch->lock) != 0) return dyna_fail_no_memory();
+    int status = uv_async_init(loop, &dispatch->async, threaded ? on_async : on_foreign_cancel);
+    if (status != 0) {
+        if (threaded) uv_mutex_destroy(&dispatch->lock);
+        return dyna_fail(DYNA_E_CONFIG, "cannot set up the client's loop: %s", uv_strerror(status));
     }
+    if (!threaded) uv_unref((uv_handle_t *)&dispatch->async);
     uv_idle_init(loop, &dispatch->idle);
     dyna_list_init(&dispatch->ready);
     dyna_dispatch_lock_registry();
     dispatch->id = ++last_id;
+    dispatch->embedded = dyna_loop_of(loop);
     dyna_list_append(&registry, &dispatch->registered);
     dyna_dispatch_unlock_registry();
     return DYNA_OK;
+}
+
+bool dyna_dispatch_any_open(const uv_loop_t *loop) {
+    bool open = false;
+    dyna_dispatch_lock_registry();
+    for (dyna_link_t *link = registry.next; link != &registry && !open; link = link->next) {
+        const dyna_dispatch_t *dispatch = DYNA_CONTAINER(link, dyna_dispatch_t, registered);
+        open = dispatch->idle.loop == loop && dispatch->state == DYNA_CLIENT_OPEN;
+    }
+    dyna_dispatch_unlock_registry();
+    return open;
 }
 
 void dyna_dispatch_stop(dyna_dispatch_t *dispatch) {
@@ -186,12 +214,15 @@ static dyna_code_t add_slots(dyna_dispatch_t *dispatch) {
     uint32_t count = dispatch->slot_count ? 2 * dispatch->slot_count : FIRST_SLOTS;
     struct dyna_task_slot *slots = dyna_malloc(count * sizeof *slots);
     if (!slots) return DYNA_E_NO_MEMORY;
+    if (!dispatch->threaded) dyna_dispatch_lock_registry();
     for (uint32_t i = 0; i < count; i++)
         slots[i] =
             i < dispatch->slot_count ? dispatch->slots[i] : (struct dyna_task_slot){.next_free = i + 1};
-    dyna_free(dispatch->slots);
+    struct dyna_task_slot *previous = dispatch->slots;
     dispatch->slots = slots;
     dispatch->slot_count = count;
+    if (!dispatch->threaded) dyna_dispatch_unlock_registry();
+    dyna_free(previous);
     return DYNA_OK;
 }
 
@@ -303,6 +334,20 @@ static void signal_op(dyna_op_t op, unsigned signal) {
         dyna_dispatch_unlock(dispatch);
     }
     dyna_dispatch_unlock_registry();
+}
+
+void dyna_cancel_from_any_thread(dyna_op_t op) {
+    dyna_dispatch_lock_registry();
+    dyna_dispatch_t *dispatch = find_dispatch(op);
+    bool threaded = dispatch && dispatch->threaded;
+    if (dispatch && !threaded && op.slot < dispatch->slot_count) {
+        /* The cancel of a call that has ended must not replace that of a later call in the same slot. */
+        uint32_t *cancelled = &dispatch->slots[op.slot].cancelled;
+        if (!*cancelled || (int32_t)(op.generation - *cancelled) > 0) *cancelled = op.generation;
+        uv_async_send(&dispatch->async);
+    }
+    dyna_dispatch_unlock_registry();
+    if (threaded) dyna_cancel(op);
 }
 
 void dyna_cancel(dyna_op_t op) { signal_op(op, DYNA_SIGNAL_CANCEL); }

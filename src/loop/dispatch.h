@@ -1,6 +1,7 @@
 /* Brings starts, cancels and resumes, from any thread and any callback, to the top of the client's loop. */
 #pragma once
 
+#include "loop/embedded.h"
 #include "loop/fork.h"
 #include "loop/task.h"
 
@@ -28,10 +29,11 @@ typedef struct {
     dyna_link_t registered; /* in the list of all clients */
     bool threaded;          /* the client has a loop and a thread of its own */
     unsigned fork_depth;    /* of the process that made it */
+    dyna_loop_t *embedded;  /* set if the application steps the client's loop */
     uv_idle_t idle;
     /* A task may set this, on the loop's thread, to have it called once when the current round has ended. */
     void (*after_round)(dyna_client_t *client);
-    uv_async_t async;    /* if `threaded` */
+    uv_async_t async;    /* wakes the loop from another thread; unless `threaded`, only for a cancel */
     atomic_uint senders; /* threads inside uv_async_send, which the handle must outlast */
     uv_mutex_t lock;     /* if `threaded`; guards all below, and each task's signals and links */
     dyna_client_state_t state;
@@ -56,6 +58,9 @@ void dyna_dispatch_free(dyna_dispatch_t *dispatch);
 static inline bool dyna_dispatch_inherited(const dyna_dispatch_t *dispatch) {
     return dispatch->fork_depth != dyna_fork_depth;
 }
+
+/* Whether a client on `loop` has yet to be told to drain or close. For that loop's thread. */
+bool dyna_dispatch_any_open(const uv_loop_t *loop);
 
 /* Holds the list of all clients still, across a fork. */
 void dyna_dispatch_lock_registry(void);

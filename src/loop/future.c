@@ -10,6 +10,8 @@
 
 #include "loop/client.h"
 
+#include <dynaloop/internal/cpp.h>
+
 struct dyna_future {
     dyna_pool_t *pool;
     size_t capacity;
@@ -19,12 +21,17 @@ struct dyna_future {
     unsigned fork_depth; /* of the process that made it */
     const void *taken;   /* the page that the user holds */
     bool refused;        /* the last page given was DYNA_E_MISUSE */
+    bool outcome_given;  /* its reference has gone to the caller of dyna_future_take */
+    void (*dispose)(const void *result, void *ctx);
+    void *dispose_ctx;
 
     atomic_uint references; /* its owner, and the loop's thread while that wakes a waiter */
     uv_mutex_t lock;        /* if `threaded`; guards all below */
     uv_cond_t arrived;
-    const void *page;    /* not yet taken; the read is paused meanwhile */
-    const void *outcome; /* the result, or the last page */
+    const void *page;          /* not yet taken; the read is paused meanwhile */
+    const void *outcome;       /* the result, or the last page */
+    void (*notify)(void *ctx); /* called when either arrives */
+    void *notify_ctx;
     bool paused, outcome_taken, awaited, abandoned;
 };
 
@@ -43,6 +50,9 @@ typedef struct {
 static const dyna_error_t no_memory = DYNA_STATIC_ERROR(DYNA_E_NO_MEMORY, "out of memory");
 static const dyna_error_t misuse = DYNA_STATIC_ERROR(
     DYNA_E_MISUSE, "a future cannot be awaited inside a callback, nor while nothing can complete it");
+static const dyna_error_t spent =
+    DYNA_STATIC_ERROR(DYNA_E_MISUSE, "the future is empty: it was awaited or moved before");
+static const constant_result_t spent_result = {.head = {.error = &spent}};
 static const constant_result_t no_memory_result = {.head = {.error = &no_memory}};
 static const constant_result_t no_memory_page = {.head = {.error = &no_memory, .last = true}};
 static const constant_result_t misuse_result = {.head = {.error = &misuse}};
@@ -102,9 +112,12 @@ dyna_future_t *dyna_future_new(dyna_client_t *client) {
 
 static void release(dyna_future_t *future) {
     if (future->threaded && atomic_fetch_sub(&future->references, 1) > 1) return;
-    dyna_release(future->taken);
-    dyna_release(future->page);
-    dyna_release(future->outcome);
+    if (future->dispose) future->dispose(future->outcome, future->dispose_ctx);
+    if (future->paged) {
+        dyna_release(future->taken);
+        dyna_release(future->page);
+    }
+    if (!future->outcome_given) dyna_release(future->outcome);
     if (future->threaded) {
         uv_cond_destroy(&future->arrived);
         uv_mutex_destroy(&future->lock);
@@ -120,7 +133,10 @@ static dyna_flow_t on_result(dyna_fn_t unused, const void *result, void *ctx) {
     assert(!future->outcome && (last || !future->page));
     if (future->abandoned) {
         unlock(future);
-        if (last) release(future);
+        if (!last) return DYNA_STOP;
+        dyna_retain(result);
+        future->outcome = result;
+        release(future);
         return DYNA_STOP;
     }
     dyna_retain(result);
@@ -130,7 +146,11 @@ static dyna_flow_t on_result(dyna_fn_t unused, const void *result, void *ctx) {
     if (future->awaited && !future->threaded) uv_stop(future->client->loop);
     bool wakes = future->awaited && future->threaded;
     if (wakes) future->references++;
+    void (*notify)(void *) = future->notify;
+    void *notify_ctx = future->notify_ctx;
+    future->notify = NULL;
     unlock(future);
+    if (notify) notify(notify_ctx);
     if (!wakes) return DYNA_PAUSE;
     /* The waiter is woken only after unlocking, or it would at once block on the lock. */
     uv_cond_signal(&future->arrived);
@@ -167,18 +187,35 @@ dyna_future_t *dyna_future_started(dyna_future_t *future, dyna_code_t code) {
 
 static bool has_result(const dyna_future_t *future) { return future->page || future->outcome; }
 
-/* Whether something is there to take. If not, a paused read is asked for its next page. */
-static bool poll_future(dyna_future_t *future) {
+/* Whether something is there to take. If not, a paused read is asked for its next page. Once `notify` is set,
+ * the loop's thread may call it, and it may free the future. */
+static bool poll_future(dyna_future_t *future, void (*notify)(void *ctx), void *ctx) {
+    dyna_op_t op = future->op;
     lock(future);
     bool ready = has_result(future);
+    if (!ready && notify) {
+        future->notify = notify;
+        future->notify_ctx = ctx;
+    }
     bool resume = !ready && future->paused;
     if (resume) future->paused = false;
     unlock(future);
-    if (resume) dyna_resume(future->op);
+    if (resume) dyna_resume(op);
     return ready;
 }
 
-bool dyna_future_ready(dyna_future_t *future) { return is_placeholder(future) || poll_future(future); }
+bool dyna_future_ready(dyna_future_t *future) {
+    return is_placeholder(future) || poll_future(future, NULL, NULL);
+}
+
+bool dyna_future_notify(dyna_future_t *future, void (*ready)(void *ctx), void *ctx) {
+    if (!future || is_placeholder(future)) return false;
+    if (ready) return !poll_future(future, ready, ctx);
+    lock(future);
+    future->notify = NULL;
+    unlock(future);
+    return false;
+}
 
 static bool wait_for_thread(dyna_future_t *future, uint64_t deadline_ns) {
     lock(future);
@@ -222,12 +259,15 @@ static bool run_loop(dyna_future_t *future, uint64_t deadline_ns) {
         dyna_alarm_set(&client->alarms, &limit.alarm,
                        now < deadline_ns ? (deadline_ns - now) / 1000000 + 1 : 0, on_limit);
     }
+    dyna_loop_t *embedded = client->dispatch.embedded;
+    if (embedded) dyna_loop_set_awaited(embedded, true);
     future->awaited = true;
     awaiting = true;
     for (bool alive = true; alive && !has_result(future) && !limit.passed;)
         alive = uv_run(limit.loop, UV_RUN_ONCE);
     awaiting = false;
     future->awaited = false;
+    if (embedded) dyna_loop_set_awaited(embedded, false);
     if (deadline_ns) {
         dyna_alarm_stop(&client->alarms, &limit.alarm);
         dyna_arena_free(client->arena);
@@ -235,10 +275,16 @@ static bool run_loop(dyna_future_t *future, uint64_t deadline_ns) {
     return has_result(future);
 }
 
+/* Whether the application's loop is known to be in the middle of a turn. */
+static bool is_running(const dyna_client_t *client) {
+    const dyna_loop_t *embedded = client->dispatch.embedded;
+    return client->polling || awaiting || (embedded && dyna_loop_running(embedded));
+}
+
 static dyna_code_t wait_until(dyna_future_t *future, uint64_t deadline_ns) {
     if (dyna_future_ready(future)) return DYNA_OK;
     if (future->fork_depth != dyna_fork_depth) return dyna_client_check_process(future->client);
-    bool nested = dyna_in_callback() || (!future->threaded && (future->client->polling || awaiting));
+    bool nested = dyna_in_callback() || (!future->threaded && is_running(future->client));
     if (!nested && (future->threaded ? wait_for_thread : run_loop)(future, deadline_ns)) return DYNA_OK;
     if (!nested && deadline_ns) return dyna_fail(DYNA_E_TIMEOUT, "the future is not ready yet");
     return dyna_fail(DYNA_E_MISUSE, "%s", misuse.message);
@@ -262,6 +308,36 @@ const void *dyna_future_await(dyna_future_t *future) {
     const void *result = future->page ? future->page : future->outcome;
     unlock(future);
     return result;
+}
+
+const void *dyna_future_take(dyna_future_t **owner) {
+    dyna_future_t *future = *owner;
+    if (!future) return &spent_result;
+    if (is_placeholder(future)) return &no_memory_result;
+    if ((future->threaded || !future->outcome) && wait_until(future, 0) != DYNA_OK) return &misuse_result;
+    assert(!future->paged);
+    const void *result = future->outcome;
+    /* `dispose` may run later, on the loop's thread, and then needs the future's own reference. */
+    future->outcome_given = !future->dispose;
+    if (future->dispose) dyna_retain(result);
+    *owner = NULL;
+    release(future);
+    return result;
+}
+
+void dyna_future_on_dispose(dyna_future_t *future, void (*dispose)(const void *result, void *ctx),
+                            void *ctx) {
+    if (!future || is_placeholder(future)) {
+        dispose(&no_memory_result, ctx);
+        return;
+    }
+    assert(!future->dispose);
+    future->dispose = dispose;
+    future->dispose_ctx = ctx;
+}
+
+dyna_op_t dyna_future_op(const dyna_future_t *future) {
+    return future && !is_placeholder(future) ? future->op : (dyna_op_t){0};
 }
 
 /* The error of a read that never started becomes its last page. */

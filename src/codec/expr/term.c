@@ -9,11 +9,8 @@ typedef struct {
     size_t count;
 } items_t;
 
-static dyna_term_t failed(dyna_code_t code, const char *message) {
-    return (dyna_term_t){.op = DYNA_TERM_FAILED, .with.many = {.count = code, .text = message}};
-}
-
-static dyna_term_t out_of_memory(void) { return failed(DYNA_E_NO_MEMORY, "out of memory"); }
+const dyna_action_t dyna_action_without_memory = {
+    {.op = DYNA_TERM_FAILED, .with.many = {.count = DYNA_E_NO_MEMORY, .text = "out of memory"}}};
 
 static dyna_term_t bare(uint32_t op, const dyna_path_t *path) {
     return (dyna_term_t){.op = op, .path = *path};
@@ -26,7 +23,8 @@ static dyna_term_t with_value(uint32_t op, const dyna_path_t *path, dyna_value_t
 }
 
 static dyna_term_t with_many(uint32_t op, const dyna_path_t *path, const void *items, size_t count) {
-    if (count && !items) return failed(DYNA_E_INVALID_ARGUMENT, "an expression has a count but a NULL array");
+    if (count && !items)
+        return dyna_term_failed(DYNA_E_INVALID_ARGUMENT, "an expression has a count but a NULL array");
     dyna_term_t term = bare(op, path);
     term.with.many.items = items;
     term.with.many.count = count;
@@ -34,7 +32,7 @@ static dyna_term_t with_many(uint32_t op, const dyna_path_t *path, const void *i
 }
 
 static dyna_term_t with_text(uint32_t op, const dyna_path_t *path, const char *text, dyna_holes_t holes) {
-    if (!text) return failed(DYNA_E_INVALID_ARGUMENT, "a text expression is NULL");
+    if (!text) return dyna_term_failed(DYNA_E_INVALID_ARGUMENT, "a text expression is NULL");
     dyna_term_t term = with_many(op, path, holes.items, holes.count);
     if (term.op == op) term.with.many.text = text;
     return term;
@@ -70,7 +68,8 @@ static bool is_comparison(dyna_comparison_t comparison) {
 }
 
 static dyna_condition_t no_comparison(void) {
-    return (dyna_condition_t){failed(DYNA_E_INVALID_ARGUMENT, "a comparison is none of DYNA_EQ to DYNA_GE")};
+    return (dyna_condition_t){
+        dyna_term_failed(DYNA_E_INVALID_ARGUMENT, "a comparison is none of DYNA_EQ to DYNA_GE")};
 }
 
 bool dyna_term_enter(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *resolved) {
@@ -82,7 +81,7 @@ bool dyna_term_enter(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_p
 
 /* ---- Copying into an arena ---- */
 
-static size_t item_size(const dyna_term_t *term) {
+size_t dyna_term_item_size(const dyna_term_t *term) {
     switch (term->op) {
     case DYNA_IS_ALL:
     case DYNA_IS_ANY: return sizeof(dyna_term_t);
@@ -95,15 +94,15 @@ static size_t item_size(const dyna_term_t *term) {
 
 /* What is in `arena` already is not copied again, so a condition built in steps takes linear time. */
 static void copy_into(dyna_term_t *term, dyna_arena_t *arena, unsigned depth) {
-    size_t size = item_size(term);
+    size_t size = dyna_term_item_size(term);
     if (!size || !term->with.many.count || term->with.many.owner == arena) return;
     if (depth > DYNA_MAX_NESTING) {
-        *term = failed(DYNA_E_INVALID_ARGUMENT, "a condition is nested too deeply");
+        *term = dyna_term_too_deep();
         return;
     }
     void *copy = dyna_arena_copy(arena, term->with.many.items, term->with.many.count * size);
     if (!copy) {
-        *term = out_of_memory();
+        *term = dyna_action_without_memory.action;
         return;
     }
     term->with.many.items = copy;
@@ -119,9 +118,9 @@ static dyna_condition_t group(uint32_t op, dyna_arena_t *arena, const dyna_condi
 }
 
 static dyna_condition_t pair(uint32_t op, dyna_arena_t *arena, const dyna_condition_t both[2]) {
-    return arena
-               ? group(op, arena, both, 2)
-               : (dyna_condition_t){failed(DYNA_E_INVALID_ARGUMENT, "joining two conditions needs an arena")};
+    return arena ? group(op, arena, both, 2)
+                 : (dyna_condition_t){
+                       dyna_term_failed(DYNA_E_INVALID_ARGUMENT, "joining two conditions needs an arena")};
 }
 
 /* ---- Holes ---- */
@@ -171,7 +170,8 @@ dyna_condition_t dyna_missing_or_le(dyna_path_t path, dyna_value_t value) {
 
 dyna_condition_t dyna_has_type(dyna_path_t path, dyna_value_kind_t kind) {
     if (kind < DYNA_VALUE_S || kind > DYNA_VALUE_M)
-        return (dyna_condition_t){failed(DYNA_E_INVALID_ARGUMENT, "a type test names no kind of value")};
+        return (dyna_condition_t){
+            dyna_term_failed(DYNA_E_INVALID_ARGUMENT, "a type test names no kind of value")};
     return (dyna_condition_t){with_value(DYNA_IS_OF_TYPE, &path, dyna_value_s(dyna_value_kind_name(kind)))};
 }
 
@@ -287,11 +287,9 @@ dyna_action_t dyna_prepend(dyna_path_t path, dyna_value_t list) {
 }
 
 dyna_actions_t dyna_do(dyna_arena_t *arena, const dyna_action_t *actions, size_t count) {
-    static const dyna_action_t failure = {
-        {.op = DYNA_TERM_FAILED, .with.many = {.count = DYNA_E_NO_MEMORY, .text = "out of memory"}}};
     if (!arena || !count || !actions) return (dyna_actions_t){actions, count};
     dyna_action_t *copy = dyna_arena_copy(arena, actions, count * sizeof *copy);
-    if (!copy) return (dyna_actions_t){&failure, 1};
+    if (!copy) return (dyna_actions_t){&dyna_action_without_memory, 1};
     for (size_t i = 0; i < count; i++) copy_into(&copy[i].action, arena, 0);
     return (dyna_actions_t){copy, count};
 }

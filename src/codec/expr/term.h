@@ -20,6 +20,20 @@ static inline const void *dyna_operand_value(const dyna_operand_t *operand) {
     return dyna_type_is_by_pointer(operand->type) ? operand->as.pointer : operand->as.bytes;
 }
 
+static inline dyna_term_t dyna_term_failed(dyna_code_t code, const char *message) {
+    return (dyna_term_t){.op = DYNA_TERM_FAILED, .with.many = {.count = code, .text = message}};
+}
+
+static inline dyna_term_t dyna_term_too_deep(void) {
+    return dyna_term_failed(DYNA_E_INVALID_ARGUMENT, "a condition is nested too deeply");
+}
+
+/* What stands for an action, or a list of them, that there was no memory for. */
+extern const dyna_action_t dyna_action_without_memory;
+
+/* The size of each of the term's `many.items`; 0 for a term that has operands instead. */
+size_t dyna_term_item_size(const dyna_term_t *term);
+
 /* One of the values of an `in` condition. */
 static inline const void *dyna_term_listed(const dyna_term_t *term, size_t position) {
     const dyna_type_t *type = term->with.many.type;

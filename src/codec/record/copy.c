@@ -44,7 +44,9 @@ static dyna_code_t measure_custom(const dyna_type_t *type, void *value, dyna_cop
     }
 }
 
-static void own_slot(dyna_copier_t *copier, const dyna_type_t *type, void *slot);
+static void own_slot(dyna_copier_t *copier, const dyna_type_t *type, void *slot) {
+    dyna_own_typed(copier, type, type->boxed ? dyna_own(copier, slot, type->size) : slot);
+}
 
 static void own_array(dyna_copier_t *copier, const dyna_type_t *type, dyna_array_t *array) {
     char *entry = dyna_own(copier, (void *)&array->items, array->count * type->entry_size);
@@ -55,8 +57,7 @@ static void own_array(dyna_copier_t *copier, const dyna_type_t *type, dyna_array
     }
 }
 
-static void own_slot(dyna_copier_t *copier, const dyna_type_t *type, void *slot) {
-    void *value = type->boxed ? dyna_own(copier, slot, type->size) : slot;
+void dyna_own_typed(dyna_copier_t *copier, const dyna_type_t *type, void *value) {
     if (!value || copier->code != DYNA_OK) return;
     dyna_str_t *text = value;
     dyna_bytes_t *bytes = value;
