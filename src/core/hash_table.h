@@ -1,4 +1,5 @@
-/* An intrusive, chained hash table. It knows only hashes: the caller walks a chain and compares keys. */
+/* An intrusive, chained hash table. It knows only hashes, whose low bits must be well mixed: the caller walks
+ * a chain and compares keys. */
 #pragma once
 
 #include "core/arena.h"
@@ -26,7 +27,7 @@ static inline dyna_code_t dyna_hash_table_reserve(dyna_hash_table_t *table, dyna
 
 /* The start of the chain that holds all nodes of this hash, among others. The table must have buckets. */
 static inline dyna_hashed_t **dyna_hash_chain(const dyna_hash_table_t *table, uint64_t hash) {
-    return &table->buckets[(hash ^ hash >> 32) & (table->size - 1)];
+    return &table->buckets[hash & (table->size - 1)];
 }
 
 /* A chain begins with the node that was inserted last, until the table is resized. */

@@ -6,6 +6,7 @@
 #include "codec/expr/path.h"
 #include "codec/json/echo.h"
 #include "codec/json/real.h"
+#include "codec/record/key.h"
 
 #include <math.h>
 
@@ -121,13 +122,20 @@ dyna_code_t dyna_get_decode_item(const dyna_get_plan_t *plan, dyna_node_t stored
 
 /* ---- Gets that may share a request ---- */
 
+/* A template always makes a string. */
+static bool may_hold_number(const dyna_table_t *table) {
+    const dyna_index_def_t *keys = table->entity ? &table->entity->keys : NULL;
+    return !keys || dyna_key_is_plain(keys->partition[0]) ||
+           (keys->sort_count && dyna_key_is_plain(keys->sort[0]));
+}
+
 dyna_code_t dyna_get_lookup_parts(dyna_buf_t *text, size_t *key_len, const dyna_table_t *table,
                                   const void *key, const dyna_get_opts_t *opts, dyna_arena_t *arena,
                                   dyna_get_plan_t *plan) {
     plan->entity = dyna_table_model(table);
     DYNA_TRY(dyna_table_check(table));
     DYNA_TRY(dyna_command_key(text, table, key));
-    DYNA_TRY(dyna_key_json_finish(text));
+    DYNA_TRY(may_hold_number(table) ? dyna_key_json_finish(text) : dyna_buf_check(text));
     *key_len = text->len;
     if (!opts) return DYNA_OK;
     plan->include_expired = opts->include_expired;

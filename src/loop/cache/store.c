@@ -23,6 +23,20 @@ static uint8_t variant_of(const dyna_get_plan_t *plan) {
     return (uint8_t)(plan->added_keys << 2 | (plan->selected != NULL) << 1 | plan->include_expired);
 }
 
+/* An entry's address is known only once its bucket has arrived, so it is fetched a few announcements later.
+ */
+void dyna_store_announce(dyna_store_t *store, uint64_t key_hash) {
+    enum {
+        LINE = 64,
+        FETCHED_BYTES = 512
+    }; /* the arena's head, the entry, its key and the start of its item */
+    uint64_t *earlier = &store->announced[store->announcements++ % DYNA_STORE_ANNOUNCED];
+    const char *entry = (const char *)*dyna_hash_chain(&store->entries, *earlier);
+    for (int at = -LINE; entry && at < FETCHED_BYTES - LINE; at += LINE) __builtin_prefetch(entry + at);
+    __builtin_prefetch(dyna_hash_chain(&store->entries, key_hash));
+    *earlier = key_hash;
+}
+
 dyna_cache_entry_t *dyna_store_find(const dyna_store_t *store, const dyna_item_address_t *address,
                                     const dyna_get_plan_t *plan) {
     for (dyna_hashed_t *node = *dyna_hash_chain(&store->entries, address->hash); node; node = node->next) {

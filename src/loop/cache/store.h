@@ -35,6 +35,8 @@ typedef struct {
     dyna_link_t queued;
 } dyna_cache_entry_t;
 
+enum { DYNA_STORE_ANNOUNCED = 4 };
+
 typedef struct {
     dyna_write_log_t *log;
     dyna_hash_table_t entries;
@@ -42,6 +44,8 @@ typedef struct {
     uint32_t *fingerprints; /* as many as `entries` has buckets */
     size_t budget, bytes, small_bytes;
     uint64_t evictions;
+    uint64_t announced[DYNA_STORE_ANNOUNCED]; /* a ring of the latest hashes given to dyna_store_announce */
+    unsigned announcements;
 } dyna_store_t;
 
 /* The bytes that a store takes for each of its `places`, before it holds anything. */
@@ -51,6 +55,10 @@ enum { DYNA_STORE_PLACE_SIZE = sizeof(dyna_hashed_t *) + sizeof(uint32_t) };
  * arena is freed. */
 dyna_code_t dyna_store_init(dyna_store_t *store, dyna_write_log_t *log, size_t places, size_t budget);
 void dyna_store_clear(dyna_store_t *store);
+
+/* Says that a key will soon be looked for. Most of a hit's time would otherwise be spent waiting for memory.
+ */
+void dyna_store_announce(dyna_store_t *store, uint64_t key_hash);
 
 /* The entry that was read as `plan` reads, however old; or NULL. */
 dyna_cache_entry_t *dyna_store_find(const dyna_store_t *store, const dyna_item_address_t *address,

@@ -13,6 +13,7 @@ typedef struct {
     dyna_get_plan_t plan;
     dyna_table_names_t names;
     dyna_str_t key, projection;
+    uint64_t hash;       /* of the table and the key; 0 until it is needed */
     dyna_flight_t *span; /* stands in for a request of its own towards the hooks; NULL without them */
 } shared_get_t;
 
@@ -70,9 +71,9 @@ static void on_answer(dyna_lookup_waiter_t *waiter, const dyna_item_address_t *a
             code);
 }
 
-static dyna_item_address_t address_in(const shared_get_t *get, dyna_known_table_t *table) {
-    return (dyna_item_address_t){table, get->key, table ? dyna_key_hash(table, get->key) : 0,
-                                 get->projection};
+static dyna_item_address_t address_in(shared_get_t *get, dyna_known_table_t *table) {
+    if (table && !get->hash) get->hash = dyna_key_hash(table, get->key);
+    return (dyna_item_address_t){table, get->key, get->hash, get->projection};
 }
 
 /* Whether the cache has answered, which ends the get. */
@@ -150,6 +151,11 @@ static dyna_code_t encode(shared_get_t *get, const dyna_table_t *table, const vo
     dyna_code_t code = dyna_get_lookup_parts(&text, &key_len, table, key, opts, get->task.arena, &get->plan);
     if (code == DYNA_OK) code = keep_texts(get, table, dyna_buf_view(&text), key_len);
     dyna_buf_free(&text);
+    if (code == DYNA_OK && waiter->max_age_ms && dyna_on_loop_thread(table->client)) {
+        dyna_shared_reads_t *reads = table->client->shared_reads;
+        dyna_store_announce(&reads->store,
+                            address_in(get, dyna_known_table_find(&reads->log, &get->names)).hash);
+    }
     return code;
 }
 
