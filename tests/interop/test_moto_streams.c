@@ -16,14 +16,18 @@ static const cart_changes_t *next_page(cart_changes_future_t future, size_t coun
     return page;
 }
 
-TEST(from_the_oldest_a_checkpoint_and_the_latest) {
-    test_rig_t rig;
-    test_rig_open(&rig, NULL);
+static cart_table_t open_carts(test_rig_t *rig) {
+    test_rig_open(rig, NULL);
     dyna_table_future_t created = shop_create_table_future(
-        rig.client, rig.table, &(dyna_create_table_opts_t){.stream = DYNA_VIEW_NEW_AND_OLD_IMAGES});
+        rig->client, rig->table, &(dyna_create_table_opts_t){.stream = DYNA_VIEW_NEW_AND_OLD_IMAGES});
     REQUIRE_NO_ERROR(dyna_table_await(created)->error);
     dyna_table_future_free(created);
-    cart_table_t carts = cart_table(rig.client, rig.table);
+    return cart_table(rig->client, rig->table);
+}
+
+TEST(from_the_oldest_a_checkpoint_and_the_latest) {
+    test_rig_t rig;
+    cart_table_t carts = open_carts(&rig);
     put_cart(carts, 1);
     put_cart(carts, 2);
 
@@ -61,5 +65,25 @@ TEST(from_the_oldest_a_checkpoint_and_the_latest) {
     dyna_stream_future_free(description);
     dyna_streams_future_free(listing);
     dyna_arena_free(arena);
+    test_rig_close(&rig);
+}
+
+TEST(a_group_in_the_streamed_table_goes_on_after_the_last_page_that_was_handled) {
+    test_rig_t rig;
+    cart_table_t carts = open_carts(&rig);
+    dyna_stream_opts_t opts = {
+        .poll_ms = 20, .call.timeout_ms = 20000, .group = {.name = "mailer", .table = carts.base}};
+    put_cart(carts, 1);
+    cart_changes_future_t future = cart_read_changes_future(carts, &opts);
+    REQUIRE(next_page(future, 1)->items[0].after->items == 1);
+    put_cart(carts, 2);
+    REQUIRE(next_page(future, 1)->items[0].after->items == 2);
+    cart_changes_future_free(future); /* without asking for more, so the second page was not handled */
+    test_rig_run(&rig);
+
+    future = cart_read_changes_future(carts, &opts);
+    const cart_changes_t *page = next_page(future, 1);
+    REQUIRE(page->items[0].after->items == 2 && dyna_lease_fence(page->lease) == 2);
+    cart_changes_future_free(future);
     test_rig_close(&rig);
 }

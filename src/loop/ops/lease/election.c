@@ -8,6 +8,8 @@
 #include "loop/ops/lease/contender.h"
 #include "loop/telemetry.h"
 
+enum { MAX_STOP_WAIT_MS = 1000 };
+
 typedef enum { CONTENDING, LEADING, DEPOSED, RELEASING } election_state_t;
 
 typedef struct {
@@ -138,14 +140,21 @@ static void resume(dyna_task_t *task) {
         release(election);
 }
 
+static void stop_contending(dyna_task_t *task) {
+    if (((election_t *)task)->state == CONTENDING) end_now((election_t *)task);
+}
+
 static void stop(dyna_task_t *task, const dyna_error_t *why) {
     election_t *election = (election_t *)task;
     note_resignation(election);
     end_later(election, why);
-    if (election->state == LEADING)
+    if (election->state == LEADING) {
         depose(election);
-    else if (election->state == CONTENDING)
-        dyna_contender_give_up(&election->contender); /* a write under way may win, and is then released */
+    } else if (election->state == CONTENDING) {
+        /* A write under way may win, and is then released. In an outage that is not worth a long wait. */
+        dyna_task_wait(task, MAX_STOP_WAIT_MS, stop_contending);
+        dyna_contender_give_up(&election->contender);
+    }
 }
 
 static void abort_election(dyna_task_t *task, const dyna_error_t *why) {

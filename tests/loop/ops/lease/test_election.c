@@ -143,3 +143,13 @@ TEST_LOOP(a_cancelled_candidate_leaves_the_lock_as_it_was, 3) {
     REQUIRE(a.code == DYNA_E_CANCELLED && !a.terms && !!strstr(items_of("Leases").ptr, "owner") == (_i == 2));
     close_world();
 }
+
+TEST(a_cancel_does_not_wait_for_a_silent_service) {
+    open_world(1, "sk", true, false);
+    inject((dyna_fake_fault_t){.kind = DYNA_FAKE_HOLD});
+    stand(&a);
+    run_for(5);
+    dyna_cancel(a.op);
+    RUN_UNTIL(a.ended, 1001);
+    close_world();
+}

@@ -31,14 +31,15 @@ static struct {
 static size_t shard_count, writes, fresh, repeats;
 static bool fences_may_restart;
 
-static inline void set_stream(bool on) {
-    REQUIRE_OK(
-        dyna_fake_call(fake, "UpdateTable",
-                       on ? "{\"TableName\":\"Counts\",\"StreamSpecification\":{\"StreamEnabled\":true,"
-                            "\"StreamViewType\":\"NEW_AND_OLD_IMAGES\"}}"
-                          : "{\"TableName\":\"Counts\",\"StreamSpecification\":{\"StreamEnabled\":false}}",
-                       NULL));
+static inline dyna_code_t try_set_stream(bool on) {
+    return dyna_fake_call(fake, "UpdateTable",
+                          on ? "{\"TableName\":\"Counts\",\"StreamSpecification\":{\"StreamEnabled\":true,"
+                               "\"StreamViewType\":\"NEW_AND_OLD_IMAGES\"}}"
+                             : "{\"TableName\":\"Counts\",\"StreamSpecification\":{\"StreamEnabled\":false}}",
+                          NULL);
 }
+
+static inline void set_stream(bool on) { REQUIRE_OK(try_set_stream(on)); }
 
 static inline void split(dyna_fake_split_opts_t opts) {
     REQUIRE_OK(dyna_fake_split_shard(fake, "Counts", &opts));

@@ -291,3 +291,36 @@ TEST_LOOP(a_worker_can_be_ended_at_any_moment, 3) {
     REQUIRE(_i == 2 || repeats == 0);
     close_world();
 }
+
+static dyna_flow_t stop_at_once(const dyna_changes_t *page, void *ended) {
+    REQUIRE(!page->error || test_allocation_failed());
+    *(bool *)ended = page->last;
+    return DYNA_STOP;
+}
+
+static void read_one_page(void *ctx) {
+    (void)ctx;
+    dyna_client_t *client;
+    uv_loop_t *loop = &processes[0].loop;
+    if (dyna_fake_new(&fake, NULL) != DYNA_OK) return;
+    if (dyna_fake_client(&client, fake, loop, NULL) == DYNA_OK &&
+        dyna_fake_create_table(fake, "Counts", "pk", NULL) == DYNA_OK && try_set_stream(true) == DYNA_OK &&
+        dyna_fake_put(fake, "Counts", "{\"pk\":{\"S\":\"0\"}}") == DYNA_OK) {
+        dyna_table_t counts = dyna_table(client, "Counts", "pk", NULL);
+        dyna_stream_opts_t opts = {.group = {.name = "mailer", .table = counts}};
+        bool ended = false;
+        if (dyna_read_changes(counts, &opts, stop_at_once, &ended) == DYNA_OK) {
+            RUN_UNTIL(ended, 10000);
+        }
+    }
+    dyna_client_close(client, NULL, NULL);
+    RUN_UNTIL(!uv_loop_alive(loop), 100);
+    dyna_fake_free(fake);
+}
+
+TEST(every_allocation_may_fail) {
+    test_clock_freeze();
+    REQUIRE(uv_loop_init(&processes[0].loop) == 0);
+    test_fail_each_allocation(read_one_page, NULL);
+    REQUIRE(uv_loop_close(&processes[0].loop) == 0);
+}
