@@ -319,8 +319,9 @@ static void read_one_page(void *ctx) {
 }
 
 TEST(every_allocation_may_fail) {
-    test_clock_freeze();
-    REQUIRE(uv_loop_init(&processes[0].loop) == 0);
+    open_world(0, NULL, false, false);
+    dyna_fake_free(fake);
     test_fail_each_allocation(read_one_page, NULL);
-    REQUIRE(uv_loop_close(&processes[0].loop) == 0);
+    REQUIRE_OK(dyna_fake_new(&fake, NULL));
+    close_world();
 }
