@@ -42,7 +42,7 @@ static inline dyna_group_shard_t *dyna_group_shard_of(dyna_shard_node_t *node) {
          (shard) = (dyna_group_shard_t *)dyna_lineage_next(lineage, &(shard)->node))
 
 /* Takes a shard's item, which may be missing, from a reply that arrived at `now_ms`. */
-dyna_code_t dyna_group_shard_see(dyna_group_shard_t *shard, dyna_node_t item, uint64_t now_ms);
+dyna_code_t dyna_group_shard_see(dyna_group_shard_t *shard, dyna_node_t node, uint64_t now_ms);
 
 typedef struct {
     bool changed; /* the lineage now has other shards active than the group's item lists */

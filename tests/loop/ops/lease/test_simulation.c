@@ -122,7 +122,8 @@ static void on_lost(dyna_lease_t *lease, dyna_lease_end_t reason, void *ctx) {
     (void)lease;
     struct contestant *own = ctx;
     own->ended = true;
-    if (reason == DYNA_LEASE_CLOSED || !own->lease) *own = (struct contestant){0};
+    bool client_is_ending = !processes[own - contestants].client;
+    if (client_is_ending || reason == DYNA_LEASE_CLOSED || !own->lease) *own = (struct contestant){0};
 }
 
 static dyna_flow_t on_deposed(dyna_lease_t *lease, dyna_lease_end_t reason, void *ctx) {
