@@ -3,6 +3,7 @@ import json
 import signal
 import time
 import unittest
+import uuid
 
 from harness import ON_MOTO, SHOP, Case
 
@@ -92,6 +93,23 @@ entities:
         self.assertEqual(self.findings(), {("stale-index-key", "Sale, index ById"): 1})
         self.assertEqual(self.report["not_checked"], [
             "Sale.Fee needs money_converter", "Sale: the keys of the table need shard_of", "Sale: the keys of ByDay need day_of"])
+
+    def test_the_nil_uuid_fits_and_an_index_with_when_holds_only_its_items(self):
+        self.check[2] = self.file("when.yaml", """
+enums: { State: { lenient: true, members: [Open, Done] } }
+entities:
+  Job:
+    discriminator: false
+    partition_key: "JOB#{Id}"
+    global_indexes: { Open: { partition_key: "OPEN", sort_key: "{Rank:d1}", when: { State: [Open] } } }
+    fields: { Id: uuid, State: State, Rank: int32 }
+""")
+        self.create_shop()
+        jobs = [{"State": "Open", "openpk": "OPEN"}, {"State": "Done"}, {"State": "Paused"}, {"State": "Open"},
+                {"State": "Done", "openpk": "OPEN"}]
+        self.store(*(job | {"pk": f"JOB#{uuid.UUID(int=i)}", "Id": str(uuid.UUID(int=i)), "Rank": 1, "opensk": "1"}
+                     for i, job in enumerate(jobs)))
+        self.assertEqual(self.findings(), {("missing-index-key", "Job, index Open"): 1, ("stale-index-key", "Job, index Open"): 1})
 
     def test_the_largest_partition_is_summed_over_pages_and_an_interrupt(self):
         self.create_shop()

@@ -133,28 +133,38 @@ static void inspect_fields(const inspection_t *inspection, const dyna_record_t *
 
 /* ---- Keys ---- */
 
-/* With its extras, a struct writes keys back as they were read; without, it derives them. Only the extras
- * know what an unknown member of a lenient enum was, so any member stands in, and keys that hold it are
- * passed over. */
-static void forget_stored_forms(const dyna_record_t *record, char *object, bool *is_unknown) {
+/* With its extras, a struct writes keys back as they were read; without, it derives them. Two values can be
+ * written only with the extras: an unknown member of a lenient enum, and a required id that is all zeros.
+ * Another value stands in for these, and the keys that depend on it are passed over. */
+static void forget_stored_forms(const dyna_record_t *record, char *object, bool *replaced) {
     memset(object + record->extras_slot, 0, sizeof(void *));
     for (uint32_t i = 0; i < record->field_count; i++) {
         const dyna_type_t *type = record->fields[i].type;
-        if (type->kind != DYNA_TYPE_ENUM) continue;
-        int *member = (int *)(void *)(object + record->fields[i].offset);
-        is_unknown[i] = *member > (int)type->enumeration->count;
-        if (is_unknown[i]) *member = 1;
+        void *slot = object + record->fields[i].offset;
+        if (type->kind == DYNA_TYPE_ENUM) {
+            replaced[i] = *(int *)slot > (int)type->enumeration->count;
+            if (replaced[i]) *(int *)slot = 1;
+        } else if ((type->kind == DYNA_TYPE_UUID || type->kind == DYNA_TYPE_ULID) && !type->boxed) {
+            static const dyna_uuid_t nil;
+            replaced[i] = memcmp(slot, nil.bytes, sizeof nil.bytes) == 0;
+            if (replaced[i]) *(uint8_t *)slot = 1;
+        }
     }
 }
 
-static bool holds_unknown(const dyna_record_t *record, const dyna_key_def_t *key, const bool *is_unknown) {
+static bool depends_on_replaced(const dyna_record_t *record, const dyna_index_def_t *index,
+                                const dyna_key_def_t *key, const bool *replaced) {
     for (uint32_t i = 0; i < key->count; i++)
-        if (is_unknown[key->parts[i].field - record->fields]) return true;
+        if (replaced[key->parts[i].field - record->fields]) return true;
+    for (uint32_t i = 0; i < index->when_count; i++)
+        if (replaced[index->when[i].field - record->fields]) return true;
     return false;
 }
 
 static void compare_keys(const inspection_t *inspection, const dyna_record_t *record,
-                         const dyna_index_def_t *index, const dyna_item_t *derived, const bool *is_unknown) {
+                         const dyna_index_def_t *index, const dyna_item_t *derived, const bool *replaced) {
+    /* An update may write the other keys of an item that is not in the index, where they do no harm. */
+    bool only_marker = index->marker && !dyna_item_find(derived, index->marker->attribute);
     for (uint32_t k = index->local; k < index->partition_count + index->sort_count; k++) {
         const dyna_key_def_t *key =
             k < index->partition_count ? index->partition[k] : index->sort[k - index->partition_count];
@@ -162,7 +172,9 @@ static void compare_keys(const inspection_t *inspection, const dyna_record_t *re
         const dyna_value_t *wanted = dyna_item_find(derived, key->attribute);
         bool agree = !stored ? !wanted || wanted->kind == DYNA_VALUE_NULL
                              : !key->text || (wanted && dyna_value_equal(stored, wanted));
-        if (agree || holds_unknown(record, key, is_unknown)) continue;
+        if (agree || (only_marker && key != index->marker) ||
+            depends_on_replaced(record, index, key, replaced))
+            continue;
         if (index->name)
             inspection->report(stored ? CLI_KEY_STALE : CLI_KEY_MISSING,
                                cli_format(inspection->arena, "%s, index %s", record->name, index->name),
@@ -177,17 +189,17 @@ static void compare_keys(const inspection_t *inspection, const dyna_record_t *re
 
 static void inspect_keys(const inspection_t *inspection, const derivable_t *derivable, char *object) {
     const dyna_record_t *record = &derivable->record;
-    bool *is_unknown = CLI_NEW(inspection->arena, bool, record->field_count);
-    forget_stored_forms(record, object, is_unknown);
+    bool *replaced = CLI_NEW(inspection->arena, bool, record->field_count);
+    forget_stored_forms(record, object, replaced);
     dyna_item_t derived;
     if (dyna_record_to_item(record, object, inspection->arena, &derived) != DYNA_OK) {
         report_unfit(inspection);
         return;
     }
     if (derivable->has_table_keys)
-        compare_keys(inspection, record, &derivable->entity.keys, &derived, is_unknown);
+        compare_keys(inspection, record, &derivable->entity.keys, &derived, replaced);
     for (uint32_t i = 0; i < derivable->entity.index_count; i++)
-        compare_keys(inspection, record, &derivable->entity.indexes[i], &derived, is_unknown);
+        compare_keys(inspection, record, &derivable->entity.indexes[i], &derived, replaced);
 }
 
 /* ---- The whole item ---- */
