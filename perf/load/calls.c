@@ -57,9 +57,13 @@ dyna_code_t load_start_call(const load_options_t *options, dyna_table_t table, l
 
 #define COMMON .capacity = DYNA_CAPACITY_TOTAL, .call.timeout_ms = (uint32_t)options->timeout_ms
     switch (verb) {
-    case LOAD_GET:
-        return dyna_get(table, item, &(dyna_get_opts_t){COMMON, .consistent = options->consistent}, on_item,
-                        call);
+    case LOAD_GET: {
+        dyna_get_opts_t get = {COMMON, .consistent = options->consistent,
+                               .max_age_ms = (uint32_t)options->max_age_ms};
+        /* A get that asks for its capacity shares no request. */
+        if (options->coalesce || options->cache_mb) get.capacity = DYNA_CAPACITY_NONE;
+        return dyna_get(table, item, &get, on_item, call);
+    }
     case LOAD_PUT: return put(options, table, item, &(dyna_put_opts_t){COMMON}, call);
     case LOAD_UPDATE:
         return dyna_update(

@@ -37,6 +37,11 @@ static const char usage[] =
     "  --calls N\n"
     "  --timeout-ms N       for a call, retries included; default 10000\n"
     "  --max-attempts N     default: the client's\n"
+    "Client\n"
+    "  --coalesce           let gets share requests\n"
+    "  --cache-mb N         a cache of that size for each loop\n"
+    "  --max-age-ms N       how old an answer gets take from it; default 1000\n"
+    "  --compress           gzip\n"
     "Output\n"
     "  --json               the report as JSON\n"
     "  --quiet              no progress on stderr\n"
@@ -116,6 +121,10 @@ static void apply(load_options_t *options, const struct option *option, char *va
     case 'n': options->calls = whole_number(name, value, 1, trillion); break;
     case 'T': options->timeout_ms = whole_number(name, value, 1, 3600000); break;
     case 'a': options->max_attempts = whole_number(name, value, 1, 100); break;
+    case 'o': options->coalesce = true; break;
+    case 'M': options->cache_mb = whole_number(name, value, 1, 1 << 20); break;
+    case 'A': options->max_age_ms = whole_number(name, value, 1, UINT32_MAX); break;
+    case 'Z': options->compress = true; break;
     case 'j': options->json = true; break;
     case 'q': options->quiet = true; break;
     case 'h': fputs(usage, stdout), exit(0);
@@ -129,6 +138,10 @@ static void complete(load_options_t *options) {
     if (!options->table) errx(2, "--table is required (see --help)");
     for (size_t verb = 0; verb < LOAD_VERBS; verb++) options->total_weight += options->weights[verb];
     if (!options->total_weight) errx(2, "--mix needs a weight above 0");
+    if (options->max_age_ms && !options->cache_mb) errx(2, "--max-age-ms needs --cache-mb");
+    if (options->cache_mb && options->consistent)
+        errx(2, "--consistent reads never use the cache of --cache-mb");
+    if (options->cache_mb && !options->max_age_ms) options->max_age_ms = 1000;
     if (!options->concurrency) options->concurrency = options->rate > 0 ? 512 : 16;
     if (options->loops > options->concurrency) errx(2, "--concurrency must be at least --loops");
     if (options->duration_s == 0 && !options->calls) options->duration_s = 10;
@@ -148,6 +161,8 @@ load_options_t load_parse_options(int argc, char **argv) {
         {"loops", VALUE, NULL, 'l'},        {"duration", VALUE, NULL, 'd'},
         {"calls", VALUE, NULL, 'n'},        {"timeout-ms", VALUE, NULL, 'T'},
         {"max-attempts", VALUE, NULL, 'a'}, {"json", FLAG, NULL, 'j'},
+        {"coalesce", FLAG, NULL, 'o'},      {"cache-mb", VALUE, NULL, 'M'},
+        {"max-age-ms", VALUE, NULL, 'A'},   {"compress", FLAG, NULL, 'Z'},
         {"quiet", FLAG, NULL, 'q'},         {"help", FLAG, NULL, 'h'},
         {"version", FLAG, NULL, 'v'},       {0},
     };

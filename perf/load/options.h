@@ -18,7 +18,8 @@ typedef struct {
     double rate;       /* calls a second; 0: as fast as the concurrency allows */
     double duration_s; /* 0 only if `calls` is not */
     uint64_t calls, timeout_ms, max_attempts, seed;
-    bool create_table, fill, consistent, json, quiet;
+    uint64_t cache_mb, max_age_ms;
+    bool coalesce, compress, create_table, fill, consistent, json, quiet;
 } load_options_t;
 
 /* Exits with 2, saying why, if the arguments are wrong. The options point into them. */

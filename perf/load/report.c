@@ -15,6 +15,13 @@ void load_report_add(load_report_t *report, const load_outcome_t *outcome) {
         load_tally_merge(&sum->tallies[verb], &outcome->tallies[verb]);
         load_tally_merge(&report->total, &outcome->tallies[verb]);
     }
+    for (size_t i = 0; i < LOAD_COUNTED_PARTITIONS; i++) {
+        sum->partitions[i].calls += outcome->partitions[i].calls;
+        sum->partitions[i].errors += outcome->partitions[i].errors;
+        sum->partitions[i].capacity += outcome->partitions[i].capacity;
+    }
+    sum->requests += outcome->requests;
+    sum->cache_hits += outcome->cache_hits;
     sum->missed += outcome->missed;
     sum->retries += outcome->retries;
     sum->throttles += outcome->throttles;
@@ -38,6 +45,40 @@ static void print_row(const char *name, const load_tally_t *tally, double second
     putchar('\n');
 }
 
+enum { HOTTEST = 5 };
+
+/* Gives the numbers of the partitions with the most calls, the hottest first, and how many of them there are.
+ */
+static size_t find_hottest(const load_partition_t *partitions, size_t hottest[HOTTEST + 1]) {
+    size_t count = 0;
+    for (size_t number = 0; number < LOAD_COUNTED_PARTITIONS; number++) {
+        if (!partitions[number].calls) continue;
+        size_t at = count;
+        for (; at && partitions[hottest[at - 1]].calls < partitions[number].calls; at--)
+            hottest[at] = hottest[at - 1];
+        hottest[at] = number;
+        count += count < HOTTEST;
+    }
+    return count;
+}
+
+static void print_hottest(const load_report_t *report, bool json) {
+    size_t hottest[HOTTEST + 1], count = find_hottest(report->outcome.partitions, hottest);
+    for (size_t i = 0; i < count; i++) {
+        const load_partition_t *partition = &report->outcome.partitions[hottest[i]];
+        double calls = (double)partition->calls;
+        if (json)
+            printf("%s{\"partition\":%zu,\"calls\":%" PRIu64 ",\"errors\":%" PRIu64
+                   ",\"capacity_units\":%.1f}",
+                   i ? "," : "", hottest[i], partition->calls, partition->errors, partition->capacity);
+        else
+            printf("%-9s partition %zu: %.1f %% of calls, %.1f calls and %.1f units a second, %" PRIu64
+                   " errors\n",
+                   i ? "" : "hottest", hottest[i], per(100 * calls, (double)report->total.calls),
+                   per(calls, report->seconds), per(partition->capacity, report->seconds), partition->errors);
+    }
+}
+
 void load_print_text(const load_report_t *report) {
     const load_outcome_t *outcome = &report->outcome;
     const load_tally_t *total = &report->total;
@@ -50,10 +91,13 @@ void load_print_text(const load_report_t *report) {
     print_row("all", total, report->seconds);
 
     printf("\ntime      %.2f s\n", report->seconds);
+    printf("requests  %" PRIu64 ", and %" PRIu64 " gets were answered by the cache\n", outcome->requests,
+           outcome->cache_hits);
     printf("retries   %" PRIu64 " (%" PRIu64 " attempts were throttled)\n", outcome->retries,
            outcome->throttles);
     printf("capacity  %.1f units, %.1f a second\n", total->capacity, per(total->capacity, report->seconds));
     printf("CPU       %.1f us a call\n", cpu_us_a_call(report));
+    print_hottest(report, false);
     if (outcome->missed)
         printf("missed    %" PRIu64 " calls never started: the rate was not reached\n", outcome->missed);
     for (dyna_code_t code = 0; (int)code < LOAD_CODES; code++)
@@ -84,7 +128,10 @@ void load_print_json(const load_report_t *report) {
            ",\"cpu_us_per_call\":%.2f,",
            report->seconds, outcome->retries, outcome->throttles, outcome->missed, cpu_us_a_call(report));
     print_members(&report->total, report->seconds);
-    printf(",\"operations\":{");
+    printf(",\"requests\":%" PRIu64 ",\"cache_hits\":%" PRIu64 ",\"hottest_partitions\":[", outcome->requests,
+           outcome->cache_hits);
+    print_hottest(report, true);
+    printf("],\"operations\":{");
     const char *comma = "";
     for (size_t verb = 0; verb < LOAD_VERBS; verb++) {
         if (!outcome->tallies[verb].calls) continue;

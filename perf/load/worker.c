@@ -12,7 +12,7 @@ struct load_slot {
     load_worker_t *worker;
     load_slot_t *next_free;
     load_verb_t verb;
-    uint64_t intended_ns;
+    uint64_t intended_ns, partition;
 };
 
 /* Calls are numbered over all workers, and dealt out in turn. This many of the first `count` are this one's.
@@ -35,6 +35,12 @@ static void record(load_slot_t *slot, const dyna_error_t *error) {
     load_tally_call(tally, (worker->outcome.ended_ns - slot->intended_ns) / 1000, error);
     tally->items += slot->call.items;
     tally->capacity += slot->call.capacity;
+    if (slot->partition < LOAD_COUNTED_PARTITIONS) {
+        load_partition_t *partition = &worker->outcome.partitions[slot->partition];
+        partition->calls++;
+        partition->errors += error != NULL;
+        partition->capacity += slot->call.capacity;
+    }
     atomic_fetch_add_explicit(&worker->ended, 1, memory_order_relaxed);
     if (error) atomic_fetch_add_explicit(&worker->failed, 1, memory_order_relaxed);
     slot->next_free = worker->free_slots;
@@ -48,6 +54,7 @@ static void start_call(load_worker_t *worker, uint64_t number, uint64_t intended
     slot->intended_ns = intended_ns;
     slot->verb = load_choose_verb(&worker->chooser);
     uint64_t key = worker->phase->in_order ? number : load_choose_key(&worker->chooser);
+    slot->partition = key / worker->phase->options->partition_size;
     /* What is refused once would be refused every time. */
     if (load_start_call(worker->phase->options, worker->table, slot->verb, key, &slot->call) != DYNA_OK)
         errx(2, "%s", dyna_last_error()->message);
@@ -99,6 +106,8 @@ void load_worker_run(load_worker_t *worker, const load_phase_t *phase) {
 
     dyna_stats_t after = dyna_client_stats(worker->client);
     outcome->retries = after.retries - before.retries;
+    outcome->requests = after.requests - before.requests;
+    outcome->cache_hits = after.cache_hits - before.cache_hits;
     outcome->throttles = after.throttles - before.throttles;
     if (options->rate > 0 && !*phase->interrupted)
         outcome->missed = share_of(planned_calls(options), worker->index, options->loops) - worker->started;
@@ -119,7 +128,10 @@ void load_worker_open(load_worker_t *worker, const load_options_t *options, uint
                                .region = options->region,
                                .profile = options->profile,
                                .max_connections = (uint32_t)worker->slot_count,
-                               .max_attempts = (uint32_t)options->max_attempts};
+                               .max_attempts = (uint32_t)options->max_attempts,
+                               .coalesce_gets = options->coalesce,
+                               .cache_bytes = options->cache_mb << 20,
+                               .compress = options->compress};
     if (dyna_client_new(&worker->client, &worker->loop, &opts) != DYNA_OK)
         errx(2, "%s", dyna_last_error()->message);
 }

@@ -16,10 +16,20 @@ typedef struct {
     const atomic_bool *interrupted;
 } load_phase_t;
 
+/* Only so many partitions are counted. With a skew the hottest are the first, and without one all are alike.
+ */
+enum { LOAD_COUNTED_PARTITIONS = 4096 };
+
 typedef struct {
+    uint64_t calls, errors;
+    double capacity;
+} load_partition_t;
+
+typedef struct {
+    load_partition_t partitions[LOAD_COUNTED_PARTITIONS];
     load_tally_t tallies[LOAD_VERBS];
     uint64_t missed; /* calls of a fixed rate that were due, and had not started by the end */
-    uint64_t retries, throttles;
+    uint64_t retries, throttles, requests, cache_hits;
     uint64_t ended_ns;
 } load_outcome_t;
 

@@ -83,6 +83,19 @@ static void stop_fake(void) {
     dyna_fake_free(fake);
 }
 
+TEST(the_clients_options_save_requests_and_the_hottest_partitions_are_listed) {
+    const char *url = start_fake();
+    load(url, "--create-table --fill --keys 50 --item-size 20000 --compress --coalesce --calls 320 --json",
+         0);
+    REQUIRE(reported("items_read") == 320 && reported("requests") < 100 && reported("cache_hits") == 0);
+    load(url, "--keys 50 --distribution zipf:2 --cache-mb 16 --max-age-ms 600000 --calls 500 --json", 0);
+    REQUIRE(reported("items_read") == 500 && reported("requests") <= 50 && reported("cache_hits") > 300);
+    REQUIRE_CONTAINS(out, "\"hottest_partitions\":[{\"partition\":0,");
+    load(url, "--keys 1 --calls 10", 0);
+    REQUIRE_CONTAINS(out, "hottest   partition 0: 100.0 % of calls");
+    stop_fake();
+}
+
 TEST(a_mix_runs_on_several_loops_and_leaves_other_items_alone) {
     const char *url = start_fake();
     REQUIRE_OK(dyna_fake_create_table(fake, "Load", "Id", "Part"));
