@@ -89,7 +89,7 @@ static bool same_form(gen_checker_t *checker, const gen_type_t *now, const gen_t
     if (now->converter || before->converter)
         return now->converter && before->converter && gen_same(now->stored_as, before->stored_as) &&
                gen_same(now->converter->c_name, before->converter->c_name);
-    if (!gen_same(now->stored_as, before->stored_as)) return false;
+    if (!gen_same(now->stored_as, before->stored_as) || now->dimensions != before->dimensions) return false;
     if (now->element && before->element)
         return (now->element->optional || !before->element->optional) &&
                same_form(checker, now->element, before->element);

@@ -38,7 +38,7 @@ static bool same_key(gen_checker_t *checker, const gen_key_t *now, const gen_key
 
 static const char *spelling(const gen_key_t *key) { return key->text ? key->text : "a plain key"; }
 
-static bool same_projection(const gen_index_t *now, const gen_index_t *before) {
+bool gen_same_projection(const gen_index_t *now, const gen_index_t *before) {
     size_t kept = 0;
     for (size_t i = 0; i < now->included_count; i++)
         for (size_t k = 0; k < before->included_count; k++)
@@ -85,7 +85,7 @@ static void compare_indexes(gen_checker_t *checker, const gen_index_t *now, cons
                           "the when of %s changes, so stored items and old writers would put the wrong items "
                           "in it; keep it, or stop them and rewrite the items",
                           now->name);
-    if (!same_projection(now, before))
+    if (!gen_same_projection(now, before))
         GEN_CHANGED(checker, now->pos, "the projection of %s changes; keep it, as DynamoDB cannot change it",
                     now->name);
     for (size_t i = now->local; gen_key_at(now, i); i++) {
@@ -154,6 +154,7 @@ static void check_new_index(gen_checker_t *checker, const gen_index_t *index, co
 
 void gen_compare_keys(gen_checker_t *checker, const gen_entity_t *now, const gen_entity_t *before) {
     gen_run_t *run = checker->run;
+    gen_compare_vector_indexes(checker, now, before);
     gen_old_fields_t old = gen_index_fields(run, before->record);
     gen_map_t old_indexes = {0};
     gen_map_t old_keys = {0};

@@ -1,4 +1,4 @@
-/* What the two files that compare versions of a schema share. */
+/* What the files that compare versions of a schema share. */
 #pragma once
 
 #include "run.h"
@@ -40,3 +40,7 @@ const gen_field_t *gen_predecessor(const gen_old_fields_t *old, const gen_field_
 
 /* compat_keys.c */
 void gen_compare_keys(gen_checker_t *checker, const gen_entity_t *now, const gen_entity_t *before);
+bool gen_same_projection(const gen_index_t *now, const gen_index_t *before);
+
+/* compat_vectors.c */
+void gen_compare_vector_indexes(gen_checker_t *checker, const gen_entity_t *now, const gen_entity_t *before);

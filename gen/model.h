@@ -70,6 +70,7 @@ struct gen_type {
     const char *c_name;    /* int32, address, line_list */
     const char *stored_as; /* "S", "N", "B", "BOOL", "M", "L", "SS", "NS", "BS", or "" if it varies */
     unsigned bits;         /* of an integer or a float */
+    uint32_t dimensions;   /* not 0: the list is a vector of so many floats */
     bool optional;
     bool boxed; /* the slot is a `c_type *` */
     bool empty_string_is_missing;
@@ -197,6 +198,17 @@ static inline const gen_key_t *gen_key_at(const gen_index_t *index, size_t posit
     return position < index->sort_count ? index->sort[position] : NULL;
 }
 
+/* Emitted as `<entity>_vector_indexes[base.position]`. */
+typedef struct {
+    gen_index_t base; /* its names and projection; it has no keys */
+    const gen_field_t *vector;
+    dyna_distance_t distance;
+    const gen_field_t *partition; /* or NULL */
+    const gen_field_t **filters;
+    size_t filter_count;
+    bool filters_entity; /* the discriminator is one more filter */
+} gen_vector_index_t;
+
 /* The entities that declare one table; those that declare none count as one table too. */
 typedef struct {
     const char *name; /* or NULL */
@@ -213,6 +225,8 @@ struct gen_entity {
     gen_index_t keys;
     gen_index_t *indexes;
     size_t index_count;
+    gen_vector_index_t *vector_indexes;
+    size_t vector_index_count;
     const gen_field_t *version, *ttl; /* or NULL */
     bool version_may_be_missing;
     bool shares_keys; /* another entity of its table can have the same key */

@@ -34,6 +34,7 @@ typedef enum { GEN_ERROR, GEN_WARNING, GEN_NOTE } gen_severity_t;
     X(BAD_DISCRIMINATOR, "bad-discriminator", ERROR)                                                         \
     X(BAD_TABLE_NAME, "bad-table-name", ERROR)                                                               \
     X(BAD_INDEX, "bad-index", ERROR)                                                                         \
+    X(BAD_VECTOR_INDEX, "bad-vector-index", ERROR)                                                           \
     X(BAD_COLLECTION, "bad-collection", ERROR)                                                               \
     X(BAD_PLAIN_KEY, "bad-plain-key", ERROR)                                                                 \
     X(PLAIN_OR_TEMPLATE, "plain-or-template", ERROR)                                                         \

@@ -35,5 +35,6 @@
 #include <dynaloop/ulid.h>
 #include <dynaloop/uuid.h>
 #include <dynaloop/value.h>
+#include <dynaloop/vector.h>
 #include <dynaloop/write.h>
 #include <dynaloop/writer.h>

@@ -173,7 +173,7 @@ static void emit_actions(gen_out_t *out, const place_t *place) {
     emit_change(out, place, "set_${target}_if_not_exists", "SET_IF_NOT_EXISTS", value);
     if (is_number(type) || is_set(type)) emit_change(out, place, "add_${target}", "ADD", value);
     if (is_set(type)) emit_change(out, place, "delete_from_${target}", "DELETE", value);
-    if (type->kind != DYNA_TYPE_LIST || !stored_as(type, "L")) return;
+    if (type->kind != DYNA_TYPE_LIST || !stored_as(type, "L") || type->dimensions) return;
     emit_change(out, place, "append_${target}", "APPEND", value);
     emit_change(out, place, "prepend_${target}", "PREPEND", value);
 }
@@ -205,10 +205,12 @@ static void emit_place(gen_out_t *out, const place_t *place) {
     if (is_plain(place->type, DYNA_TYPE_RECORD)) emit_lifts(out, place);
 }
 
-/* Steps into the elements of a list or the entries of a map, if `place` is one. */
+/* Steps into the elements of a list or the entries of a map, if `place` is one. A vector changes only as a
+ * whole. */
 static bool enter(gen_out_t *out, place_t *place) {
     bool map = is_plain(place->type, DYNA_TYPE_MAP);
-    bool list = is_plain(place->type, DYNA_TYPE_LIST) && stored_as(place->type, "L");
+    bool list =
+        is_plain(place->type, DYNA_TYPE_LIST) && stored_as(place->type, "L") && !place->type->dimensions;
     if (!(map || list) || place->depth == DYNA_PATH_PARTS) return false;
 
     const char *step = map ? "key" : "index";

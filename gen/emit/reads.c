@@ -1,5 +1,6 @@
 /* Emits the queries and scans of an entity's table, of each of its indexes, and of a collection. */
 #include "keys.h"
+#include "searches.h"
 
 typedef enum { WHOLE_TABLE, ONE_PARTITION, PARTITIONS } range_t;
 typedef enum { PAGES, ONE_ITEM, COUNT } outcome_t;
@@ -95,6 +96,7 @@ void gen_emit_reads(gen_out_t *out, const gen_index_t *index) {
     gen_let(out, "clauses", "${index}_sk_t, ${entity}_condition_t, ${entity}_paths_t, ${entity}_path_t");
     if (!index->name) emit_page(out);
     emit_reads(out, index, false);
+    if (!index->name) gen_emit_searches(out, index->entity);
 }
 
 /* ---- Collections ---- */

@@ -8,7 +8,7 @@ static const gen_type_t **distinct_containers(gen_out_t *out, size_t *count) {
     gen_map_t seen = {0};
     for (size_t i = 0; i < out->schema->type_count; i++) {
         const gen_type_t *type = out->schema->types[i];
-        if (!type->element) continue;
+        if (!type->element || type->dimensions) continue;
         const char *identity = gen_format(out, "%s %s", type->c_name, type->element->c_type);
         if (!gen_map_add(out->run, &seen, identity, type))
             GEN_PUSH(out->run, const gen_type_t *, containers, *count, type);
@@ -42,6 +42,8 @@ static void describe_field(gen_out_t *out, const gen_field_t *field) {
     gen_set_text(out, "note", field->doc);
     if (field->type->optional)
         gen_append(out, "note", "; ", field->type->boxed ? "NULL when absent" : "zeroed when absent");
+    if (field->type->dimensions)
+        gen_append(out, "note", "; ", gen_format(out, "%u floats", field->type->dimensions));
     if (field->version) gen_append(out, "note", "; ", "the version last read, 0 for a new item");
     if (field->ttl) gen_append(out, "note", "; ", "when the item expires");
     if (field->type->kind == DYNA_TYPE_JSON) gen_append(out, "note", "; ", "JSON text");

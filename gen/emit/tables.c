@@ -37,6 +37,8 @@ static void declare_tables(gen_out_t *out, const gen_record_t *record) {
     if (!entity) return;
     gen_header(out, "extern const dyna_entity_t ${entity}_entity;\n");
     if (entity->index_count) gen_header(out, "extern const dyna_index_def_t ${entity}_indexes[];\n");
+    if (entity->vector_index_count)
+        gen_header(out, "extern const dyna_vector_index_def_t ${entity}_vector_indexes[];\n");
     for (size_t i = 0; gen_index_at(entity, i); i++) {
         const gen_index_t *index = gen_index_at(entity, i);
         for (size_t k = index->local; gen_key_at(index, k); k++) {

@@ -64,7 +64,7 @@ static void read_included(gen_run_t *run, gen_index_t *index, const gen_node_t *
 
 /* `all`, `keys_only`, or the fields to include: as a list, as `{ include: }`, or under a sibling `include`.
  */
-static void read_projection(gen_run_t *run, gen_index_t *index, const gen_node_t *options) {
+void gen_read_projection(gen_run_t *run, gen_index_t *index, const gen_node_t *options) {
     const gen_node_t *node = gen_get(options, "projection");
     const gen_node_t *included = gen_get(options, "include");
     index->projection = node || included ? DYNA_PROJECT_INCLUDE : DYNA_PROJECT_ALL;
@@ -93,28 +93,32 @@ static void read_local_keys(gen_reader_t *reader, gen_index_t *index, const gen_
     gen_read_key(reader, index, sort, true);
 }
 
-static void read_index(gen_reader_t *reader, gen_entity_t *entity, gen_pair_t pair, bool local) {
-    gen_run_t *run = reader->run;
-    const gen_node_t *node = pair.value;
-    gen_index_t *index = &entity->indexes[entity->index_count];
+void gen_begin_index(gen_run_t *run, gen_index_t *index, const gen_entity_t *entity, gen_pair_t pair) {
     const char *prefix = gen_printf(run, "%s_", *entity->record->c_name ? entity->record->c_name : "entity");
     *index = (gen_index_t){
         .name = pair.key->text,
-        .c_name = gen_read_c_name(run, pair.key, node, prefix),
+        .c_name = gen_read_c_name(run, pair.key, pair.value, prefix),
         .entity = entity,
-        .position = entity->index_count++,
-        .local = local,
-        .sparse = gen_read_bool(run, gen_get(node, "sparse"), false),
         .pos = pair.key->pos,
     };
     if (!gen_is_resource_name(index->name))
         gen_report(run, GEN_BAD_INDEX, index->pos,
                    "DynamoDB refuses the index name \"%s\"; use 3 to 255 of A-Z, a-z, 0-9, _, . and -",
                    index->name);
+}
+
+static void read_index(gen_reader_t *reader, gen_entity_t *entity, gen_pair_t pair, bool local) {
+    gen_run_t *run = reader->run;
+    const gen_node_t *node = pair.value;
+    gen_index_t *index = &entity->indexes[entity->index_count];
+    gen_begin_index(run, index, entity, pair);
+    index->position = entity->index_count++;
+    index->local = local;
+    index->sparse = gen_read_bool(run, gen_get(node, "sparse"), false);
     gen_check_keys(run, node, index->pos,
                    local ? "sort_key sparse when projection include c_name allow"
                          : "partition_key sort_key sparse when projection include c_name allow");
-    read_projection(run, index, node);
+    gen_read_projection(run, index, node);
     gen_read_when(run, index, gen_get(node, "when"));
     if (local) {
         read_local_keys(reader, index, gen_get(node, "sort_key"));
@@ -170,5 +174,6 @@ void gen_read_entity(gen_reader_t *reader, gen_entity_t *entity) {
     gen_read_key(reader, &entity->keys, gen_get(node, "partition_key"), false);
     gen_read_key(reader, &entity->keys, gen_get(node, "sort_key"), true);
     read_indexes(reader, entity, node);
+    gen_read_vector_indexes(reader->run, entity, gen_get(node, "vector_indexes"));
     for (size_t i = 0; i < entity->index_count; i++) gen_choose_marker(reader->run, &entity->indexes[i]);
 }

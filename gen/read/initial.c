@@ -235,6 +235,8 @@ static void write_value(writer_t *writer, const gen_type_t *type, const gen_node
         write_stored(writer, type, node);
     else if ((mapping || type->element) && node->kind != (mapping ? GEN_MAPPING : GEN_SEQUENCE))
         refuse(run, node, type, mapping ? "a mapping, such as {}" : "a list, such as []");
+    else if (type->dimensions && node->count != type->dimensions)
+        refuse(run, node, type, gen_printf(run, "a list of %u numbers", type->dimensions));
     else if (type->record)
         write_record(writer, type, node);
     else if (gen_is_set(type) && !node->count)

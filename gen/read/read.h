@@ -8,3 +8,6 @@ gen_schema_t *gen_read_schema(gen_run_t *run, const gen_node_t *root, const char
 
 /* The key attributes of an index with their types, as in "pk (S) / sk (S)". */
 const char *gen_describe_keys(gen_run_t *run, const gen_index_t *index);
+
+/* All of a vector index but its filters and projection, as in "cosine on Embedding (3 dimensions), ...". */
+const char *gen_describe_vector_index(gen_run_t *run, const gen_vector_index_t *index);

@@ -169,6 +169,14 @@ void gen_check_overlap(gen_run_t *run, const gen_table_t *table);
 /* entities.c */
 void gen_read_entity(gen_reader_t *reader, gen_entity_t *entity);
 
+/* What every kind of index has: its names, from its pair in the schema, and its projection. */
+void gen_begin_index(gen_run_t *run, gen_index_t *index, const gen_entity_t *entity, gen_pair_t pair);
+void gen_read_projection(gen_run_t *run, gen_index_t *index, const gen_node_t *options);
+
+/* vectors.c: reads those of one entity, and once the tables are known, completes and checks those of each. */
+void gen_read_vector_indexes(gen_run_t *run, gen_entity_t *entity, const gen_node_t *section);
+void gen_check_vector_indexes(gen_run_t *run, const gen_table_t *table);
+
 /* key_checks.c: what spans the keys of an entity. */
 void gen_check_entity_keys(gen_run_t *run, const gen_entity_t *entity);
 

@@ -2,7 +2,7 @@
 #include "reader.h"
 
 #define RECORD_KEYS "fields c_name doc naming omit_empty null_for_absent keep_unknown allow"
-#define ENTITY_KEYS "table discriminator partition_key sort_key global_indexes local_indexes"
+#define ENTITY_KEYS "table discriminator partition_key sort_key global_indexes local_indexes vector_indexes"
 
 gen_declared_t *gen_declare_name(gen_reader_t *reader, const gen_node_t *name, const char *kind) {
     gen_run_t *run = reader->run;

@@ -152,6 +152,7 @@ void gen_group_tables(gen_reader_t *reader) {
         gen_table_t *table = schema->tables[i];
         table_check_t check = {.run = run, .table = table};
         check_table_keys(run, table);
+        gen_check_vector_indexes(run, table);
         if (!run->error_count) gen_check_overlap(run, table);
         for (size_t k = 0; k < table->entity_count; k++) check_entity(&check, table->entities[k]);
         for (size_t k = 0; k < table->entity_count; k++)

@@ -1,4 +1,5 @@
 /* Reads types such as `map<list<Line>>?`, and gives each level the converter that applies to it. */
+#include "core/ascii.h"
 #include "core/list.h"
 #include "reader.h"
 
@@ -118,7 +119,7 @@ static gen_choice_t read_choice(gen_reader_t *reader, const gen_node_t *node) {
 
 static bool converts(size_t position, const gen_type_t *type) {
     bool number = gen_is_integer(type) || type->kind == DYNA_TYPE_FLOAT;
-    return shipped[position].kind == (number ? DYNA_TYPE_DECIMAL : type->kind);
+    return !type->dimensions && shipped[position].kind == (number ? DYNA_TYPE_DECIMAL : type->kind);
 }
 
 /* Takes from `choice` the converter for this level of a type, if it has one. */
@@ -168,6 +169,9 @@ static const gen_type_t *intern(gen_reader_t *reader, gen_type_t type) {
     return fresh;
 }
 
+static const gen_type_t *resolve(gen_reader_t *reader, const char *name, gen_choice_t *choice, gen_pos_t pos,
+                                 unsigned depth);
+
 static const gen_type_t *optional_of(gen_reader_t *reader, const gen_type_t *required) {
     gen_type_t type = *required;
     type.name = gen_printf(reader->run, "%s?", required->name);
@@ -202,11 +206,29 @@ static void describe_declared(gen_reader_t *reader, gen_type_t *type, const gen_
 static void report_unknown(gen_run_t *run, const gen_type_t *type) {
     const char *lower = gen_lower_case(run, type->name);
     const char *advice = "declare it under enums, documents or types, or use a built-in one such as string, "
-                         "int64, list<T>, set<T>, map<T> or T?";
+                         "int64, list<T>, set<T>, map<T>, vector<N> or T?";
     for (size_t i = 0; i < DYNA_COUNT(builtins); i++)
         if (gen_same(lower, builtins[i].name) || gen_is_one_of(lower, builtins[i].aliases))
             advice = gen_printf(run, "write %s", builtins[i].name);
     gen_report(run, GEN_BAD_TYPE, type->pos, "unknown type \"%s\"; %s", type->name, advice);
+}
+
+/* `length` is the text in the angle brackets of a vector. Its floats take no converter. */
+static bool describe_vector(gen_reader_t *reader, gen_type_t *type, dyna_str_t length) {
+    uint64_t dimensions = 0;
+    if (!dyna_ascii_number(length, &dimensions) || !dimensions || dimensions > DYNA_MAX_DIMENSIONS) {
+        gen_report(reader->run, GEN_BAD_TYPE, type->pos,
+                   "%s needs its number of floats, from 1 to %d, as in vector<1536>", type->name,
+                   DYNA_MAX_DIMENSIONS);
+        return false;
+    }
+    type->kind = DYNA_TYPE_LIST;
+    type->dimensions = (uint32_t)dimensions;
+    type->stored_as = "L";
+    type->c_type = "dyna_vector_t";
+    type->c_name = "vector";
+    type->element = resolve(reader, "float", &(gen_choice_t){.shipped = BUILTIN}, type->pos, 1);
+    return true;
 }
 
 /* Fills in what the outermost level of `type->name` says. `element` is the text in its angle brackets. */
@@ -223,6 +245,10 @@ static bool describe(gen_reader_t *reader, gen_type_t *type, const char **elemen
         return true;
     }
     const gen_declared_t *declared = gen_map_get(&reader->declared, type->name);
+    dyna_str_t rest = dyna_s(type->name);
+    if (dyna_ascii_skip(&rest, "vector<") && type->name[len - 1] == '>')
+        return describe_vector(reader, type, dyna_sn(rest.ptr, rest.len - 1));
+    if (!declared && gen_same(type->name, "vector")) return describe_vector(reader, type, dyna_s(""));
     for (size_t i = 0; !declared && i < DYNA_COUNT(builtins); i++) {
         if (!gen_same(type->name, builtins[i].name)) continue;
         type->kind = builtins[i].kind;
@@ -250,7 +276,7 @@ static bool can_be_in_set(const gen_type_t *type) {
 /* A container of a built-in type is named after the schema, so that two schemas can meet in one file. */
 static bool complete_container(gen_reader_t *reader, gen_type_t *type) {
     const gen_type_t *element = type->element;
-    bool named = element->element || element->record || element->enumeration;
+    bool named = (element->element && !element->dimensions) || element->record || element->enumeration;
     type->c_name = gen_printf(reader->run, "%s%s%s%s_%s", named ? "" : reader->schema->c_name,
                               named ? "" : "_", element->c_name, element->boxed ? "_opt" : "", type->c_name);
     type->c_type = gen_printf(reader->run, "%s_t", type->c_name);

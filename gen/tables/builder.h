@@ -81,6 +81,11 @@ dyna_name_table_t gen_build_member_names(gen_builder_t *builder, const gen_enum_
 void gen_build_records(gen_builder_t *builder);
 void gen_build_entities(gen_builder_t *builder);
 
+/* ---- vectors.c: sets the members of `built` that tell its vector indexes ---- */
+
+void gen_build_vector_indexes(gen_builder_t *builder, const gen_entity_t *entity, dyna_entity_t *built,
+                              gen_initializer_t *init);
+
 /* ---- pass_through.c: what stands in for the user's converters ---- */
 
 extern const dyna_converter_t gen_pass_through;

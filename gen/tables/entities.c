@@ -170,6 +170,7 @@ static void build_entity(gen_builder_t *builder, const gen_entity_t *entity) {
     gen_keep_table(builder, c_name, "indexes", &array);
     if (entity->index_count) GEN_SET_AS(&init, built, indexes, indexes, "%s_indexes", c_name);
     GEN_SET(&init, built, index_count, (uint32_t)entity->index_count);
+    gen_build_vector_indexes(builder, entity, built, &init);
 
     if (entity->version)
         GEN_SET_AS(&init, built, version, &record->fields[entity->version->position], "&%s_fields[%zu]",

@@ -86,6 +86,7 @@ static void build_type(gen_builder_t *builder, const gen_type_t *type, gen_initi
     }
     GEN_SET(init, built, kind, type->kind);
     GEN_SET(init, built, form, type->form);
+    GEN_SET(init, built, dimensions, type->dimensions);
     gen_set_spelling(init, &built->spelling, type->spelling);
     GEN_SET(init, built, boxed, type->boxed);
     GEN_SET(init, built, plain_tag, plain_tag(type));

@@ -79,12 +79,12 @@ DYNA_API DYNA_MUST_USE dyna_code_t dyna_create_table_render(const char *name, co
 
 typedef struct {
     DYNA_WAIT_OPTS;
-    const char *index; /* default: each global index of the spec that the table lacks, one after another */
+    const char *index; /* default: each index of the spec that the table lacks, one after another */
     bool wait;         /* until the last one is active too, which takes minutes even on a small table */
 } dyna_add_index_opts_t;
 
-/* Adds global indexes of the spec to a table. One that is there already, or that another process adds
- * meanwhile, counts as done. An old item enters an index once a write gives it the index's keys. */
+/* Adds global and vector indexes of the spec to a table. One that is there already, or that another process
+ * adds meanwhile, counts as done. An old item enters an index once a write gives it the index's keys. */
 DYNA_API DYNA_MUST_USE dyna_code_t dyna_add_index(dyna_client_t *client, const char *name,
                                                   const dyna_table_spec_t *spec,
                                                   const dyna_add_index_opts_t *opts, dyna_table_cb callback,
@@ -144,7 +144,7 @@ typedef struct {
     bool stream_off;
     dyna_table_class_t table_class;
     dyna_switch_t deletion_protection;
-    const dyna_index_spec_t *create_index; /* a global one */
+    const dyna_index_spec_t *create_index; /* a global one, or a vector index */
     const char *delete_index;
     const dyna_index_spec_t *update_indexes; /* their `name` and their three kinds of throughput */
     size_t update_index_count;
@@ -154,6 +154,7 @@ typedef struct {
     const char *kms_key;
     dyna_switch_t point_in_time_recovery;
     uint32_t recovery_days;
+    const char *delete_vector_index;
 } dyna_update_table_opts_t;
 
 /* UpdateTable. It does not wait. Point-in-time recovery is changed first, by UpdateContinuousBackups, and

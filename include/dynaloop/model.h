@@ -20,6 +20,15 @@ typedef struct dyna_extras dyna_extras_t;
 /* Which attributes an index holds. */
 typedef enum { DYNA_PROJECT_ALL = 0, DYNA_PROJECT_KEYS_ONLY, DYNA_PROJECT_INCLUDE } dyna_projection_t;
 
+/* How a vector index scores an item against the vector of a search. */
+typedef enum {
+    DYNA_COSINE = 1, /* 0 for the same direction, to 2 for the opposite one */
+    DYNA_EUCLIDEAN,  /* the distance between the two points */
+    DYNA_DOT_PRODUCT /* the only one under which a higher score is nearer */
+} dyna_distance_t;
+
+enum { DYNA_MAX_DIMENSIONS = 4096, DYNA_MAX_VECTOR_FILTERS = 18 };
+
 DYNA_END_DECLS
 
 #include <dynaloop/internal/model.h>

@@ -21,6 +21,15 @@ typedef struct {
 /* For a member of `on_demand_limit` in an update: removes that limit. */
 enum { DYNA_NO_LIMIT = -1 };
 
+/* What makes an index a vector index. Without an `attribute` the index is a global or a local one. */
+typedef struct {
+    const char *attribute; /* holds each item's vector */
+    uint32_t dimensions;
+    dyna_distance_t distance; /* in a description, 0 for one that the service has added since this version */
+    const dyna_key_attribute_t *filters; /* the attributes that a search can compare, beside the partition */
+    size_t filter_count;
+} dyna_vector_spec_t;
+
 typedef struct {
     const char *name;
     /* Only a global index has more than one of either. A local one may leave out the partition key. */
@@ -32,6 +41,8 @@ typedef struct {
     dyna_throughput_t provisioned; /* of a global index of a provisioned table; default: the table's */
     /* Of a global index, as for a table. It does not take the table's. */
     dyna_throughput_t on_demand_limit, warm_throughput;
+    /* A vector index has no sort key and no throughput, and one partition attribute or none. */
+    dyna_vector_spec_t vector;
 } dyna_index_spec_t;
 
 /* The keys, indexes and time to live of `entities`, together with those spelt out; where they disagree, the
@@ -113,15 +124,17 @@ typedef struct {
     dyna_throughput_t on_demand_limit; /* a member is 0 where there is none */
     dyna_throughput_t warm_throughput;
     const char *kms_key; /* the ARN of the KMS key that encrypts it; NULL if a key that AWS owns does */
+    const dyna_index_description_t *vector_indexes;
+    size_t vector_index_count;
 } dyna_table_description_t;
 
-/* The index of that name, which lives as long as `table`; or NULL. Any thread. */
+/* The index of that name and of any kind, which lives as long as `table`; or NULL. Any thread. */
 DYNA_API const dyna_index_description_t *dyna_table_index(const dyna_table_description_t *table,
                                                           const char *name);
 
 typedef enum {
     DYNA_DRIFT_INDEX_MISSING = 1,
-    DYNA_DRIFT_INDEX_DIFFERS, /* in keys, kind or projection; always an error, as reads would be wrong */
+    DYNA_DRIFT_INDEX_DIFFERS, /* in kind, keys, vector, filters or projection; always an error */
     DYNA_DRIFT_TTL_OFF,
     DYNA_DRIFT_TTL_DIFFERS, /* it is on for another attribute */
     DYNA_DRIFT_STREAM,      /* the stream that was asked for is off, or has another view */

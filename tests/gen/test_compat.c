@@ -9,6 +9,9 @@
 #define NUMBERED "C: { type: Color, converter: enum_as_number }"
 #define PART(fields) "documents: { Part: { fields: { " fields " } } }\n" FIELD("P: map<list<Part>>")
 #define MARKED(rest) "entities:\n  ^Thing:\n    partition_key: \"T#{Id}\"\n" rest
+#define SEARCHED(index, more)                                                                                \
+    FIELDS "      A: string\n      V: vector<3>\n" more "    vector_indexes: { " index " }\n"
+#define NEAR "Near: { vector: V, distance: cosine"
 #define CHANGED "stored-form-changed"
 #define STALE "stale-index"
 
@@ -16,6 +19,17 @@ static const struct {
     const char *before;
     finding_case_t after;
 } cases[] = {
+    {FIELD("V: vector<3>"), {FIELD("^V: vector<4>"), CHANGED, "vector<4>"}},
+    {FIELD("V: list<float>"), {FIELD("^V: vector<4>"), CHANGED, "list<float>"}},
+    {SEARCHED("", ""), {SEARCHED(NEAR ", filters: A }", ""), NULL, NULL}},
+    {SEARCHED(NEAR ", filters: [A, Id] }", ""), {SEARCHED(NEAR ", filters: [Id, A] }", ""), NULL, NULL}},
+    {SEARCHED(NEAR " }", ""),
+     {SEARCHED("^Near: { vector: V, distance: euclidean }", ""), CHANGED, "was cosine"}},
+    {SEARCHED(NEAR " }", ""), {SEARCHED("^" NEAR ", partition: A }", ""), CHANGED, "partitioned by A"}},
+    {SEARCHED(NEAR " }", ""), {SEARCHED("^" NEAR ", filters: A }", ""), CHANGED, "the filters of Near"}},
+    {SEARCHED(NEAR " }", ""), {SEARCHED("^" NEAR ", include: A }", ""), CHANGED, "the projection of Near"}},
+    {SEARCHED("", ""),
+     {SEARCHED("^" NEAR ", filters: N }", "      N: { type: int8, default: 1 }\n"), STALE, "by its default"}},
     {FIELDS, {FIELD("A: string?"), NULL, NULL}},
     {FIELDS, {FIELD("A: { type: int8, default: 1 }"), NULL, NULL}},
     {FIELDS, {FIELD("A: set<string>"), NULL, NULL}},

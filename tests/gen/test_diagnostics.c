@@ -17,7 +17,34 @@
                 "B: { discriminator: B, partition_key: \"" second "\", " PAIR_FIELDS
 #define PAIR_FIELDS "fields: { S: string, T: string, N: int32, U: uuid, C: Color, At: timestamp } }\n"
 
+#define SEARCHED(index, fields)                                                                              \
+    KEYED "    vector_indexes:\n      " index "\n    fields: { Id: string, V: vector<3>, " fields " }\n"
+#define NEAR "Near: { vector: V, distance: cosine"
+#define BAD_VECTOR "bad-vector-index"
+
 static const finding_case_t cases[] = {
+    /* Vectors. */
+    {SEARCHED(NEAR ", partition: Id, filters: [A, _type], include: [A] }", "A: int8"), NULL, NULL},
+    {FIELDS "      V: ^vector<0>\n", "bad-type", "1 to 4096"},
+    {FIELDS "      V: ^vector<4097>\n", "bad-type", "1 to 4096"},
+    {FIELDS "      V: ^vector<float>\n", "bad-type", "vector<1536>"},
+    {FIELDS "      V: ^vector\n", "bad-type", "vector<1536>"},
+    {FIELDS "      V: { type: vector<2>, default: ^[1] }\n", "bad-default", "2 numbers"},
+    {FIELDS "      V: { type: vector<2>, converter: ^list_as_set }\n", "bad-converter", "a list"},
+    {SEARCHED("^Near: { vector: V }", "A: int8"), "missing-key", "distance: cosine"},
+    {SEARCHED("Near: { vector: V, distance: ^far }", "A: int8"), "bad-value", "dot_product"},
+    {SEARCHED("Near: { vector: ^W, distance: cosine }", "A: int8"), "unknown-field", "no field W"},
+    {SEARCHED("Near: { vector: ^A, distance: cosine }", "A: list<float>"), BAD_VECTOR, "vector<1536>"},
+    {SEARCHED(NEAR ", filters: [^A] }", "A: bool"), BAD_VECTOR, "bool_as_number"},
+    {SEARCHED(NEAR ", partition: A, filters: [^A] }", "A: int8"), BAD_VECTOR, "already"},
+    {SEARCHED(NEAR ", partition: ^A }", "A: { type: int8, ignore: true }"), BAD_VECTOR, "no attribute"},
+    {SEARCHED(NEAR ", filters: ^A }", "A: { type: int8, former_names: B }"), BAD_VECTOR, "former names"},
+    {SEARCHED(NEAR ", filters: A }", "A: { type: \"int8?\", null_for_absent: ^true }"), "bad-null-for-absent",
+     "Near"},
+    {SEARCHED("^" NEAR " }\n    global_indexes: { Near: { partition_key: X } }", "A: int8"), BAD_VECTOR,
+     "global or local"},
+    {TABLE SEARCHED(NEAR " }", "A: int8") "  " SECOND ", fields: { ^V: vector<4> } }\n", "table-mismatch",
+     "vector<3>"},
     /* The file. */
     {"^", "missing-key", "empty"},
     {"^{}", "missing-key", "empty"},

@@ -102,6 +102,7 @@ struct dyna_type {
     uint32_t size;         /* of the value, not of a box */
     uint32_t entry_size;   /* list, set, map: of one of `items` */
     uint32_t value_offset; /* map: of `value` in an entry */
+    uint32_t dimensions;   /* not 0: the list is a vector of so many floats */
     bool optional, boxed;
     bool empty_string_is_missing;
     char plain_tag;             /* 'S', 'N' or 'B' if a read takes that text straight into the slot; else 0 */
@@ -184,6 +185,21 @@ typedef struct {
     const dyna_key_def_t *marker;
 } dyna_index_def_t;
 
+typedef struct {
+    const char *name;
+    const dyna_field_t *vector;
+    dyna_distance_t distance;
+    const dyna_field_t *partition; /* or NULL */
+    const dyna_field_t *const *filters;
+    uint32_t filter_count;
+    char partition_type;      /* 'S', 'N' or 'B' */
+    const char *filter_types; /* the same, one for each filter */
+    bool filters_entity;      /* the discriminator is one more filter, which every search gives */
+    dyna_projection_t projection;
+    const dyna_str_t *included; /* the attributes of DYNA_PROJECT_INCLUDE */
+    uint32_t included_count;
+} dyna_vector_index_def_t;
+
 struct dyna_entity {
     const dyna_record_t *record;
     const char *table;                                 /* the declared name, or NULL */
@@ -192,7 +208,8 @@ struct dyna_entity {
     dyna_str_t discriminator_member;
     dyna_index_def_t keys;
     const dyna_index_def_t *indexes;
-    uint32_t index_count;
+    uint32_t index_count, vector_index_count;
+    const dyna_vector_index_def_t *vector_indexes;
     const dyna_field_t *version, *ttl; /* or NULL */
     bool version_may_be_missing;
     bool shares_keys; /* another entity of the table can have the same key, so a put checks the discriminator

@@ -22,13 +22,22 @@ static const cli_option_t options[] = {
     {0},
 };
 
+static bool is_vector_index(const cli_target_t *target, const char *index) {
+    for (size_t i = 0; i < target->entity_count; i++) {
+        const dyna_entity_t *entity = &target->entities[i]->entity;
+        for (uint32_t k = 0; k < entity->vector_index_count; k++)
+            if (gen_same(entity->vector_indexes[k].name, index)) return true;
+    }
+    return false;
+}
+
 static bool can_be_added(const cli_target_t *target, const dyna_drift_t *drift) {
     for (size_t i = 0; drift->kind == DYNA_DRIFT_INDEX_MISSING && i < target->entity_count; i++) {
         const dyna_entity_t *entity = &target->entities[i]->entity;
         for (uint32_t k = 0; k < entity->index_count; k++)
             if (gen_same(entity->indexes[k].name, drift->index)) return !entity->indexes[k].local;
     }
-    return false;
+    return drift->kind == DYNA_DRIFT_INDEX_MISSING && is_vector_index(target, drift->index);
 }
 
 static dyna_code_t await_table(dyna_table_future_t future) {
@@ -42,7 +51,8 @@ static dyna_code_t add_index(cli_t *cli, const cli_target_t *target, const char 
     if (dry) return DYNA_OK;
     dyna_add_index_opts_t opts = {.index = index, .wait = true, .wait_timeout_ms = DYNA_NO_TIMEOUT};
     DYNA_TRY(await_table(dyna_add_index_future(cli->client, target->name, target->spec, &opts)));
-    cli_say(cli, "%s: added %s; stored items that lack its keys need dynaloop backfill", target->name, index);
+    cli_say(cli, "%s: added %s%s", target->name, index,
+            is_vector_index(target, index) ? "" : "; stored items that lack its keys need dynaloop backfill");
     return DYNA_OK;
 }
 
@@ -111,11 +121,12 @@ const cli_command_t cli_create_table_command = {
     .name = "create-table",
     .summary = "Create a schema's tables or add their indexes, or print them as CloudFormation.",
     .usage = "create-table --schema FILE [--table NAME]",
-    .description = "Creates each table of the schema, billed on demand, with its indexes and time to live, "
-                   "and waits until it is "
-                   "active. A table that exists gets the global indexes that it lacks. Any other difference "
-                   "is reported and "
-                   "left as it is, and the exit status is then 1.",
+    .description =
+        "Creates each table of the schema, billed on demand, with its indexes and time to live, "
+        "and waits until it is "
+        "active. A table that exists gets the global and vector indexes that it lacks. Any other difference "
+        "is reported and "
+        "left as it is, and the exit status is then 1.",
     .examples = "dynaloop create-table --schema shop.yaml --stream\n"
                 "dynaloop create-table --schema shop.yaml --table Shop-staging --dry-run\n"
                 "dynaloop create-table --schema shop.yaml --output cloudformation > shop.template.json",

@@ -19,6 +19,7 @@ static const char *const table_actions[] = {"GetItem",
                                             "DescribeTimeToLive",
                                             NULL};
 static const char *const index_actions[] = {"Query", "Scan", NULL};
+static const char *const vector_actions[] = {"SearchVectors", NULL};
 static const char *const stream_actions[] = {"DescribeStream", "GetShardIterator", "GetRecords", NULL};
 
 /* Prints compact JSON with a line for each member and element. */
@@ -65,21 +66,23 @@ static dyna_value_t statement(dyna_arena_t *arena, const char *const *actions, d
     return dyna_value_map(map);
 }
 
-static bool has_index(const dyna_table_spec_t *spec) {
+static bool has_index(const dyna_table_spec_t *spec, bool vector) {
     for (size_t i = 0; i < spec->entity_count; i++)
-        if (spec->entities[i]->index_count) return true;
+        if (vector ? spec->entities[i]->vector_index_count : spec->entities[i]->index_count) return true;
     return false;
 }
 
 /* In a template, each of `arns` is text for Fn::Sub. */
 static dyna_item_t policy(dyna_arena_t *arena, const cli_target_t *targets, const char **arns, size_t count,
                           bool streams, bool in_template) {
-    static const char *const endings[] = {"", "/index/*", "/stream/*"};
-    static const char *const *const actions[] = {table_actions, index_actions, stream_actions};
+    static const char *const endings[] = {"", "/index/*", "/index/*", "/stream/*"};
+    static const char *const *const actions[] = {table_actions, index_actions, vector_actions,
+                                                 stream_actions};
     dyna_value_t *statements = CLI_NEW(arena, dyna_value_t, DYNA_COUNT(endings) * count);
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
-        const bool needed[] = {true, has_index(targets[i].spec), streams};
+        const bool needed[] = {true, has_index(targets[i].spec, false), has_index(targets[i].spec, true),
+                               streams};
         for (size_t k = 0; k < DYNA_COUNT(endings); k++) {
             dyna_value_t arn = dyna_value_s(cli_format(arena, "%s%s", arns[i], endings[k]));
             if (needed[k])

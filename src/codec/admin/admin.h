@@ -7,7 +7,7 @@
 
 #include <dynaloop/admin.h>
 
-enum { DYNA_KEY_PARTS = 4 };
+enum { DYNA_KEY_PARTS = 4, DYNA_MAX_INDEX_ATTRIBUTES = 2 * DYNA_KEY_PARTS + DYNA_MAX_VECTOR_FILTERS };
 
 /* A layout is a spec without entities, checked and merged, with all its strings in `arena`. Each index spells
  * out its partition key, and an attribute has one type wherever it occurs. */
@@ -15,11 +15,39 @@ dyna_code_t dyna_layout_of(const dyna_table_spec_t *spec, dyna_arena_t *arena, d
 
 const dyna_index_spec_t *dyna_layout_index(const dyna_table_spec_t *layout, const char *name);
 
-/* Whether both have the same key attributes, and the same types where both are known. */
+/* The attributes that need a definition, at positions below DYNA_MAX_INDEX_ATTRIBUTES: the keys, and then the
+ * filters. One without a name is a gap. */
+const dyna_key_attribute_t *dyna_index_attribute(const dyna_index_spec_t *index, size_t position);
+
+/* Whether both are of one kind and have the same key attributes, with the same types where both are known.
+ * Vector indexes must also agree in their vector and distance. */
 bool dyna_index_keys_fit(const dyna_index_spec_t *a, const dyna_index_spec_t *b);
 
 /* Whether `attribute` is among those that an index includes by name. */
 bool dyna_index_includes(const dyna_index_spec_t *index, const char *attribute);
+
+/* ---- Vector indexes ---- */
+
+/* The filter of that name, or NULL. */
+const dyna_key_attribute_t *dyna_vector_filter(const dyna_vector_spec_t *vector, const char *name);
+
+/* Refuses a vector index that the service has no form for. */
+dyna_code_t dyna_vector_index_check(const dyna_index_spec_t *index);
+
+/* These write and read what a vector index has in place of a KeySchema. Only a checked one can be written. */
+dyna_code_t dyna_vector_index_write(dyna_buf_t *body, const dyna_index_spec_t *index);
+dyna_code_t dyna_vector_index_read(dyna_node_t node, dyna_node_t definitions, dyna_arena_t *arena,
+                                   dyna_index_spec_t *out);
+
+/* If either is a vector index and `found` cannot serve the searches of `declared`, continues the sentence
+ * "the index X" with the reason, and returns true. The projection is not compared. */
+bool dyna_vector_index_differs(dyna_buf_t *text, const dyna_index_spec_t *found,
+                               const dyna_index_spec_t *declared);
+
+/* ---- Requests and replies ---- */
+
+/* The type that a description's AttributeDefinitions give an attribute, or DYNA_VALUE_UNSET. */
+dyna_value_kind_t dyna_defined_type(dyna_node_t definitions, const char *attribute);
 
 /* Each body begins with a check of the table's name. */
 dyna_code_t dyna_table_name_body(dyna_buf_t *body, const char *name);

@@ -106,7 +106,11 @@ static dyna_code_t write_index(dyna_buf_t *body, const dyna_index_spec_t *index,
                                dyna_throughput_t provisioned) {
     open_element(body);
     DYNA_TRY(write_text(body, "IndexName", index->name));
-    DYNA_TRY(write_key_schema(body, index));
+    bool vector = index->vector.attribute;
+    if (vector && is_given(provisioned))
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT,
+                         "the vector index %s needs a table that is billed on demand", index->name);
+    DYNA_TRY(vector ? dyna_vector_index_write(body, index) : write_key_schema(body, index));
     DYNA_BUF_LITERAL(body, ",\"Projection\":{");
     DYNA_TRY(write_enum(body, "ProjectionType", dyna_projection_names, DYNA_PROJECT_INCLUDE + 1,
                         index->projection));
@@ -116,7 +120,7 @@ static dyna_code_t write_index(dyna_buf_t *body, const dyna_index_spec_t *index,
         DYNA_TRY(dyna_json_string(body, dyna_s(index->included[i])));
     }
     dyna_buf_cstr(body, index->included_count ? "]}" : "}");
-    if (!index->local) {
+    if (!index->local && !vector) {
         write_throughput(body, provisioned);
         DYNA_TRY(write_limit_and_warm(body, provisioned, index->on_demand_limit, index->warm_throughput));
     }
@@ -124,13 +128,20 @@ static dyna_code_t write_index(dyna_buf_t *body, const dyna_index_spec_t *index,
     return DYNA_OK;
 }
 
-static dyna_code_t write_indexes(dyna_buf_t *body, const dyna_table_spec_t *layout, bool local,
+typedef enum { GLOBAL, LOCAL, VECTOR } index_kind_t;
+
+static index_kind_t kind_of(const dyna_index_spec_t *index) {
+    return index->vector.attribute ? VECTOR : index->local ? LOCAL : GLOBAL;
+}
+
+static dyna_code_t write_indexes(dyna_buf_t *body, const dyna_table_spec_t *layout, index_kind_t kind,
                                  dyna_throughput_t table) {
+    static const char *const members[] = {"GlobalSecondaryIndexes", "LocalSecondaryIndexes", "VectorIndexes"};
     bool any = false;
     for (size_t i = 0; i < layout->index_count; i++) {
         const dyna_index_spec_t *index = &layout->indexes[i];
-        if (index->local != local) continue;
-        if (!any) open_array(body, local ? "LocalSecondaryIndexes" : "GlobalSecondaryIndexes");
+        if (kind_of(index) != kind) continue;
+        if (!any) open_array(body, members[kind]);
         any = true;
         DYNA_TRY(write_index(body, index,
                              is_given(table) && is_given(index->provisioned) ? index->provisioned : table));
@@ -142,15 +153,14 @@ static dyna_code_t write_indexes(dyna_buf_t *body, const dyna_table_spec_t *layo
 /* The key attributes of `first` and then of `more`, as one sequence with gaps. */
 static const dyna_key_attribute_t *key_at(const dyna_index_spec_t *first, const dyna_index_spec_t *more,
                                           size_t at) {
-    size_t position = at / DYNA_KEY_PARTS / 2;
-    const dyna_index_spec_t *index = position ? &more[position - 1] : first;
-    return &(at / DYNA_KEY_PARTS % 2 ? index->sort : index->partition)[at % DYNA_KEY_PARTS];
+    size_t position = at / DYNA_MAX_INDEX_ATTRIBUTES;
+    return dyna_index_attribute(position ? &more[position - 1] : first, at % DYNA_MAX_INDEX_ATTRIBUTES);
 }
 
 static dyna_code_t write_definitions(dyna_buf_t *body, const dyna_index_spec_t *first,
                                      const dyna_index_spec_t *more, size_t more_count) {
     open_array(body, "AttributeDefinitions");
-    for (size_t at = 0; at < (more_count + 1) * 2 * DYNA_KEY_PARTS; at++) {
+    for (size_t at = 0; at < (more_count + 1) * DYNA_MAX_INDEX_ATTRIBUTES; at++) {
         const dyna_key_attribute_t *key = key_at(first, more, at);
         if (!key->name) continue;
         size_t earlier = 0;
@@ -193,8 +203,8 @@ dyna_code_t dyna_create_table_body(dyna_buf_t *body, const char *name, const dyn
     DYNA_TRY(write_key_schema(body, &keys));
     DYNA_TRY(write_definitions(body, &keys, layout->indexes, layout->index_count));
     write_billing(body, opts->provisioned);
-    DYNA_TRY(write_indexes(body, layout, false, opts->provisioned));
-    DYNA_TRY(write_indexes(body, layout, true, opts->provisioned));
+    for (index_kind_t kind = GLOBAL; kind <= VECTOR; kind++)
+        DYNA_TRY(write_indexes(body, layout, kind, opts->provisioned));
     DYNA_TRY(write_settings(body, opts->stream, opts->table_class,
                             opts->deletion_protection ? DYNA_ON : DYNA_DEFAULT));
     DYNA_TRY(write_limit_and_warm(body, opts->provisioned, opts->on_demand_limit, opts->warm_throughput));
@@ -213,21 +223,30 @@ static dyna_code_t write_index_change(dyna_buf_t *body, const char *change, cons
     return DYNA_OK;
 }
 
-static dyna_code_t write_index_changes(dyna_buf_t *body, const dyna_update_table_opts_t *opts) {
-    const dyna_index_spec_t *created = opts->create_index;
-    if (!created && !opts->delete_index && !opts->update_index_count) return DYNA_OK;
-    if (created && created->local)
+static dyna_code_t define_created(dyna_buf_t *body, const dyna_index_spec_t *created) {
+    if (created->vector.attribute) DYNA_TRY(dyna_vector_index_check(created));
+    if (created->local)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "a local index is created with its table or never");
-    if (created) DYNA_TRY(write_definitions(body, created, NULL, 0));
-    open_array(body, "GlobalSecondaryIndexUpdates");
+    bool defines_nothing =
+        created->vector.attribute && !created->partition[0].name && !created->vector.filter_count;
+    return defines_nothing ? DYNA_OK : write_definitions(body, created, NULL, 0);
+}
+
+static dyna_code_t write_index_changes(dyna_buf_t *body, const dyna_update_table_opts_t *opts,
+                                       index_kind_t kind) {
+    const dyna_index_spec_t *created = opts->create_index;
+    if (created && kind_of(created) != kind) created = NULL;
+    const char *deleted = kind == VECTOR ? opts->delete_vector_index : opts->delete_index;
+    size_t update_count = kind == VECTOR ? 0 : opts->update_index_count;
+    if (!created && !deleted && !update_count) return DYNA_OK;
+    open_array(body, kind == VECTOR ? "VectorIndexUpdates" : "GlobalSecondaryIndexUpdates");
     if (created) {
         DYNA_BUF_LITERAL(body, "{\"Create\":");
         DYNA_TRY(write_index(body, created, created->provisioned));
         dyna_buf_char(body, '}');
     }
-    if (opts->delete_index)
-        DYNA_TRY(write_index_change(body, "Delete", &(dyna_index_spec_t){.name = opts->delete_index}));
-    for (size_t i = 0; i < opts->update_index_count; i++)
+    if (deleted) DYNA_TRY(write_index_change(body, "Delete", &(dyna_index_spec_t){.name = deleted}));
+    for (size_t i = 0; i < update_count; i++)
         DYNA_TRY(write_index_change(body, "Update", &opts->update_indexes[i]));
     dyna_buf_char(body, ']');
     return DYNA_OK;
@@ -245,7 +264,9 @@ dyna_code_t dyna_update_table_body(dyna_buf_t *body, const char *name, const dyn
     DYNA_TRY(write_settings(body, opts->stream, opts->table_class, opts->deletion_protection));
     DYNA_TRY(write_limit_and_warm(body, opts->provisioned, opts->on_demand_limit, opts->warm_throughput));
     DYNA_TRY(write_encryption(body, opts->kms, opts->kms_key));
-    DYNA_TRY(write_index_changes(body, opts));
+    if (opts->create_index) DYNA_TRY(define_created(body, opts->create_index));
+    DYNA_TRY(write_index_changes(body, opts, GLOBAL));
+    DYNA_TRY(write_index_changes(body, opts, VECTOR));
     if (body->len > unchanged || body->failed) return close_body(body);
     body->len = 0;
     return DYNA_OK;

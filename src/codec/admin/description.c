@@ -20,6 +20,8 @@ const char *dyna_table_status_name(dyna_table_status_t status) {
 const dyna_index_description_t *dyna_table_index(const dyna_table_description_t *table, const char *name) {
     for (size_t i = 0; i < table->index_count; i++)
         if (strcmp(table->indexes[i].spec.name, name) == 0) return &table->indexes[i];
+    for (size_t i = 0; i < table->vector_index_count; i++)
+        if (strcmp(table->vector_indexes[i].spec.name, name) == 0) return &table->vector_indexes[i];
     return NULL;
 }
 
@@ -78,7 +80,7 @@ static dyna_code_t malformed(const char *what) {
     return dyna_fail(DYNA_E_BAD_REPLY, "the reply has no valid %s", what);
 }
 
-static dyna_value_kind_t type_of(dyna_node_t definitions, const char *attribute) {
+dyna_value_kind_t dyna_defined_type(dyna_node_t definitions, const char *attribute) {
     DYNA_EACH_ELEMENT (definition, definitions)
         if (dyna_str_equal(dyna_s(text_of(definition, "AttributeName")), dyna_s(attribute)))
             return dyna_value_kind_of(dyna_s(text_of(definition, "AttributeType")));
@@ -92,7 +94,8 @@ static dyna_code_t read_keys(dyna_node_t owner, dyna_node_t definitions, dyna_in
         bool hash = dyna_str_equal(dyna_s(text_of(element, "KeyType")), dyna_s("HASH"));
         size_t at = hash ? partitions++ : sorts++;
         if (!name || at == DYNA_KEY_PARTS) return malformed("KeySchema");
-        (hash ? out->partition : out->sort)[at] = (dyna_key_attribute_t){name, type_of(definitions, name)};
+        (hash ? out->partition : out->sort)[at] =
+            (dyna_key_attribute_t){name, dyna_defined_type(definitions, name)};
     }
     return DYNA_OK;
 }
@@ -133,7 +136,8 @@ static dyna_code_t read_schema(dyna_node_t table, dyna_arena_t *arena, dyna_tabl
     dyna_node_t definitions = dyna_node_get(table, "AttributeDefinitions");
     dyna_node_t global = dyna_node_get(table, "GlobalSecondaryIndexes"),
                 local = dyna_node_get(table, "LocalSecondaryIndexes");
-    size_t count = dyna_node_count(global) + dyna_node_count(local);
+    dyna_node_t vector = dyna_node_get(table, "VectorIndexes");
+    size_t count = dyna_node_count(global) + dyna_node_count(local) + dyna_node_count(vector);
     if (count > MAX_LISTED || dyna_node_count(definitions) > MAX_LISTED) return malformed("list of indexes");
     dyna_index_spec_t keys = {0};
     DYNA_TRY(read_keys(table, definitions, &keys));
@@ -146,6 +150,12 @@ static dyna_code_t read_schema(dyna_node_t table, dyna_arena_t *arena, dyna_tabl
         DYNA_TRY(read_index(index, definitions, false, arena, &indexes[out->index_count++]));
     DYNA_EACH_ELEMENT (index, local)
         DYNA_TRY(read_index(index, definitions, true, arena, &indexes[out->index_count++]));
+    out->vector_indexes = indexes + out->index_count;
+    DYNA_EACH_ELEMENT (index, vector) {
+        dyna_index_description_t *next = &indexes[out->index_count + out->vector_index_count++];
+        DYNA_TRY(read_index(index, definitions, false, arena, next));
+        DYNA_TRY(dyna_vector_index_read(index, definitions, arena, &next->spec));
+    }
     return DYNA_OK;
 }
 

@@ -44,7 +44,8 @@ static bool is_key_of(const dyna_index_spec_t *index, const dyna_table_descripti
     for (size_t i = 0; i < DYNA_KEY_PARTS; i++)
         key |= dyna_str_equal(dyna_s(index->partition[i].name), name) ||
                dyna_str_equal(dyna_s(index->sort[i].name), name);
-    return key;
+    return key || dyna_vector_filter(&index->vector, attribute) ||
+           dyna_str_equal(dyna_s(index->vector.attribute), name);
 }
 
 /* What a read of the index expects and would not get, or NULL. */
@@ -70,6 +71,7 @@ static int index_drift(dyna_buf_t *text, const dyna_index_spec_t *declared,
                       declared->local ? " is missing, and a local index cannot be added" : " is missing");
         return DYNA_DRIFT_INDEX_MISSING;
     }
+    if (dyna_vector_index_differs(text, &found->spec, declared)) return DYNA_DRIFT_INDEX_DIFFERS;
     if (!dyna_index_keys_fit(&found->spec, declared)) {
         contrast_keys(text, &found->spec, declared);
         return DYNA_DRIFT_INDEX_DIFFERS;

@@ -5,7 +5,7 @@
 #include <dynaloop/key.h>
 
 /* DynamoDB's own limits, 25 indexes and 100 included attributes, are the service's to raise. */
-enum { MAX_INDEXES = 100, MAX_INCLUDED = 1000, MAX_KEYS = 2 + MAX_INDEXES * 2 * DYNA_KEY_PARTS };
+enum { MAX_INDEXES = 100, MAX_INCLUDED = 1000, MAX_KEYS = 2 + MAX_INDEXES * DYNA_MAX_INDEX_ATTRIBUTES };
 
 typedef struct {
     dyna_table_spec_t *layout;
@@ -27,6 +27,16 @@ const dyna_index_spec_t *dyna_layout_index(const dyna_table_spec_t *layout, cons
     return NULL;
 }
 
+const dyna_key_attribute_t *dyna_index_attribute(const dyna_index_spec_t *index, size_t position) {
+    static const dyna_key_attribute_t gap;
+    if (position < DYNA_KEY_PARTS) return &index->partition[position];
+    position -= DYNA_KEY_PARTS;
+    if (position < DYNA_KEY_PARTS) return &index->sort[position];
+    position -= DYNA_KEY_PARTS;
+    return index->vector.attribute && position < index->vector.filter_count ? &index->vector.filters[position]
+                                                                            : &gap;
+}
+
 static bool keys_fit(const dyna_key_attribute_t *a, const dyna_key_attribute_t *b, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (!dyna_str_equal(dyna_s(a[i].name), dyna_s(b[i].name))) return false;
@@ -36,7 +46,10 @@ static bool keys_fit(const dyna_key_attribute_t *a, const dyna_key_attribute_t *
 }
 
 bool dyna_index_keys_fit(const dyna_index_spec_t *a, const dyna_index_spec_t *b) {
-    return a->local == b->local && keys_fit(a->partition, b->partition, DYNA_KEY_PARTS) &&
+    bool same_vector = dyna_str_equal(dyna_s(a->vector.attribute), dyna_s(b->vector.attribute)) &&
+                       a->vector.dimensions == b->vector.dimensions &&
+                       a->vector.distance == b->vector.distance;
+    return same_vector && a->local == b->local && keys_fit(a->partition, b->partition, DYNA_KEY_PARTS) &&
            keys_fit(a->sort, b->sort, DYNA_KEY_PARTS);
 }
 
@@ -95,18 +108,40 @@ static dyna_code_t include(const merger_t *merger, dyna_index_spec_t *index, con
 
 static dyna_code_t new_index(const merger_t *merger, const dyna_index_spec_t *index,
                              dyna_index_spec_t **merged) {
-    if (!index->partition[0].name || (index->local && !index->sort[0].name))
+    if ((!index->partition[0].name && !index->vector.attribute) || (index->local && !index->sort[0].name))
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the index %s lacks a key", index->name);
     if (merger->layout->index_count == MAX_INDEXES)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the table has over %d indexes", MAX_INDEXES);
     *merged = &merger->indexes[merger->layout->index_count++];
     **merged = (dyna_index_spec_t){.local = index->local, .projection = index->projection};
-    return copy_name(merger, &(*merged)->name, index->name);
+    DYNA_TRY(copy_name(merger, &(*merged)->name, index->name));
+    if (!index->vector.attribute) return DYNA_OK;
+    dyna_vector_spec_t *vector = &(*merged)->vector;
+    vector->dimensions = index->vector.dimensions;
+    vector->distance = index->vector.distance;
+    vector->filters = dyna_arena_alloc(merger->arena, DYNA_MAX_VECTOR_FILTERS, sizeof *vector->filters);
+    return vector->filters ? copy_name(merger, &vector->attribute, index->vector.attribute)
+                           : DYNA_E_NO_MEMORY;
+}
+
+/* A vector index has the filters of all the entities that share it. */
+static dyna_code_t merge_filter(const merger_t *merger, dyna_index_spec_t *index,
+                                const dyna_key_attribute_t *filter) {
+    dyna_vector_spec_t *vector = &index->vector;
+    const dyna_key_attribute_t *known = dyna_vector_filter(vector, filter->name);
+    if (known && !keys_fit(known, filter, 1))
+        return disagree(merger, "the type of the filter ", filter->name);
+    if (!known && vector->filter_count == DYNA_MAX_VECTOR_FILTERS)
+        return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the vector index %s has over %d filters", index->name,
+                         DYNA_MAX_VECTOR_FILTERS);
+    if (!known) known = &vector->filters[vector->filter_count++];
+    return take_keys(merger, (dyna_key_attribute_t *)known, filter, 1);
 }
 
 static dyna_code_t merge_index(const merger_t *merger, dyna_index_spec_t index, dyna_index_spec_t **merged) {
     if (!dyna_is_resource_name(dyna_s(index.name)))
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "an index's name is 3 to 255 of A-Z a-z 0-9 _ . -");
+    if (index.vector.attribute) DYNA_TRY(dyna_vector_index_check(&index));
     if (index.local && !index.partition[0].name) index.partition[0] = merger->layout->partition;
     *merged = (dyna_index_spec_t *)dyna_layout_index(merger->layout, index.name);
     if (!*merged)
@@ -120,6 +155,8 @@ static dyna_code_t merge_index(const merger_t *merger, dyna_index_spec_t index, 
         (*merged)->on_demand_limit = index.on_demand_limit;
     if (index.warm_throughput.read || index.warm_throughput.write)
         (*merged)->warm_throughput = index.warm_throughput;
+    for (size_t i = 0; index.vector.attribute && i < index.vector.filter_count; i++)
+        DYNA_TRY(merge_filter(merger, *merged, &index.vector.filters[i]));
     for (size_t i = 0; i < index.included_count; i++) DYNA_TRY(include(merger, *merged, index.included[i]));
     return DYNA_OK;
 }
@@ -144,6 +181,31 @@ static dyna_index_spec_t spec_of(const dyna_index_def_t *index) {
     return spec;
 }
 
+static dyna_key_attribute_t attribute_of(dyna_str_t name, const char *type) {
+    return (dyna_key_attribute_t){name.ptr, dyna_value_kind_of(dyna_sn(type, 1))};
+}
+
+static dyna_code_t merge_vector_index(const merger_t *merger, const dyna_entity_t *entity,
+                                      const dyna_vector_index_def_t *index) {
+    dyna_key_attribute_t filters[DYNA_MAX_VECTOR_FILTERS];
+    size_t count = 0;
+    for (; count < index->filter_count; count++)
+        filters[count] = attribute_of(index->filters[count]->attribute, &index->filter_types[count]);
+    if (index->filters_entity) filters[count++] = attribute_of(entity->discriminator_attribute, "S");
+    const dyna_field_t *field = index->vector;
+    dyna_index_spec_t spec = {
+        .name = index->name,
+        .projection = index->projection,
+        .vector = {field->attribute.ptr, field->type->dimensions, index->distance, filters, count}};
+    if (index->partition)
+        spec.partition[0] = attribute_of(index->partition->attribute, &index->partition_type);
+    dyna_index_spec_t *merged = NULL;
+    DYNA_TRY(merge_index(merger, spec, &merged));
+    for (uint32_t i = 0; i < index->included_count; i++)
+        DYNA_TRY(include(merger, merged, index->included[i].ptr));
+    return DYNA_OK;
+}
+
 static dyna_code_t merge_entity(merger_t *merger, const dyna_entity_t *entity) {
     merger->source = entity->record->name;
     dyna_index_spec_t keys = spec_of(&entity->keys);
@@ -158,16 +220,18 @@ static dyna_code_t merge_entity(merger_t *merger, const dyna_entity_t *entity) {
         /* Typed reads filter on it. */
         if (entity->discriminator.ptr) DYNA_TRY(include(merger, merged, entity->discriminator_attribute.ptr));
     }
+    for (uint32_t i = 0; i < entity->vector_index_count; i++)
+        DYNA_TRY(merge_vector_index(merger, entity, &entity->vector_indexes[i]));
     return entity->ttl ? merge_ttl(merger, entity->ttl->attribute.ptr) : DYNA_OK;
 }
 
 static dyna_code_t unify_types(const merger_t *merger) {
     dyna_key_attribute_t *keys[MAX_KEYS] = {&merger->layout->partition, &merger->layout->sort};
     size_t count = merger->layout->sort.name ? 2 : 1;
-    for (size_t i = 0; i < merger->layout->index_count * DYNA_KEY_PARTS; i++) {
-        dyna_index_spec_t *index = &merger->indexes[i / DYNA_KEY_PARTS];
-        if (index->partition[i % DYNA_KEY_PARTS].name) keys[count++] = &index->partition[i % DYNA_KEY_PARTS];
-        if (index->sort[i % DYNA_KEY_PARTS].name) keys[count++] = &index->sort[i % DYNA_KEY_PARTS];
+    for (size_t i = 0; i < merger->layout->index_count * DYNA_MAX_INDEX_ATTRIBUTES; i++) {
+        const dyna_key_attribute_t *key = dyna_index_attribute(
+            &merger->indexes[i / DYNA_MAX_INDEX_ATTRIBUTES], i % DYNA_MAX_INDEX_ATTRIBUTES);
+        if (key->name) keys[count++] = (dyna_key_attribute_t *)key;
     }
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; keys[i]->type && j < count; j++) {

@@ -1,6 +1,8 @@
 /* Converts between floating-point numbers and the text that DynamoDB stores. */
 #include "codec/json/real.h"
 
+#include "core/visibility.h"
+
 #include <math.h>
 
 /* Writes `count` digits with the point after the first `whole`, which may lie outside them. */
@@ -14,7 +16,7 @@ static size_t write_plain(char *out, const char *digits, int count, int whole) {
     return (size_t)(at - out);
 }
 
-size_t dyna_real_write(char out[DYNA_REAL_TEXT_SIZE], double number, bool single) {
+DYNA_SHARED_WITH_FAKE size_t dyna_real_write(char out[DYNA_REAL_TEXT_SIZE], double number, bool single) {
     size_t len = dyna_shim_real_write(out, number == 0 ? 0 : number, single);
     size_t sign = out[0] == '-', at = sign;
     char digits[DYNA_REAL_TEXT_SIZE];
@@ -35,7 +37,7 @@ dyna_number_status_t dyna_real_check(double number) {
     return number != 0 && number < 1e-130 && number > -1e-130 ? DYNA_NUMBER_TOO_SMALL : DYNA_NUMBER_OK;
 }
 
-dyna_number_status_t dyna_real_read(double *out, dyna_str_t text, bool single) {
+DYNA_SHARED_WITH_FAKE dyna_number_status_t dyna_real_read(double *out, dyna_str_t text, bool single) {
     if (text.len > 1 && text.ptr[0] == '+' && text.ptr[1] != '-') text = dyna_sn(text.ptr + 1, text.len - 1);
     if (dyna_shim_real_read(out, text, single)) return DYNA_NUMBER_OK;
     dyna_decimal_t exact;

@@ -172,6 +172,9 @@ static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *ty
     if (found != expected || !dyna_tape_is(at, map ? DYNA_NODE_OBJECT : DYNA_NODE_ARRAY))
         return dyna_refuse_kind(type, found);
     out->count = dyna_node_count(node_at(reader, at++));
+    if (type->dimensions && out->count != type->dimensions)
+        return dyna_fail(DYNA_E_MAPPING, "the vector has %zu dimensions, but must have %u", out->count,
+                         type->dimensions);
     if (!out->count) return DYNA_OK;
     out->items = dyna_arena_take(reader->arena, out->count * type->entry_size);
     if (!out->items) return DYNA_E_NO_MEMORY;

@@ -3,6 +3,7 @@
 #include "codec/json/real.h"
 #include "codec/record/field.h"
 #include "codec/record/parts.h"
+#include "codec/record/vector.h"
 #include "core/types/spelling.h"
 #include "core/types/time_text.h"
 #include "core/types/ulid.h"
@@ -235,6 +236,15 @@ static dyna_code_t write_list(dyna_encoder_t *writer, const dyna_type_t *type, c
     return DYNA_OK;
 }
 
+static dyna_code_t write_vector(dyna_buf_t *buf, const dyna_type_t *type, const dyna_array_t *vector,
+                                unsigned depth) {
+    if (depth == DYNA_MAX_DEPTH) return dyna_refuse_depth();
+    DYNA_BUF_LITERAL(buf, "{\"L\":");
+    DYNA_TRY(dyna_vector_write(buf, (const float *)vector->items, vector->count, type->dimensions));
+    dyna_buf_char(buf, '}');
+    return DYNA_OK;
+}
+
 static dyna_code_t write_entries(dyna_encoder_t *writer, const dyna_type_t *type, const dyna_array_t *map,
                                  unsigned depth, dyna_distinct_t *keys) {
     DYNA_BUF_LITERAL(writer->buf, "{\"M\":{");
@@ -252,6 +262,7 @@ static dyna_code_t write_array(dyna_encoder_t *writer, const dyna_type_t *type, 
     if (array->count && !array->items)
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "it has a count, but no items");
     if (dyna_type_is_set(type)) return write_set(writer->buf, type, array);
+    if (type->dimensions) return write_vector(writer->buf, type, array, depth);
     if (type->kind == DYNA_TYPE_LIST) return write_list(writer, type, array, depth);
     dyna_distinct_t keys;
     DYNA_TRY(dyna_distinct_init(&keys, writer->buf, array->count, false));

@@ -61,6 +61,7 @@ dyna_code_t dyna_db_charge_write(dyna_db_job_t *job, const dyna_db_table_t *tabl
     uint64_t halves[DYNA_DB_MAX_INDEXES] = {
         write_units(dyna_db_row_entry(swap.before, own), dyna_db_row_entry(swap.after, own)) * rate};
     for (size_t i = 1; i < table->index_count; i++) {
+        if (table->indexes[i]->vector) continue; /* it is billed in bytes, not in units */
         DYNA_TRY(index_units(job, table->indexes[i], swap, &halves[i]));
         halves[i] *= DYNA_DB_CONSISTENT;
     }

@@ -1,6 +1,8 @@
 /* Checks key attributes as the service does, and encodes them as bytes that sort in its order. */
 #include "fake/db/key.h"
 
+#include "fake/db/vector.h"
+
 enum {
     HASH_SIZE = 4,
     MAX_PARTITION = 2048,
@@ -204,6 +206,7 @@ dyna_code_t dyna_db_check_indexed(dyna_db_job_t *job, const dyna_db_table_t *tab
         const dyna_db_index_t *index = table->indexes[i];
         size_t position = dyna_db_part_position(&index->schema, name);
         if (position < index->schema.count) DYNA_TRY(check_index_part(job, index, position, value, updating));
+        if (index->vector) DYNA_TRY(dyna_db_check_vector(job, index, name, value));
     }
     return DYNA_OK;
 }
@@ -211,6 +214,9 @@ dyna_code_t dyna_db_check_indexed(dyna_db_job_t *job, const dyna_db_table_t *tab
 dyna_code_t dyna_db_check_item(dyna_db_job_t *job, const dyna_db_table_t *table, const dyna_item_t *item) {
     for (size_t i = 0; i < table->index_count; i++) {
         const dyna_db_schema_t *schema = &table->indexes[i]->schema;
+        for (size_t at = 0; table->indexes[i]->vector && at < item->count; at++)
+            DYNA_TRY(dyna_db_check_vector(job, table->indexes[i], item->attributes[at].name,
+                                          &item->attributes[at].value));
         for (size_t position = 0; position < schema->count; position++) {
             const dyna_db_part_t *part = &schema->parts[position];
             const dyna_value_t *value = dyna_db_find(item, part->name);

@@ -3,6 +3,7 @@
 
 #include "fake/db/key.h"
 #include "fake/db/stream.h"
+#include "fake/db/vector.h"
 
 #include <assert.h>
 
@@ -100,10 +101,18 @@ dyna_code_t dyna_db_row_enter(dyna_db_job_t *job, const dyna_db_table_t *table, 
     dyna_buf_t *key = dyna_db_scratch(job);
     dyna_db_encode_key(key, table, index, row->item);
     DYNA_TRY(dyna_buf_check(key));
-    dyna_db_entry_t *entry = dyna_malloc(sizeof *entry + key->len);
+    const dyna_db_vector_t *vector = index->vector;
+    size_t floats = vector ? vector->dimensions : 0;
+    dyna_db_entry_t *entry = dyna_malloc(sizeof *entry + floats * sizeof(float) + key->len);
     if (!entry) return DYNA_E_NO_MEMORY;
+    /* An item that was stored before the index was made can hold anything there. */
+    if (vector &&
+        dyna_db_vector_read(vector, dyna_db_find(row->item, vector->attribute), dyna_db_floats_of(entry))) {
+        dyna_free(entry);
+        return DYNA_OK;
+    }
     *entry = (dyna_db_entry_t){.row = row, .index = index, .size = projected_size(index, row)};
-    entry->node.key = dyna_sn(memcpy(entry + 1, key->data, key->len), key->len);
+    entry->node.key = dyna_sn(memcpy(dyna_db_floats_of(entry) + floats, key->data, key->len), key->len);
     dyna_db_entry_t **last = &row->entries;
     while (*last) last = &(*last)->sibling;
     *last = entry;

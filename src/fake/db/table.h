@@ -3,11 +3,14 @@
 
 #include "fake/db/value.h"
 
+#include <dynaloop/model.h>
+
 enum {
     DYNA_DB_MAX_KEY_PARTS = 4, /* in either key of a global index */
     DYNA_DB_MAX_LOCAL = 5,
     DYNA_DB_MAX_GLOBAL = 20,
-    DYNA_DB_MAX_INDEXES = 1 + DYNA_DB_MAX_LOCAL + DYNA_DB_MAX_GLOBAL,
+    DYNA_DB_MAX_VECTOR = 5,
+    DYNA_DB_MAX_INDEXES = 1 + DYNA_DB_MAX_LOCAL + DYNA_DB_MAX_GLOBAL + DYNA_DB_MAX_VECTOR,
     DYNA_DB_MAX_DEFINITIONS = 2 * DYNA_DB_MAX_KEY_PARTS * DYNA_DB_MAX_INDEXES,
     DYNA_DB_HISTORY = 64
 };
@@ -50,11 +53,21 @@ typedef struct {
     uint64_t admitted; /* the latest admission that it let pass */
 } dyna_db_bucket_t;
 
+/* What makes an index a vector index. Its schema is then its HASH attribute, or empty. */
+typedef struct {
+    dyna_str_t attribute;
+    size_t dimensions;
+    dyna_distance_t distance;
+    dyna_db_part_t filters[DYNA_MAX_VECTOR_FILTERS];
+    size_t filter_count;
+} dyna_db_vector_t;
+
 /* An order of a table's rows: its own, or a secondary index. */
 typedef struct {
     dyna_str_t name; /* unset for the table's own */
     dyna_db_schema_t schema;
-    bool global;
+    dyna_db_vector_t *vector; /* or NULL */
+    bool global;              /* also of a vector index */
     bool projects_all;
     dyna_str_t projection_json;
     dyna_item_t projected; /* the names of what it holds, keys included, unless it projects all */
@@ -68,7 +81,7 @@ typedef struct {
 
 typedef struct dyna_db_row dyna_db_row_t;
 
-/* A row's place in one index. Its key's bytes follow it. */
+/* A row's place in one index. In a vector index its floats follow it, and in any then its key's bytes. */
 typedef struct dyna_db_entry {
     dyna_db_node_t node;
     struct dyna_db_entry *sibling;

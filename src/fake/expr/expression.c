@@ -3,11 +3,11 @@
 #include "fake/expr/parser.h"
 
 enum { MAX_EXPRESSION = 4096, MAX_PLACEHOLDER = 255, MAX_SUBSTITUTIONS = 2 << 20 };
-enum { UPDATE, CONDITION, KEY_CONDITION, FILTER, PROJECTION, KIND_COUNT };
+enum { UPDATE, CONDITION, KEY_CONDITION, FILTER, SEARCH, PROJECTION, KIND_COUNT };
 
-static const char *const members[KIND_COUNT] = {"UpdateExpression", "ConditionExpression",
-                                                "KeyConditionExpression", "FilterExpression",
-                                                "ProjectionExpression"};
+static const char *const members[KIND_COUNT] = {"UpdateExpression",          "ConditionExpression",
+                                                "KeyConditionExpression",    "FilterExpression",
+                                                "SearchConditionExpression", "ProjectionExpression"};
 static const char names_member[] = "ExpressionAttributeNames", values_member[] = "ExpressionAttributeValues";
 
 enum { HAS_EXPRESSION = 1, HAS_LEGACY = 2 };
@@ -113,6 +113,7 @@ static dyna_code_t parse(dyna_db_parser_t *parser, int kind, dyna_db_expressions
     case UPDATE: DYNA_TRY(dyna_db_parse_update(parser, &expressions->update)); break;
     case CONDITION: DYNA_TRY(dyna_db_parse_condition(parser, &expressions->condition)); break;
     case KEY_CONDITION: DYNA_TRY(dyna_db_parse_condition(parser, &expressions->key_condition)); break;
+    case SEARCH:
     case FILTER: DYNA_TRY(dyna_db_parse_condition(parser, &expressions->filter)); break;
     default: DYNA_TRY(dyna_db_parse_projection(parser, &expressions->projection));
     }

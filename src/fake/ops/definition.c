@@ -2,14 +2,13 @@
 #include "fake/ops/definition.h"
 
 #include "fake/db/key.h"
+#include "fake/db/vector.h"
 
 #include <inttypes.h>
 
 enum { MAX_PROJECTED = 100 };
 static const int64_t max_units = 1000000000000;
 
-#define ATTRIBUTE_NAME                                                                                       \
-    { .name = "AttributeName", DYNA_SHAPE_STRING, .required = true, .min = 1, .max = 255 }
 #define INDEX_MEMBERS(longest_key)                                                                           \
     {.name = "IndexName", DYNA_SHAPE_NAME, .required = true},                                                \
         {.name = "KeySchema",                                                                                \
@@ -19,24 +18,25 @@ static const int64_t max_units = 1000000000000;
          .max = (longest_key),                                                                               \
          .of = &dyna_db_key_element_shape},                                                                  \
     {                                                                                                        \
-        .name = "Projection", DYNA_SHAPE_STRUCT, .required = true, .of = projection_members                  \
+        .name = "Projection", DYNA_SHAPE_STRUCT, .required = true, .of = dyna_db_projection_members          \
     }
 
 const dyna_db_shape_t dyna_db_definition_shape = {
     .kind = DYNA_SHAPE_STRUCT,
     .of = DYNA_DB_MEMBERS(
-        ATTRIBUTE_NAME,
+        DYNA_DB_ATTRIBUTE_NAME,
         {.name = "AttributeType", DYNA_SHAPE_STRING, .required = true, .choices = "B, N, S"})};
 const dyna_db_shape_t dyna_db_key_element_shape = {
     .name = "KeySchemaElement",
     .kind = DYNA_SHAPE_STRUCT,
-    .of = DYNA_DB_MEMBERS(
-        ATTRIBUTE_NAME, {.name = "KeyType", DYNA_SHAPE_STRING, .required = true, .choices = "HASH, RANGE"})};
+    .of =
+        DYNA_DB_MEMBERS(DYNA_DB_ATTRIBUTE_NAME,
+                        {.name = "KeyType", DYNA_SHAPE_STRING, .required = true, .choices = "HASH, RANGE"})};
 const dyna_db_shape_t dyna_db_tag_shape = {
     .kind = DYNA_SHAPE_STRUCT,
     .of = DYNA_DB_MEMBERS({.name = "Key", DYNA_SHAPE_STRING, .required = true},
                           {.name = "Value", DYNA_SHAPE_STRING, .required = true})};
-static const dyna_db_shape_t projection_members[] = {
+const dyna_db_shape_t dyna_db_projection_members[] = {
     DYNA_DB_CHOICE("ProjectionType", "ALL, INCLUDE, KEYS_ONLY"),
     {.name = "NonKeyAttributes",
      DYNA_SHAPE_LIST,
@@ -70,7 +70,8 @@ static dyna_code_t keep(const dyna_db_table_t *table, dyna_str_t text, dyna_str_
     return kept->ptr ? DYNA_OK : DYNA_E_NO_MEMORY;
 }
 
-static const dyna_db_part_t *definition_of(const dyna_db_part_t *definitions, size_t count, dyna_str_t name) {
+const dyna_db_part_t *dyna_db_definition_of(const dyna_db_part_t *definitions, size_t count,
+                                            dyna_str_t name) {
     for (size_t i = 0; i < count; i++)
         if (dyna_str_equal(definitions[i].name, name)) return &definitions[i];
     return NULL;
@@ -78,7 +79,8 @@ static const dyna_db_part_t *definition_of(const dyna_db_part_t *definitions, si
 
 bool dyna_db_is_key_attribute(const dyna_db_table_t *table, dyna_str_t name) {
     for (size_t i = 0; i < table->index_count; i++)
-        if (dyna_db_part_position(&table->indexes[i]->schema, name) < table->indexes[i]->schema.count)
+        if (dyna_db_part_position(&table->indexes[i]->schema, name) < table->indexes[i]->schema.count ||
+            dyna_db_vector_filter(table->indexes[i], name))
             return true;
     return false;
 }
@@ -97,7 +99,7 @@ static dyna_code_t read_definitions(dyna_db_job_t *job, const dyna_db_table_t *t
     DYNA_EACH_ELEMENT (element, given) {
         dyna_db_part_t part = {dyna_db_text(element, "AttributeName"),
                                dyna_db_kind_named(dyna_db_text(element, "AttributeType"))};
-        const dyna_db_part_t *known = definition_of(all, count, part.name);
+        const dyna_db_part_t *known = dyna_db_definition_of(all, count, part.name);
         if (known && known >= all + old_count)
             return DYNA_DB_INVALID(job, "Cannot have two attributes with the same name");
         if (known && known->kind != part.kind)
@@ -189,8 +191,8 @@ dyna_code_t dyna_db_read_schema(dyna_db_job_t *job, dyna_node_t node, const dyna
                                 bool global, dyna_db_schema_t *schema) {
     dyna_node_t elements = dyna_node_get(node, "KeySchema");
     DYNA_EACH_ELEMENT (element, elements) {
-        const dyna_db_part_t *part = definition_of(settings->definitions, settings->definition_count,
-                                                   dyna_db_text(element, "AttributeName"));
+        const dyna_db_part_t *part = dyna_db_definition_of(settings->definitions, settings->definition_count,
+                                                           dyna_db_text(element, "AttributeName"));
         if (!part) return refuse_undefined(job, elements, settings);
         if (dyna_db_part_position(schema, part->name) < schema->count)
             return DYNA_DB_INVALID(
@@ -241,14 +243,17 @@ static dyna_code_t read_projection(dyna_db_job_t *job, dyna_node_t projection, c
     index->projects_all = dyna_str_is(type, "ALL");
     index->included_count = dyna_node_count(included);
     const dyna_db_schema_t *own = &table->indexes[0]->schema;
-    dyna_attribute_t *names = dyna_arena_alloc(
-        table->arena, own->count + index->schema.count + index->included_count, sizeof *names);
+    const dyna_db_vector_t *vector = index->vector;
+    size_t always = own->count + index->schema.count + (vector ? 1 + vector->filter_count : 0);
+    dyna_attribute_t *names = dyna_arena_alloc(table->arena, always + index->included_count, sizeof *names);
     if (!names) return DYNA_E_NO_MEMORY;
     size_t count = 0;
     for (size_t i = 0; i < own->count; i++) names[count++].name = own->parts[i].name;
     for (size_t i = 0; i < index->schema.count; i++) names[count++].name = index->schema.parts[i].name;
+    if (vector) names[count++].name = vector->attribute;
+    for (size_t i = 0; vector && i < vector->filter_count; i++) names[count++].name = vector->filters[i].name;
     DYNA_EACH_ELEMENT (name, included) {
-        for (size_t i = own->count + index->schema.count; i < count; i++)
+        for (size_t i = always; i < count; i++)
             if (dyna_str_equal(names[i].name, dyna_node_str(name)))
                 return DYNA_DB_BAD_VALUE(job, "Duplicate element in NonKeyAttributes: %s", names[i].name.ptr);
         DYNA_TRY(keep(table, dyna_node_str(name), &names[count++].name));
@@ -259,15 +264,22 @@ static dyna_code_t read_projection(dyna_db_job_t *job, dyna_node_t projection, c
     return keep(table, dyna_buf_view(&job->scratch), &index->projection_json);
 }
 
+/* The vector and the filters of a vector index count towards the table's limit too. */
+static size_t projected_count(const dyna_db_index_t *index) {
+    return index->included_count + (index->vector ? 1 + index->vector->filter_count : 0);
+}
+
 static dyna_code_t check_room(dyna_db_job_t *job, const dyna_db_table_t *table,
                               const dyna_db_index_t *index) {
     if (dyna_db_index_position(table, index->name))
         return DYNA_DB_BAD_VALUE(job, "Duplicate index name: %s", index->name.ptr);
-    size_t alike = 0, projected = index->included_count;
+    size_t alike = 0, projected = projected_count(index);
     for (size_t i = 1; i < table->index_count; i++) {
-        alike += table->indexes[i]->global == index->global;
-        projected += table->indexes[i]->included_count;
+        alike += dyna_db_kind_of(table->indexes[i]) == dyna_db_kind_of(index);
+        projected += projected_count(table->indexes[i]);
     }
+    if (index->vector && alike == DYNA_DB_MAX_VECTOR)
+        return DYNA_DB_BAD_VALUE(job, "VectorIndex count exceeds the per-table limit of 5");
     if (index->global && alike == DYNA_DB_MAX_GLOBAL)
         return DYNA_DB_BAD_VALUE(job, "GlobalSecondaryIndex count exceeds the per-table limit of 20");
     if (!index->global && alike == DYNA_DB_MAX_LOCAL)
@@ -281,15 +293,17 @@ static dyna_code_t check_room(dyna_db_job_t *job, const dyna_db_table_t *table,
 }
 
 dyna_code_t dyna_db_read_index(dyna_db_job_t *job, dyna_node_t node, const dyna_db_table_t *table,
-                               const dyna_db_settings_t *settings, bool global, dyna_db_index_t **index) {
+                               const dyna_db_settings_t *settings, dyna_db_index_kind_t kind,
+                               dyna_db_index_t **index) {
     dyna_db_index_t *made = *index = dyna_arena_alloc(table->arena, 1, sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
-    made->global = global;
+    made->global = kind != DYNA_DB_LOCAL;
     DYNA_TRY(keep(table, dyna_db_text(node, "IndexName"), &made->name));
-    DYNA_TRY(dyna_db_read_schema(job, node, settings, global, &made->schema));
-    if (!global) DYNA_TRY(check_local_schema(job, made, &table->indexes[0]->schema));
+    DYNA_TRY(kind == DYNA_DB_VECTOR ? dyna_db_read_vector(job, node, table, settings, made)
+                                    : dyna_db_read_schema(job, node, settings, made->global, &made->schema));
+    if (kind == DYNA_DB_LOCAL) DYNA_TRY(check_local_schema(job, made, &table->indexes[0]->schema));
     DYNA_TRY(read_projection(job, dyna_node_get(node, "Projection"), table, made));
-    if (global)
+    if (kind == DYNA_DB_GLOBAL)
         DYNA_TRY(dyna_db_read_throughput(job, node, made->name, settings->on_demand, &made->throughput));
     return check_room(job, table, made);
 }

@@ -8,7 +8,7 @@ static void put_status(dyna_buf_t *out, const char *name, dyna_db_phase_t phase)
     dyna_db_put_text(out, name, dyna_s(names[phase]));
 }
 
-static void put_attribute(dyna_buf_t *out, dyna_str_t name, const char *property, const char *value) {
+void dyna_db_put_attribute(dyna_buf_t *out, dyna_str_t name, const char *property, const char *value) {
     dyna_db_open(out, NULL, '{');
     dyna_db_put_text(out, "AttributeName", name);
     dyna_db_put_text(out, property, dyna_s(value));
@@ -18,7 +18,8 @@ static void put_attribute(dyna_buf_t *out, dyna_str_t name, const char *property
 void dyna_db_put_schema(dyna_buf_t *out, const dyna_db_schema_t *schema) {
     dyna_db_open(out, "KeySchema", '[');
     for (size_t i = 0; i < schema->count; i++)
-        put_attribute(out, schema->parts[i].name, "KeyType", i < schema->partition_count ? "HASH" : "RANGE");
+        dyna_db_put_attribute(out, schema->parts[i].name, "KeyType",
+                              i < schema->partition_count ? "HASH" : "RANGE");
     dyna_buf_char(out, ']');
 }
 
@@ -50,22 +51,26 @@ static void put_index(dyna_buf_t *out, const dyna_db_table_t *table, const dyna_
     dyna_db_put_text(out, "IndexName", index->name);
     dyna_buf_printf(out, ",\"IndexArn\":\"%s/index/%s\",\"Projection\":%s", table->arn.ptr, index->name.ptr,
                     index->projection_json.ptr);
-    dyna_db_put_schema(out, &index->schema);
+    if (index->vector)
+        dyna_db_put_vector(out, index);
+    else
+        dyna_db_put_schema(out, &index->schema);
     dyna_db_put_integer(out, "IndexSizeBytes", (int64_t)index->bytes);
     dyna_db_put_integer(out, "ItemCount", (int64_t)index->entries.count);
     if (index->global) {
         put_status(out, "IndexStatus", index->status.phase);
         if (index->status.phase == DYNA_DB_CREATING && table->indexes[0]->status.phase != DYNA_DB_CREATING)
             DYNA_BUF_LITERAL(out, ",\"Backfilling\":true");
-        put_throughput(out, &index->throughput);
+        if (!index->vector) put_throughput(out, &index->throughput);
     }
     dyna_buf_char(out, '}');
 }
 
-static void put_indexes(dyna_buf_t *out, const char *name, const dyna_db_table_t *table, bool global) {
+static void put_indexes(dyna_buf_t *out, const char *name, const dyna_db_table_t *table,
+                        dyna_db_index_kind_t kind) {
     size_t written = 0;
     for (size_t i = 1; i < table->index_count; i++) {
-        if (table->indexes[i]->global != global) continue;
+        if (dyna_db_kind_of(table->indexes[i]) != kind) continue;
         if (!written++) dyna_db_open(out, name, '[');
         put_index(out, table, table->indexes[i]);
     }
@@ -79,13 +84,14 @@ static void put_definition(dyna_buf_t *out, const dyna_db_table_t *table) {
     for (size_t i = 0; i < settings->definition_count; i++) {
         const dyna_db_part_t *part = &settings->definitions[i];
         if (dyna_db_is_key_attribute(table, part->name))
-            put_attribute(out, part->name, "AttributeType", dyna_value_kind_name(part->kind));
+            dyna_db_put_attribute(out, part->name, "AttributeType", dyna_value_kind_name(part->kind));
     }
     dyna_buf_char(out, ']');
     dyna_db_put_time(out, "CreationDateTime", table->created_ms);
     dyna_db_put_schema(out, &table->indexes[0]->schema);
-    put_indexes(out, "LocalSecondaryIndexes", table, false);
-    put_indexes(out, "GlobalSecondaryIndexes", table, true);
+    put_indexes(out, "LocalSecondaryIndexes", table, DYNA_DB_LOCAL);
+    put_indexes(out, "GlobalSecondaryIndexes", table, DYNA_DB_GLOBAL);
+    put_indexes(out, "VectorIndexes", table, DYNA_DB_VECTOR);
 }
 
 static void put_settings(dyna_buf_t *out, const dyna_db_settings_t *settings) {

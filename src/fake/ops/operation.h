@@ -25,7 +25,7 @@ typedef struct {
 extern const dyna_db_operation_t dyna_db_item_operations[], dyna_db_page_operations[],
     dyna_db_batch_operations[], dyna_db_transaction_operations[], dyna_db_table_operations[],
     dyna_db_update_operations[], dyna_db_setting_operations[], dyna_db_stream_operations[],
-    dyna_db_tag_operations[], dyna_db_statement_operations[];
+    dyna_db_tag_operations[], dyna_db_statement_operations[], dyna_db_search_operations[];
 
 /* NULL if the fake has none of that name. */
 const dyna_db_operation_t *dyna_db_operation(dyna_str_t name);

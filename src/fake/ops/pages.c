@@ -53,6 +53,8 @@ static dyna_code_t find_index(dyna_db_page_t *page) {
     page->index = page->table->indexes[page->position];
     if (name.ptr && (!page->position || page->index->status.phase == DYNA_DB_DELETING))
         return DYNA_DB_INVALID(job, "The table does not have the specified index: %s", name.ptr);
+    if (page->index->vector)
+        return DYNA_DB_INVALID(job, "Only SearchVectors can read the vector index %s", name.ptr);
     if (page->index->global && dyna_db_flag(job->request, "ConsistentRead"))
         return DYNA_DB_INVALID(job, "Consistent reads are not supported on global secondary indexes");
     if (page->index->status.phase == DYNA_DB_CREATING)

@@ -3,18 +3,19 @@
 
 enum { MAX_LISTED = 100 };
 
-static dyna_code_t read_indexes(dyna_db_job_t *job, dyna_db_table_t *table, const char *member, bool global) {
+static dyna_code_t read_indexes(dyna_db_job_t *job, dyna_db_table_t *table, const char *member,
+                                dyna_db_index_kind_t kind) {
     dyna_node_t list = dyna_db_member(job->request, member);
     if (!list.at) return DYNA_OK;
     if (!dyna_node_count(list)) return DYNA_DB_BAD_VALUE(job, "List of %s is empty", member);
-    if (!global && table->indexes[0]->schema.count < 2)
+    if (kind == DYNA_DB_LOCAL && table->indexes[0]->schema.count < 2)
         return DYNA_DB_BAD_VALUE(
             job, "Table KeySchema does not have a range key, which is required when specifying a "
                  "LocalSecondaryIndex");
     DYNA_EACH_ELEMENT (element, list) {
         dyna_db_index_t *index;
-        DYNA_TRY(dyna_db_read_index(job, element, table, &table->settings, global, &index));
-        if (global) index->status = table->indexes[0]->status;
+        DYNA_TRY(dyna_db_read_index(job, element, table, &table->settings, kind, &index));
+        if (index->global) index->status = table->indexes[0]->status;
         DYNA_TRY(dyna_db_index_add(job, table, index));
     }
     return DYNA_OK;
@@ -50,8 +51,9 @@ static dyna_code_t define(dyna_db_job_t *job, dyna_db_table_t *table) {
     if (dyna_node_count(dyna_node_get(request, "KeySchema")) > table->settings.definition_count)
         return DYNA_DB_INVALID(job, "Invalid KeySchema: Some index key attribute have no definition");
     DYNA_TRY(dyna_db_read_schema(job, request, &table->settings, false, &own->schema));
-    DYNA_TRY(read_indexes(job, table, "GlobalSecondaryIndexes", true));
-    DYNA_TRY(read_indexes(job, table, "LocalSecondaryIndexes", false));
+    DYNA_TRY(read_indexes(job, table, "GlobalSecondaryIndexes", DYNA_DB_GLOBAL));
+    DYNA_TRY(read_indexes(job, table, "LocalSecondaryIndexes", DYNA_DB_LOCAL));
+    DYNA_TRY(read_indexes(job, table, "VectorIndexes", DYNA_DB_VECTOR));
     DYNA_TRY(check_definitions_used(job, table));
     return dyna_db_retag(job, table);
 }
@@ -160,6 +162,9 @@ static const dyna_db_shape_t create_members[] = {
     {.name = "GlobalSecondaryIndexes",
      DYNA_SHAPE_LIST,
      .of = DYNA_DB_LIST_OF(DYNA_SHAPE_STRUCT, .of = dyna_db_global_index_members)},
+    {.name = "VectorIndexes",
+     DYNA_SHAPE_LIST,
+     .of = DYNA_DB_LIST_OF(DYNA_SHAPE_STRUCT, .of = dyna_db_vector_index_members)},
     {.name = "Tags", DYNA_SHAPE_LIST, .of = &dyna_db_tag_shape},
     {0},
 };

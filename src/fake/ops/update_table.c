@@ -39,11 +39,15 @@ static bool is_changing_an_index(const plan_t *plan, size_t except) {
     return plan->created || plan->deleted;
 }
 
-static dyna_code_t plan_index(dyna_db_job_t *job, dyna_node_t element, plan_t *plan) {
+static dyna_code_t plan_index(dyna_db_job_t *job, dyna_node_t element, dyna_db_index_kind_t kind,
+                              plan_t *plan) {
     dyna_node_t creation = dyna_db_member(element, "Create"), removal = dyna_db_member(element, "Delete");
     dyna_node_t update = dyna_db_member(element, "Update"), action = creation.at  ? creation
                                                                      : removal.at ? removal
                                                                                   : update;
+    if (kind == DYNA_DB_VECTOR && !creation.at == !removal.at)
+        return DYNA_DB_BAD_VALUE(
+            job, "One of VectorIndexUpdate.Create, VectorIndexUpdate.Delete must not be null");
     if (!!creation.at + !!removal.at + !!update.at != 1)
         return DYNA_DB_BAD_VALUE(
             job, "One of GlobalSecondaryIndexUpdate.Update, GlobalSecondaryIndexUpdate.Create, "
@@ -52,11 +56,11 @@ static dyna_code_t plan_index(dyna_db_job_t *job, dyna_node_t element, plan_t *p
     size_t position = dyna_db_index_position(plan->table, name);
     if (creation.at && position)
         return DYNA_DB_INVALID(job, "Attempting to create an index which already exists");
-    if (!creation.at && (!position || !plan->table->indexes[position]->global))
+    if (!creation.at && (!position || dyna_db_kind_of(plan->table->indexes[position]) != kind))
         return DYNA_DB_NOT_FOUND(job, ": Index: %s not found", name.ptr);
     if (!update.at && is_changing_an_index(plan, position)) return refuse_second_index(job);
     if (creation.at)
-        return dyna_db_read_index(job, creation, plan->table, &plan->settings, true, &plan->created);
+        return dyna_db_read_index(job, creation, plan->table, &plan->settings, kind, &plan->created);
     if (plan->updates[position].at)
         return DYNA_DB_BAD_VALUE(
             job,
@@ -74,6 +78,7 @@ static dyna_code_t plan_throughputs(dyna_db_job_t *job, plan_t *plan) {
         const dyna_db_index_t *index = plan->table->indexes[i];
         plan->throughputs[i] = index->throughput;
         if (i && (!index->global || i == plan->deleted)) continue;
+        if (index->vector && !plan->settings.on_demand) return dyna_db_refuse_provisioned_vectors(job);
         DYNA_TRY(dyna_db_read_throughput(job, plan->updates[i], index->name, plan->settings.on_demand,
                                          &plan->throughputs[i]));
         dyna_db_units_t old = index->throughput.provisioned, asked = plan->throughputs[i].provisioned;
@@ -109,7 +114,9 @@ static dyna_code_t make_plan(dyna_db_job_t *job, plan_t *plan) {
     plan->settings = plan->table->settings;
     DYNA_TRY(dyna_db_read_settings(job, plan->table, &plan->settings));
     DYNA_EACH_ELEMENT (element, dyna_node_get(job->request, "GlobalSecondaryIndexUpdates"))
-        DYNA_TRY(plan_index(job, element, plan));
+        DYNA_TRY(plan_index(job, element, DYNA_DB_GLOBAL, plan));
+    DYNA_EACH_ELEMENT (element, dyna_node_get(job->request, "VectorIndexUpdates"))
+        DYNA_TRY(plan_index(job, element, DYNA_DB_VECTOR, plan));
     DYNA_TRY(plan_throughputs(job, plan));
     return plan_stream(job, plan);
 }
@@ -159,6 +166,12 @@ static const dyna_db_shape_t index_update_members[] = {
     {0},
 };
 
+static const dyna_db_shape_t vector_update_members[] = {
+    {.name = "Create", DYNA_SHAPE_STRUCT, .of = dyna_db_vector_index_members},
+    {.name = "Delete", DYNA_SHAPE_STRUCT, .of = DYNA_DB_MEMBERS(INDEX_NAME)},
+    {0},
+};
+
 static const dyna_db_shape_t members[] = {
     DYNA_DB_TABLE_NAME,
     {.name = "AttributeDefinitions",
@@ -170,6 +183,10 @@ static const dyna_db_shape_t members[] = {
      DYNA_SHAPE_LIST,
      .min = 1,
      .of = DYNA_DB_LIST_OF(DYNA_SHAPE_STRUCT, .of = index_update_members)},
+    {.name = "VectorIndexUpdates",
+     DYNA_SHAPE_LIST,
+     .min = 1,
+     .of = DYNA_DB_LIST_OF(DYNA_SHAPE_STRUCT, .of = vector_update_members)},
     {0},
 };
 

@@ -28,6 +28,8 @@ static dyna_code_t find_index(plan_t *plan) {
     page->index = page->table->indexes[page->position];
     if (name.ptr && (!page->position || page->index->status.phase == DYNA_DB_DELETING))
         return DYNA_DB_INVALID(job, "The table does not have the specified index");
+    if (page->index->vector)
+        return DYNA_DB_INVALID(job, "Only SearchVectors can read the vector index %s", name.ptr);
     if (page->index->global && dyna_db_flag(job->request, "ConsistentRead"))
         return DYNA_DB_INVALID(job, "Strongly consistent read is not supported on Global Secondary Indexes");
     if (page->index->status.phase != DYNA_DB_CREATING) return DYNA_OK;

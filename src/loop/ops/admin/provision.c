@@ -109,7 +109,10 @@ static void on_wait_timeout(dyna_alarm_t *alarm) {
     if (table && p->pending)
         dyna_fail(DYNA_E_TABLE_NOT_ACTIVE, "after %u ms the table is %s, and its index %s is %s",
                   p->wait_timeout_ms, status, p->pending,
-                  index ? dyna_table_status_name(index->status) : "not listed");
+                  !index ? "not listed"
+                  : index->backfilling && index->status == DYNA_TABLE_ACTIVE
+                      ? "backfilling"
+                      : dyna_table_status_name(index->status));
     else
         dyna_fail(DYNA_E_TABLE_NOT_ACTIVE, "after %u ms the table is %s", p->wait_timeout_ms, status);
     fail(p);
@@ -330,10 +333,15 @@ static bool is_busy(dyna_provision_t *p, bool with_indexes, bool lacks_index) {
     const dyna_table_description_t *table = p->result->table;
     bool needs_idle = p->goal == DYNA_GOAL_AWAIT_ACTIVE || (p->goal == DYNA_GOAL_ADD_INDEXES && lacks_index);
     p->pending = NULL;
-    for (size_t i = 0; with_indexes && !p->pending && i < table->index_count; i++) {
-        const dyna_index_description_t *index = &table->indexes[i];
+    for (size_t i = 0; with_indexes && !p->pending && i < table->index_count + table->vector_index_count;
+         i++) {
+        bool vector = i >= table->index_count;
+        const dyna_index_description_t *index =
+            vector ? &table->vector_indexes[i - table->index_count] : &table->indexes[i];
+        /* A vector index is active before it holds every item, and a search would then miss some. */
+        bool ready = is_ready(index->status, needs_idle) && !(vector && index->backfilling);
         bool matters = needs_idle || is_wanted(p, dyna_layout_index(&p->layout, index->spec.name));
-        if (matters && !is_ready(index->status, needs_idle)) p->pending = index->spec.name;
+        if (matters && !ready) p->pending = index->spec.name;
     }
     return p->pending || !is_ready(table->status, needs_idle);
 }
