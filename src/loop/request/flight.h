@@ -52,9 +52,8 @@ struct dyna_flight {
     bool unanswered;       /* an attempt of this write may have been applied */
     bool in_progress;      /* the service has said that an earlier attempt of this transaction still runs */
     bool awaited_recovery; /* it has waited until the service would finish that attempt */
-    bool renewed_credentials;   /* the service has rejected its credentials once */
-    bool outlasted_credentials; /* they have expired once while it was queued */
-    bool lost_connection;       /* a connection has broken under one of its attempts */
+    bool renewed_credentials; /* the service has rejected its credentials once */
+    bool lost_connection;     /* a connection has broken under one of its attempts */
     void *span;
 
     /* These belong to timing.c. Times are on the clock of limits, and UINT64_MAX is never. */

@@ -168,14 +168,11 @@ void dyna_attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
 
 /* Credentials can be gone when an attempt comes to be signed: they expired while it was queued, or a client
  * that shares them had them rejected. The service has seen nothing, so the flight goes back to waiting for
- * credentials and spends neither an attempt nor quota, which a long queue would drain. A flight that outlasts
- * its credentials in the queue a second time is retried like any other, so that it ends. Returns whether the
- * flight now waits. */
+ * credentials and spends neither an attempt nor quota, which a long queue would drain. Its deadline
+ * ends it if that goes on. Returns whether the flight now waits. */
 static bool restart_if_unsigned(dyna_attempt_t *attempt) {
     dyna_flight_t *flight = attempt->flight;
     if (!attempt->lacked_credentials || attempt->exchange.repeats_after_ms) return false;
-    if (attempt->queued && flight->outlasted_credentials) return false;
-    flight->outlasted_credentials |= attempt->queued;
     flight->attempt_count--;
     wait_for_credentials(flight);
     return true;

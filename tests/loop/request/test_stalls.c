@@ -82,25 +82,24 @@ static void fetch_keys_for_an_hour(dyna_credentials_request_t *request, void *ct
     dyna_credentials_supply(request, &(dyna_access_keys_t){"id", "key", .expires_ms = clock_ms + 3600000});
 }
 
-static void freeze_once(const mock_request_t *request, mock_reply_t *reply, void *frozen) {
+static void freeze_thrice(const mock_request_t *request, mock_reply_t *reply, void *freezes) {
     (void)request;
     reply->body = "{}";
-    if (!*(bool *)frozen) clock_ms += 7200000;
-    *(bool *)frozen = true;
+    if (++*(int *)freezes <= 3) clock_ms += 7200000;
 }
 
 TEST(calls_that_outlast_their_credentials_in_the_queue_use_no_attempt_and_no_quota) {
     dyna_credentials_t *credentials = NULL;
     REQUIRE_OK(
         dyna_credentials_from(&credentials, &(dyna_credentials_provider_t){.fetch = fetch_keys_for_an_hour}));
-    open_client(&(mock_opts_t){.handle = freeze_once, .ctx = &(bool){false}},
+    open_client(&(mock_opts_t){.handle = freeze_thrice, .ctx = &(int){0}},
                 (dyna_client_opts_t){.credentials = credentials, .clock = read_clock});
     dyna_credentials_free(credentials);
     raw_call_t *calls[100];
     for (size_t i = 0; i < 100; i++) calls[i] = raw_start(&rig, "UpdateItem", NULL, NULL);
     uv_run(&rig.loop, UV_RUN_DEFAULT);
     for (size_t i = 0; i < 100; i++) REQUIRE_NO_ERROR(calls[i]->error);
-    REQUIRE(fetches == 2 && mock_http_count(mock) == 100);
+    REQUIRE(fetches == 4 && mock_http_count(mock) == 100);
     close_client();
 }
 
