@@ -3,6 +3,7 @@ Fails if dynaloop misses a target."""
 
 import argparse
 import asyncio
+import re
 import resource
 import subprocess
 import sys
@@ -24,8 +25,15 @@ async def play(event: Event, driver: Driver) -> Outcome:
         return await event.play(run)
 
 
-async def play_all(events: list[Event], drivers: dict[str, Driver]) -> bool:
-    print(f"| Event | Target | {' | '.join(drivers)} |\n|{'---|' * (2 + len(drivers))}", flush=True)
+def write_page(lines: list[str]) -> None:
+    path = peers.ROOT / "docs/performance.md"
+    path.write_text(re.sub(r"(?s)(<!-- bad-weather -->\n).*?(<!-- /bad-weather -->)",
+                           lambda marks: marks[1] + "".join(f"{line}\n" for line in lines) + marks[2], path.read_text()))
+
+
+async def play_all(events: list[Event], drivers: dict[str, Driver], to_page: bool) -> bool:
+    lines = [f"| Event | Target | {' | '.join(drivers)} |", "|" + "---|" * (2 + len(drivers))]
+    print(*lines, sep="\n", flush=True)
     all_met = True
     for event in events:
         plays = [play(event, driver) for driver in drivers.values()]
@@ -34,7 +42,10 @@ async def play_all(events: list[Event], drivers: dict[str, Driver]) -> bool:
         if not outcomes[0][1]:
             cells[0] += " (MISSED)"
             all_met = False
-        print(f"| {event.title} | {event.target} | {' | '.join(cells)} |", flush=True)
+        lines.append(f"| {event.title} | {event.target} | {' | '.join(cells)} |")
+        print(lines[-1], flush=True)
+    if to_page:
+        write_page(lines)
     return all_met
 
 
@@ -43,6 +54,7 @@ def main() -> int:
     parser.add_argument("--events", nargs="+", choices=EVENTS, default=list(EVENTS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="without names: dynaloop alone")
     parser.add_argument("--soak", type=int, metavar="MINUTES", help="repeat the faults, and watch memory and descriptors")
+    parser.add_argument("--page", action="store_true", help="also put the table into docs/performance.md")
     arguments = parser.parse_args()
     commands = {"dynaloop": [str(PROGRAMS / "weather_driver")]}
     if not arguments.soak:
@@ -63,7 +75,7 @@ def main() -> int:
                 drivers = {title: Driver(command, folder, port, warns=title != "dynaloop")
                            for title, command in commands.items()}
                 work = (soak(drivers["dynaloop"], arguments.soak) if arguments.soak
-                        else play_all([EVENTS[name] for name in arguments.events], drivers))
+                        else play_all([EVENTS[name] for name in arguments.events], drivers, arguments.page))
                 return 0 if asyncio.run(work) else 1
             finally:
                 server.terminate()
