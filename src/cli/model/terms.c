@@ -76,6 +76,11 @@ static dyna_condition_t compare_either(dyna_path_t path, const cli_term_t *term,
     dyna_decimal_t number;
     if (dyna_decimal_parse(&number, term->value.as.text) != DYNA_OK) return as_text;
     dyna_condition_t as_number = dyna_compare(path, term->comparison, dyna_value_decimal(number));
+    /* DynamoDB takes an order across types as false, but moto fails on it. */
+    if (term->comparison > DYNA_NE) {
+        as_text = dyna_and(arena, dyna_has_type(path, DYNA_VALUE_S), as_text);
+        as_number = dyna_and(arena, dyna_has_type(path, DYNA_VALUE_N), as_number);
+    }
     return (term->comparison == DYNA_NE ? dyna_and : dyna_or)(arena, as_text, as_number);
 }
 
