@@ -26,6 +26,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
         target_link_libraries(${program} PRIVATE harness)
     endforeach()
 
+    add_executable(awaited awaited.cpp)
+    dynaloop_generate(awaited bench.yaml)
+    target_link_libraries(awaited PRIVATE harness)
+
     add_executable(weather_driver weather/driver.c)
     dynaloop_generate(weather_driver bench.yaml)
     target_include_directories(weather_driver PRIVATE .)

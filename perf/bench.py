@@ -14,6 +14,7 @@ from dataclasses import asdict
 from pathlib import Path
 from statistics import median
 
+import awaited
 import fixtures
 import page
 import peers
@@ -101,7 +102,7 @@ def installed_peers(names: list[str]) -> Iterator[Client]:
 
 
 def is_full_run(args: argparse.Namespace) -> bool:
-    return not (args.workloads or args.transports or args.concurrency or args.wide or args.sharing)
+    return not (args.workloads or args.transports or args.concurrency or args.wide or args.sharing or args.awaited)
 
 
 def chosen_cells(args: argparse.Namespace) -> list[Cell]:
@@ -123,6 +124,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--wide", nargs="*", choices=[case.name for case in CASES], metavar="NAME",
                         help="the other ways in and unusual inputs; with no name all, and the generator")
     parser.add_argument("--sharing", action="store_true", help="only coalesced and cached gets, gzip and start-up")
+    parser.add_argument("--awaited", action="store_true", help="only the get that a C++ coroutine awaits")
     parser.add_argument("--page", action="store_true",
                         help="run everything, and put the figures and the chart into docs/performance.md")
     parser.add_argument("--pairs", type=int,
@@ -142,12 +144,14 @@ def main() -> int:
     results: dict[str, list[Json]] = {}
     if args.wide is None or args.page:
         with canned_server(programs, programs / "fixtures") as bench:
-            if not args.sharing:
+            if not (args.sharing or args.awaited):
                 results["cells"] = run_cells(bench, programs, args)
             if is_full_run(args) or args.sharing:
                 results["gets"] = sharing.run_gets(bench, programs, args.pairs or 3)
                 results["compression"] = sharing.run_compression(programs, args.pairs or 3)
                 results["startup"] = [sharing.run_startup(bench, programs)]
+            if is_full_run(args) or args.awaited:
+                results["awaited"] = awaited.run(bench, programs, args.pairs or 9)
             if is_full_run(args):
                 results["programs"] = run_programs(bench, programs)
     if args.wide is not None or args.page:

@@ -73,6 +73,13 @@ def compression_table(results: Json) -> str:
                             if row["workload"] == workload)] for workload, title in titles.items()))
 
 
+def awaited_table(results: Json) -> str:
+    return table(["CPU µs a get", "C callback", "`co_await`", "Ratio (target 1.05)"],
+                 ([f"{'TLS' if row['transport'] == 'https' else 'In memory'}, {row['in_flight']} in flight",
+                   figure(row["c_us"]), figure(row["cpu_us"]), f"{row['ratio']:.3f}{'' if row['met'] else ', **missed**'}"]
+                  for row in results["awaited"]))
+
+
 def startup_text(results: Json) -> str:
     return ("From `dyna_client_new` to the first reply takes {total_ms:.1f} ms, and no turn of the loop takes more "
             "than {held_ms:.1f} ms of that.".format(**results["startup"][0]))
@@ -135,6 +142,7 @@ def chart(results: Json) -> str:
 def refresh(results: Json) -> None:
     sections = {"machine": machine(), "clients": clients_table(results), "targets": targets_table(results),
                 "gets": gets_table(results), "compression": compression_table(results), "startup": startup_text(results),
+                "awaited": awaited_table(results),
                 "wide": wide_table(results), "generator": generator_table(results), "sizing": sizing_table(results),
                 "programs": "```text\n" + "".join(row["text"] for row in results["programs"]) + "```"}
     path = DOCS / "performance.md"

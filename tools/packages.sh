@@ -34,7 +34,7 @@ need_build_packages() {
 
 need_test_packages() {
     need_build_packages
-    need check clang python3 openssl
+    need check clang python3 openssl libevent-dev libboost-dev
 }
 
 need_lint_packages() {

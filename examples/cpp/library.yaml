@@ -3,5 +3,5 @@ entities:
     table: Library
     discriminator: BOOK
     partition_key: "AUTHOR#{Author}"
-    sort_key: "BOOK#{Year:d4}#{Title}"
-    fields: { Author: string, Year: int32, Title: string, Borrower: "string?" }
+    sort_key: "BOOK#{Title}"
+    fields: { Author: string, Title: string, Borrower: "string?", DueAt: "timestamp?" }

@@ -1,93 +1,192 @@
-// The generated API from C++20: owners for the client and for futures, designated initializers and spans.
+/* A lending library as a C++20 daemon: a coroutine for each request, on a loop of its own made of poll().
+ *
+ * It answers one UDP datagram with another, on the port that it prints:
+ *     add AUTHOR TITLE    borrow AUTHOR TITLE READER    return AUTHOR TITLE    shelf AUTHOR
+ * Any number of copies can serve one table, and the one that holds a lock also prints each loan. On SIGTERM
+ * or SIGINT it finishes the requests that are under way, releases the lock and exits. */
 #include "library.h"
+#include "task.hpp"
 
-#include <dynaloop/testing.h>
+#include <arpa/inet.h>
+#include <csignal>
+#include <dynaloop.hpp>
+#include <err.h>
 #include <iostream>
-#include <memory>
-#include <span>
-#include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <poll.h>
+#include <sstream>
+#include <thread>
+#include <unistd.h>
+
+using dynaloop::call;
+using namespace std::chrono_literals;
 
 namespace {
 
-dyna_str_t str(std::string_view text) { return dyna_sn(text.data(), text.size()); }
-std::string_view view(dyna_str_t text) { return {text.ptr, text.len}; }
+constexpr dyna_call_opts_t in_time{.timeout_ms = dynaloop::ms(10s)};
 
-// Throw only outside callbacks: an exception must not unwind through the library.
-void check(const dyna_error_t *error) {
-    if (error) throw std::runtime_error(error->message);
-}
+struct Request {
+    int socket;
+    sockaddr_in from;
+    std::string verb, author, title, reader;
 
-using Client = std::unique_ptr<dyna_client_t,
-                               decltype([](dyna_client_t *c) { dyna_client_close(c, nullptr, nullptr); })>;
+    book_key_t key() const { return book_key(author, title); }
 
-Client open_client() {
-    dyna_client_t *client = nullptr; // for DynamoDB: dyna_client_new(&client, nullptr, nullptr)
-    if (dyna_test_client(&client, nullptr, nullptr, nullptr) != DYNA_OK) check(dyna_last_error());
-    return Client(client);
-}
+    void answer(std::string_view text) const {
+        sendto(socket, text.data(), text.size(), 0, reinterpret_cast<const sockaddr *>(&from), sizeof from);
+    }
 
-// Owns any typed future, and with it the result.
-template <typename Future> struct Owned {
-    explicit Owned(Future started) : future(started) {}
-    Owned(const Owned &) = delete;
-    Owned &operator=(const Owned &) = delete;
-    ~Owned() { dyna_future_free(future.base); }
-    operator Future() const { return future; }
-    Future future;
+    // `refusal` says what a failed condition means for this request.
+    void answer(const dyna_error_t *error, std::string_view refusal = {}) const {
+        if (!error) return answer("ok");
+        if (error->code == DYNA_E_CONDITION_FAILED) return answer(refusal);
+        if (error->code == DYNA_E_NOT_FOUND) return answer("no such book");
+        answer(std::string("error: ") + error->message);
+    }
 };
 
-// Whether the book was on the shelf.
-bool borrow(book_table_t books, const book_t &book, std::string_view reader) {
-    auto actions = BOOK_DO(book_set_borrower(str(reader))); // named, because the options point into it
-    book_update_opts_t opts = {.actions = actions, .condition = book_borrower_not_exists()};
-    Owned update(book_update_future(books, book_key_of(&book), &opts));
-    const dyna_error_t *error = book_await(update)->error;
-    if (error && error->code == DYNA_E_CONDITION_FAILED) return false;
-    check(error);
-    return true;
+// A coroutine takes its request by value, since it goes on after its caller has returned.
+
+Task add(book_table_t books, Request request) {
+    book_t book{.author = request.author, .title = request.title};
+    auto added = co_await call<book_put_future>(books, book, {.call = in_time, .if_not_exists = true});
+    request.answer(added->error, "known already");
 }
 
-std::vector<std::string> on_the_shelf(book_table_t books, std::string_view author, int since) {
-    book_query_opts_t opts = {};
-    opts.sk = book_sk_ge(since);
-    opts.filter = book_borrower_not_exists();
-    opts.consistent = true;
-    std::vector<std::string> titles;
-    Owned query(book_query_future(books, book_pk(str(author)), &opts));
-    while (const book_page_t *page = book_page_next(query)) {
-        check(page->error);
-        for (const book_t &book : std::span(page->items, page->count)) titles.emplace_back(view(book.title));
+auto on_the_shelf_or_overdue() {
+    return !book_borrower_exists() || book_due_at_lt(dynaloop::timestamp(std::chrono::system_clock::now()));
+}
+
+Task borrow(book_table_t books, Request request) {
+    auto due = dynaloop::timestamp(std::chrono::system_clock::now() + std::chrono::weeks(4));
+    dynaloop::actions lend(book_set_borrower(request.reader), book_set_due_at(due));
+    auto available = on_the_shelf_or_overdue();
+    auto lent = co_await call<book_update_future>(books, request.key(),
+                                                  {.call = in_time, .actions = lend, .condition = available});
+    request.answer(lent->error, lent->current ? "lent to " + std::string(lent->current->borrower) : "lent");
+}
+
+Task take_back(book_table_t books, Request request) {
+    dynaloop::actions shelve(book_remove_borrower(), book_remove_due_at());
+    auto back = co_await call<book_update_future>(
+        books, request.key(), {.call = in_time, .actions = shelve, .condition = book_borrower_exists()});
+    request.answer(back->error, "not lent");
+}
+
+Task shelf(book_table_t books, Request request) {
+    constexpr uint64_t most = 50; // so that the answer fits a datagram
+    auto available = on_the_shelf_or_overdue();
+    auto read = call<book_query_future>(
+        books, book_pk(request.author),
+        {.filter = available, .consistent = true, .take = most, .page_size = 20, .call = in_time});
+    std::string titles = "shelf:";
+    while (auto page = co_await read.next()) {
+        if (page->error) co_return request.answer(page->error);
+        for (const book_t &book : page) titles.append(" ").append(book.title);
     }
-    return titles;
+    request.answer(titles);
 }
 
-bool run() {
-    Client client = open_client();
-    dyna_create_table_opts_t opts = {.wait = true};
-    check(dyna_table_await(Owned(library_create_table_future(client.get(), nullptr, &opts)))->error);
+void receive(int socket, book_table_t books) {
+    char datagram[1024];
+    Request request{.socket = socket};
+    socklen_t from_size = sizeof request.from;
+    ssize_t size = recvfrom(socket, datagram, sizeof datagram, MSG_DONTWAIT | MSG_TRUNC,
+                            reinterpret_cast<sockaddr *>(&request.from), &from_size);
+    if (size < 0) return;
+    if (size > ssize_t{sizeof datagram}) return request.answer("too long");
+    std::istringstream(std::string(datagram, static_cast<size_t>(size))) >> request.verb >> request.author >>
+        request.title >> request.reader;
+    bool names_book = !request.title.empty();
+    if (request.verb == "add" && names_book)
+        add(books, std::move(request));
+    else if (request.verb == "borrow" && !request.reader.empty())
+        borrow(books, std::move(request));
+    else if (request.verb == "return" && names_book)
+        take_back(books, std::move(request));
+    else if (request.verb == "shelf" && !request.author.empty())
+        shelf(books, std::move(request));
+    else
+        request.answer("unknown request");
+}
 
-    book_table_t books = book_table(client.get(), nullptr);
-    std::vector<book_t> novels = {
-        {.author = str("Austen"), .year = 1813, .title = str("Pride and Prejudice")},
-        {.author = str("Austen"), .year = 1815, .title = str("Emma")},
-        {.author = str("Austen"), .year = 1817, .title = str("Persuasion")},
+// Waits for the lock, and prints loans while it holds it. It ends on a stop, or on an error that it reports.
+Task keep_journal(book_table_t books, std::stop_token stop, bool &failed) {
+    auto report = [&failed](const dyna_error_t *error) {
+        failed = error->code != DYNA_E_CANCELLED;
+        if (failed) warnx("journal: %s", error->message);
     };
-    check(
-        dyna_batch_await(Owned(book_batch_put_future(books, novels.data(), novels.size(), nullptr)))->error);
+    for (;;) {
+        dynaloop::lease lease =
+            co_await call<dyna_lock_acquire_future>(books.base, "journal").cancel_on(stop);
+        if (lease.error()) co_return report(lease.error());
+        dyna_stream_opts_t opts{.from = DYNA_FROM_LATEST,
+                                .poll_ms = dynaloop::ms(100ms),
+                                .on_joined = [](void *) { std::cout << "keeping the journal" << std::endl; }};
+        auto changes = call<book_read_changes_future>(books, opts).cancel_on(stop);
+        for (;;) {
+            auto page = co_await changes.next();
+            if (page && page->error) co_return report(page->error);
+            if (!page || !lease.held()) break;
+            for (const book_change_t &change : page)
+                if (change.after && change.after->borrower.ptr)
+                    std::cout << change.after->borrower << " borrowed " << change.after->title << std::endl;
+        }
+    }
+}
 
-    bool first = borrow(books, novels[1], "alice"), second = borrow(books, novels[1], "bob");
-    std::vector<std::string> titles = on_the_shelf(books, "Austen", 1814);
-    std::cout << std::boolalpha << "alice got Emma: " << first << "\nbob got Emma: " << second << '\n';
-    for (const std::string &title : titles) std::cout << "on the shelf, from 1814 on: " << title << '\n';
-    return first && !second && titles == std::vector<std::string>{"Persuasion"};
+int listen_on_loopback() {
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    auto *generic = reinterpret_cast<sockaddr *>(&address);
+    if (fd < 0 || bind(fd, generic, size) != 0 || getsockname(fd, generic, &size) != 0)
+        err(1, "cannot listen");
+    std::cout << "udp://127.0.0.1:" << ntohs(address.sin_port) << std::endl;
+    return fd;
 }
 
 } // namespace
 
-int main() try { return run() ? 0 : 1; } catch (const std::exception &error) {
-    std::cerr << error.what() << '\n';
-    return 1;
+int main() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+    dynaloop::loop loop;
+    if (dyna_loop_new(dynaloop::out(loop)) != DYNA_OK) errx(1, "%s", dyna_last_error()->message);
+    dynaloop::client client = dynaloop::make_client(dyna_loop_uv(loop.get()));
+    if (!client) errx(1, "%s", dyna_last_error()->message);
+    auto table = call<library_create_table_future>(
+                     client.get(), nullptr,
+                     {.if_not_exists = true, .wait = true, .stream = DYNA_VIEW_NEW_AND_OLD_IMAGES})
+                     .get();
+    if (table->error) errx(1, "%s", table->error->message);
+    book_table_t books = book_table(client.get(), nullptr);
+    int socket = listen_on_loopback();
+
+    // The stop comes from another thread. It cancels the journal's call, which wakes the loop below.
+    std::stop_source stop;
+    std::jthread signal_waiter([&] {
+        int number = 0;
+        sigwait(&signals, &number);
+        stop.request_stop();
+    });
+
+    bool failed = false;
+    keep_journal(books, stop.get_token(), failed);
+    while (Task::running) {
+        bool serving = !stop.stop_requested() && !failed;
+        pollfd watched[] = {{dyna_loop_fd(loop.get()), POLLIN, 0}, {serving ? socket : -1, POLLIN, 0}};
+        poll(watched, 2, dyna_loop_timeout(loop.get()));
+        if (watched[1].revents) receive(socket, books);
+        dyna_loop_step(loop.get());
+    }
+
+    if (failed) kill(getpid(), SIGTERM); // ends the other thread's wait
+    close(socket);
+    // Unlike a close, a drain lets the lock's release through. It runs as the loop is destroyed.
+    dyna_client_drain(client.release(), dynaloop::ms(5s), nullptr, nullptr);
+    return failed;
 }

@@ -36,6 +36,12 @@ foreach(family gcc clang)
     endforeach()
 endforeach()
 
+if(DYNALOOP_clang)
+    compile_test(compile_32_bit ${DYNALOOP_clang} --target=armv7-linux-gnueabihf -ffreestanding -fsyntax-only -x c
+        ${PROJECT_SOURCE_DIR}/include/dynaloop/base.h)
+    set_tests_properties(compile_32_bit PROPERTIES PASS_REGULAR_EXPRESSION "error: \"dynaloop needs a 64-bit target")
+endif()
+
 if(DYNALOOP_SANITIZE)
     set(sanitize -fsanitize=${DYNALOOP_SANITIZE})
 endif()

@@ -19,7 +19,7 @@ with_cmake() {
     quietly cmake -S source -B "$1" -G Ninja "${@:2}"
     quietly cmake --build "$1"
     works "$1/in_c"
-    [[ $1 == *only-c ]] || works "$1/in_cpp"
+    [[ $1 == *only-c ]] || { works "$1/in_cpp" && works "$1/with_coroutines"; }
     echo "ok: $1"
 }
 

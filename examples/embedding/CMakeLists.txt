@@ -1,0 +1,32 @@
+# One program for each event loop that is installed.
+add_library(embedding_work STATIC EXCLUDE_FROM_ALL work.c)
+target_link_libraries(embedding_work PUBLIC dynaloop::dynaloop dynaloop::testing)
+
+# embedding_example(<name> <source> [<library>...])
+function(embedding_example name source)
+    add_executable(example-${name} ${source})
+    target_link_libraries(example-${name} PRIVATE embedding_work ${ARGN})
+    if(DYNALOOP_TESTS)
+        add_test(NAME example-${name} COMMAND example-${name})
+        set_tests_properties(example-${name} PROPERTIES TIMEOUT 60 ENVIRONMENT AWS_EC2_METADATA_DISABLED=true)
+    endif()
+endfunction()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    embedding_example(epoll epoll.c)
+endif()
+
+pkg_check_modules(dynaloop_libevent QUIET IMPORTED_TARGET libevent_core)
+if(dynaloop_libevent_FOUND)
+    embedding_example(libevent libevent.c PkgConfig::dynaloop_libevent)
+else()
+    message(STATUS "No libevent: its example is skipped")
+endif()
+
+find_path(DYNALOOP_BOOST_INCLUDE boost/asio.hpp)
+if(DYNALOOP_BOOST_INCLUDE)
+    embedding_example(asio asio.cpp)
+    target_include_directories(example-asio SYSTEM PRIVATE ${DYNALOOP_BOOST_INCLUDE})
+else()
+    message(STATUS "No Boost.Asio: its example is skipped")
+endif()
