@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dynaloop/admin.h>
+#include <dynaloop/backfill.h>
 #include <dynaloop/batch.h>
 #include <dynaloop/cache.h>
 #include <dynaloop/call.h>

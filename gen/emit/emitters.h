@@ -19,6 +19,7 @@ GEN_PER_ENTITY(gen_emit_commands)
 GEN_PER_ENTITY(gen_emit_batches)
 GEN_PER_KEYS(gen_emit_reads)
 GEN_PER_ENTITY(gen_emit_changes)
+GEN_PER_ENTITY(gen_emit_backfill)
 
 GEN_PER_COLLECTION(gen_emit_collection)
 GEN_PER_COLLECTION(gen_emit_mixed_reads)

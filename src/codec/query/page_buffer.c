@@ -2,10 +2,10 @@
 #include "codec/query/page_buffer.h"
 
 #include "codec/command/command.h"
+#include "codec/command/repair.h"
 #include "codec/expr/expr.h"
 #include "codec/record/key.h"
 #include "codec/record/record.h"
-#include "core/keys/text.h"
 
 /* Twice the distinct keys that fit in the 1 MB of a page. */
 enum { MAX_ITEMS = 1 << 19 };
@@ -75,21 +75,11 @@ dyna_code_t dyna_page_buffer_add_rest(dyna_page_buffer_t *into, const dyna_page_
 
 /* ---- Reading a reply ---- */
 
-static bool has_table_key_of(const dyna_entity_t *entity, dyna_node_t item) {
-    void *unwanted[DYNA_MAX_KEY_INPUTS] = {0};
-    for (uint32_t i = 0; i < dyna_index_key_count(&entity->keys); i++) {
-        const dyna_key_def_t *key = dyna_index_key(&entity->keys, i);
-        dyna_str_t text = dyna_node_str(dyna_node_get(dyna_node_find(item, key->attribute), "S"));
-        if (!dyna_key_is_plain(key) && dyna_key_text_read(unwanted, key, text) != DYNA_OK) return false;
-    }
-    return true;
-}
-
 static bool passes_client_filter(const dyna_read_plan_t *plan, dyna_node_t item) {
     if ((plan->client_filter & DYNA_CLIENT_FILTER_EXPIRED) &&
         dyna_node_expired(plan->expiring, item, plan->now_ms))
         return false;
-    if (plan->client_filter & DYNA_CLIENT_FILTER_TABLE_KEY) return has_table_key_of(plan->entity, item);
+    if (plan->client_filter & DYNA_CLIENT_FILTER_TABLE_KEY) return dyna_node_has_key_of(plan->entity, item);
     if (!(plan->client_filter & DYNA_CLIENT_FILTER_DISCRIMINATOR)) return true;
     return plan->collection ? dyna_collection_kind(plan->collection, item) != 0
                             : dyna_node_fits(plan->entity, item);

@@ -3,23 +3,15 @@
  *     fetching --reply--> waiting its turn --delivered--> fetching, or idle when no segment is left
  *
  * A fetcher fetches again only after its page was delivered, so a paused scan holds one reply for each. */
-#include "loop/ops/query/reading.h"
+#include "loop/ops/query/parallel_scan.h"
 
-typedef struct {
+typedef struct dyna_scan_arrival {
     dyna_fetcher_t *fetcher;
     dyna_page_buffer_t *buffer;
 } arrival_t;
 
-typedef struct {
-    dyna_reading_t reading;
-    size_t next_cursor, busy_fetchers;
-    arrival_t *waiting; /* a ring with a place for each fetcher */
-    size_t first_waiting, waiting_count;
-    dyna_fetcher_t *served; /* its page was delivered, and it has not fetched since */
-} scan_t;
-
 static void start(dyna_task_t *task) {
-    scan_t *scan = (scan_t *)task;
+    dyna_parallel_scan_t *scan = (dyna_parallel_scan_t *)task;
     dyna_reading_t *reading = &scan->reading;
     scan->waiting = dyna_arena_alloc(task->arena, reading->fetcher_count, sizeof *scan->waiting);
     if (!scan->waiting) {
@@ -33,7 +25,7 @@ static void start(dyna_task_t *task) {
     if (!scan->busy_fetchers) dyna_reading_finish(reading, NULL);
 }
 
-static arrival_t take_waiting(scan_t *scan) {
+static arrival_t take_waiting(dyna_parallel_scan_t *scan) {
     arrival_t arrival = scan->waiting[scan->first_waiting];
     scan->first_waiting = (scan->first_waiting + 1) % scan->reading.fetcher_count;
     scan->waiting_count--;
@@ -41,7 +33,7 @@ static arrival_t take_waiting(scan_t *scan) {
 }
 
 /* Delivers the page that has waited longest. True if the scan goes on now. */
-static bool serve_next(scan_t *scan) {
+static bool serve_next(dyna_parallel_scan_t *scan) {
     dyna_reading_t *reading = &scan->reading;
     arrival_t arrival = take_waiting(scan);
     dyna_fetcher_t *fetcher = arrival.fetcher;
@@ -55,7 +47,7 @@ static bool serve_next(scan_t *scan) {
     return dyna_reading_deliver(reading, arrival.buffer);
 }
 
-static void advance(scan_t *scan) {
+static void advance(dyna_parallel_scan_t *scan) {
     do {
         dyna_fetcher_t *served = scan->served;
         scan->served = NULL;
@@ -66,7 +58,7 @@ static void advance(scan_t *scan) {
 static void on_buffer(dyna_reading_t *reading, dyna_fetcher_t *fetcher, dyna_page_buffer_t *buffer,
                       dyna_node_t reply) {
     (void)reply;
-    scan_t *scan = (scan_t *)reading;
+    dyna_parallel_scan_t *scan = (dyna_parallel_scan_t *)reading;
     assert(scan->waiting_count < reading->fetcher_count);
     scan->waiting[(scan->first_waiting + scan->waiting_count++) % reading->fetcher_count] =
         (arrival_t){fetcher, buffer};
@@ -74,11 +66,11 @@ static void on_buffer(dyna_reading_t *reading, dyna_fetcher_t *fetcher, dyna_pag
 }
 
 static void resume(dyna_task_t *task) {
-    if (dyna_reading_resume((dyna_reading_t *)task)) advance((scan_t *)task);
+    if (dyna_reading_resume((dyna_reading_t *)task)) advance((dyna_parallel_scan_t *)task);
 }
 
 static void dispose(dyna_task_t *task) {
-    scan_t *scan = (scan_t *)task;
+    dyna_parallel_scan_t *scan = (dyna_parallel_scan_t *)task;
     while (scan->waiting_count) {
         arrival_t arrival = take_waiting(scan);
         dyna_page_buffer_drop(&arrival.buffer);
@@ -87,7 +79,7 @@ static void dispose(dyna_task_t *task) {
 }
 
 const dyna_reading_type_t dyna_parallel_scan_type = {
-    .task = {.size = sizeof(scan_t),
+    .task = {.size = sizeof(dyna_parallel_scan_t),
              .result_size = sizeof(dyna_page_t),
              .paged = true,
              .start = start,

@@ -61,7 +61,7 @@ static void end_with(dyna_reading_t *reading, const dyna_error_t *error, dyna_pa
 }
 
 /* A paused read must not call back, so its failure waits until it resumes. */
-static void fail_with(dyna_reading_t *reading, const dyna_error_t *error, dyna_page_buffer_t *faulty) {
+void dyna_reading_fail_with(dyna_reading_t *reading, const dyna_error_t *error, dyna_page_buffer_t *faulty) {
     if (!reading->paused) {
         end_with(reading, error, faulty);
         return;
@@ -75,7 +75,7 @@ static void fail_with(dyna_reading_t *reading, const dyna_error_t *error, dyna_p
 }
 
 void dyna_reading_fail(dyna_reading_t *reading, dyna_page_buffer_t *buffer) {
-    fail_with(reading, dyna_last_error(), buffer);
+    dyna_reading_fail_with(reading, dyna_last_error(), buffer);
 }
 
 void dyna_reading_abort(dyna_task_t *task, const dyna_error_t *why) {
@@ -198,7 +198,7 @@ static void on_limiter(dyna_alarm_t *alarm) {
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_reading_t *reading = (dyna_reading_t *)request->task;
     if (reply->fault) {
-        fail_with(reading, &reply->fault->error, NULL);
+        dyna_reading_fail_with(reading, &reply->fault->error, NULL);
         return;
     }
     dyna_fetcher_t *fetcher = DYNA_CONTAINER(request, dyna_fetcher_t, request);

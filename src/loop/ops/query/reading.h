@@ -95,5 +95,8 @@ void dyna_reading_finish(dyna_reading_t *reading, dyna_page_buffer_t *buffer);
 /* Ends any read with the last error, now or when it resumes, and drops `buffer` (may be NULL). */
 void dyna_reading_fail(dyna_reading_t *reading, dyna_page_buffer_t *buffer);
 
+/* The same with any error. */
+void dyna_reading_fail_with(dyna_reading_t *reading, const dyna_error_t *error, dyna_page_buffer_t *faulty);
+
 void dyna_reading_abort(dyna_task_t *task, const dyna_error_t *why);
 void dyna_reading_dispose(dyna_task_t *task);
