@@ -2,7 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(dynaloop_cli STATIC EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(dynaloop_cli PUBLIC dynaloop_gen dynaloop_static dynaloop_internal)
+target_link_libraries(dynaloop_cli PUBLIC dynaloop_export dynaloop_gen dynaloop_static dynaloop_internal)
 
 if(NOT DYNALOOP_TOOLS)
     return()

@@ -17,6 +17,9 @@ int cli_main(int argc, char **argv);
     X(put)                                                                                                   \
     X(delete)                                                                                                \
     X(tail)                                                                                                  \
+    X(export)                                                                                                \
+    X(import)                                                                                                \
+    X(backfill)                                                                                              \
     X(create_table)
 
 #define CLI_DECLARE_COMMAND(name) extern const cli_command_t cli_##name##_command;

@@ -127,9 +127,8 @@ static dyna_code_t read_summary(dyna_export_t *export, dyna_arena_t *arena, uint
     if (format.ptr && !dyna_str_equal(format, dyna_s("DYNAMODB_JSON")))
         return dyna_fail(DYNA_E_INVALID_ARGUMENT,
                          "%s is of the format %.20s; export the table as DYNAMODB_JSON", path, format.ptr);
-    if (dyna_str_equal(dyna_node_str(dyna_node_get(root, "exportType")), dyna_s("INCREMENTAL_EXPORT")))
-        return dyna_fail(DYNA_E_INVALID_ARGUMENT,
-                         "%s is of an incremental export, which holds changes and not a table", path);
+    export->incremental =
+        dyna_str_equal(dyna_node_str(dyna_node_get(root, "exportType")), dyna_s("INCREMENTAL_EXPORT"));
     export->table_arn = dyna_node_str(dyna_node_get(root, "tableArn"));
     return DYNA_OK;
 }
@@ -191,10 +190,19 @@ dyna_str_t dyna_export_table_name(const dyna_export_t *export) {
     return dyna_s(found ? found + strlen(marker) : NULL);
 }
 
+/* In S3, the incremental exports of a prefix share one folder of data, beside their own. */
+dyna_code_t dyna_export_file_path(char path[PATH_MAX], const dyna_export_t *export, size_t file) {
+    char folder[PATH_MAX];
+    if (!export->incremental || dyna_folder_has(export->folder, "data"))
+        return data_path(path, export->folder, export->files[file].name);
+    DYNA_TRY(dyna_folder_path(folder, export->folder, ".."));
+    return data_path(path, folder, export->files[file].name);
+}
+
 dyna_code_t dyna_export_open_file(dyna_line_reader_t **reader, const dyna_export_t *export, size_t file) {
     char path[PATH_MAX];
     *reader = NULL;
-    DYNA_TRY(data_path(path, export->folder, export->files[file].name));
+    DYNA_TRY(dyna_export_file_path(path, export, file));
     DYNA_TRY(dyna_line_reader_open(reader, path));
     dyna_code_t code =
         dyna_line_reader_expect(*reader, export->files[file].item_count, export->files[file].md5);

@@ -10,8 +10,11 @@
 #include "export/lines.h"
 
 #include <dynaloop/time.h>
+#include <limits.h>
 
 #define DYNA_EXPORT_SUMMARY "manifest-summary.json"
+/* Not of S3: the replies of DescribeTable and its like, in one object. An export may lack it. */
+#define DYNA_EXPORT_DEFINITION "table.json"
 #define DYNA_EXPORT_FILE_LIST "manifest-files.json"
 
 typedef struct {
@@ -25,6 +28,7 @@ typedef struct {
     dyna_str_t table_arn; /* may be unset */
     const dyna_export_file_t *files;
     size_t file_count;
+    bool incremental; /* its lines are changes, and not items */
 } dyna_export_t;
 
 /* ---- Writing: make each data file, and then the manifests. Files are independent, so threads can share them
@@ -49,12 +53,14 @@ bool dyna_is_export(const char *folder);
  * or the AWSDynamoDB/ID of S3. They come in the order of their paths, in `arena`. */
 dyna_code_t dyna_export_find(const char *folder, dyna_arena_t *arena, const char ***folders, size_t *count);
 
-/* Reads the manifests into `arena`. It refuses an export in Ion, an incremental one, and manifests that
+/* Reads the manifests into `arena`. It refuses an export in Ion, and manifests that
  * disagree. */
 dyna_code_t dyna_export_read_manifests(dyna_export_t *export, const char *folder, dyna_arena_t *arena);
 
 /* The table's name in the ARN, or unset. */
 dyna_str_t dyna_export_table_name(const dyna_export_t *export);
+
+dyna_code_t dyna_export_file_path(char path[PATH_MAX], const dyna_export_t *export, size_t file);
 
 /* Opens one data file. Its reader fails at the end if the number of lines or the MD5 is not the manifest's.
  */

@@ -1,4 +1,5 @@
-/* Streams files of lines through zlib, and takes the MD5 of their bytes as stored. */
+/* Reads files of lines through zlib, writes them as a series of gzip members, and takes the MD5 of their
+ * bytes as stored. */
 #include "export/lines.h"
 
 #include "core/ascii.h"
@@ -6,22 +7,22 @@
 #include "export/files.h"
 
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <openssl/evp.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CHUNK = 128 << 10, GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8 };
+enum { CHUNK = 128 << 10, GZIP_WINDOW = 15 + 16, MEMBER = 512 << 10, FASTEST_LEVEL = 1 };
 
 /* What a reader and a writer have in common. */
 typedef struct {
     char path[PATH_MAX];
     FILE *file;
-    z_stream zlib;
     EVP_MD_CTX *md5; /* NULL if no checksum is wanted */
     uint64_t count;  /* of lines that are not blank */
+    uint64_t size;   /* the bytes that were read from the file, or written to it */
     dyna_buf_t text;
-    unsigned char stored[CHUNK];
 } stream_t;
 
 static dyna_code_t open_stream(stream_t *stream, const char *path, bool writing) {
@@ -46,17 +47,24 @@ static dyna_code_t start_md5(stream_t *stream) {
                    : dyna_fail(DYNA_E_CONFIG, "OpenSSL offers no MD5, which %s needs", stream->path);
 }
 
-static void finish_md5(stream_t *stream, char text[DYNA_MD5_TEXT_SIZE]) {
+/* Of the bytes so far; more may follow. */
+static dyna_code_t read_md5(const stream_t *stream, char text[DYNA_MD5_TEXT_SIZE]) {
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    EVP_DigestFinal_ex(stream->md5, digest, &size);
+    EVP_MD_CTX *copy = EVP_MD_CTX_new();
+    bool done =
+        copy && EVP_MD_CTX_copy_ex(copy, stream->md5) == 1 && EVP_DigestFinal_ex(copy, digest, &size) == 1;
+    EVP_MD_CTX_free(copy);
     text[dyna_base64_encode(text, dyna_bytes(digest, size), DYNA_BASE64_STANDARD)] = '\0';
+    return done ? DYNA_OK : dyna_fail_no_memory();
 }
 
 /* ---- Reading ---- */
 
 struct dyna_line_reader {
     stream_t stream;
+    z_stream zlib;
+    unsigned char stored[CHUNK];
     size_t start, searched; /* in the text: where the next line begins, and how far that has no line feed */
     uint64_t line_number;
     bool begun, gzipped, in_member, ended;
@@ -69,7 +77,7 @@ dyna_code_t dyna_line_reader_open(dyna_line_reader_t **reader, const char *path)
     dyna_line_reader_t *made = *reader = dyna_malloc(sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
     memset(made, 0, sizeof *made);
-    dyna_code_t code = inflateInit2(&made->stream.zlib, GZIP_WINDOW) == Z_OK
+    dyna_code_t code = inflateInit2(&made->zlib, GZIP_WINDOW) == Z_OK
                            ? open_stream(&made->stream, path, false)
                            : dyna_fail_no_memory();
     if (code == DYNA_OK) return DYNA_OK;
@@ -91,19 +99,20 @@ static dyna_code_t refuse_damage(const dyna_line_reader_t *reader, const char *s
 
 static dyna_code_t read_stored(dyna_line_reader_t *reader) {
     stream_t *stream = &reader->stream;
-    size_t size = fread(stream->stored, 1, sizeof stream->stored, stream->file);
+    size_t size = fread(reader->stored, 1, sizeof reader->stored, stream->file);
     if (ferror(stream->file)) return dyna_fail_on_path("read", stream->path);
-    if (stream->md5) EVP_DigestUpdate(stream->md5, stream->stored, size);
-    if (!reader->begun) reader->gzipped = size >= 2 && stream->stored[0] == 0x1f && stream->stored[1] == 0x8b;
+    if (stream->md5) EVP_DigestUpdate(stream->md5, reader->stored, size);
+    if (!reader->begun) reader->gzipped = size >= 2 && reader->stored[0] == 0x1f && reader->stored[1] == 0x8b;
     reader->begun = true;
-    stream->zlib.next_in = stream->stored;
-    stream->zlib.avail_in = (uInt)size;
+    stream->size += size;
+    reader->zlib.next_in = reader->stored;
+    reader->zlib.avail_in = (uInt)size;
     return DYNA_OK;
 }
 
 /* Adds at most a chunk to the text, or sets `ended`. A gzip file is one or more members. */
 static dyna_code_t read_text(dyna_line_reader_t *reader) {
-    z_stream *zlib = &reader->stream.zlib;
+    z_stream *zlib = &reader->zlib;
     dyna_buf_t *text = &reader->stream.text;
     if (!zlib->avail_in) DYNA_TRY(read_stored(reader));
     reader->ended = !zlib->avail_in && !reader->in_member;
@@ -132,7 +141,7 @@ static dyna_code_t check_end(dyna_line_reader_t *reader) {
         return dyna_fail(DYNA_E_INVALID_ARGUMENT, "%s has %" PRIu64 " items, but its manifest says %" PRIu64,
                          reader->stream.path, reader->stream.count, reader->expected_count);
     char md5[DYNA_MD5_TEXT_SIZE] = "";
-    if (reader->stream.md5) finish_md5(&reader->stream, md5);
+    if (reader->stream.md5) DYNA_TRY(read_md5(&reader->stream, md5));
     return strcmp(md5, reader->expected_md5) == 0
                ? DYNA_OK
                : refuse_damage(reader, "its MD5 is not the one in its manifest");
@@ -176,6 +185,19 @@ dyna_code_t dyna_line_reader_next(dyna_line_reader_t *reader, dyna_str_t *line) 
     return DYNA_OK;
 }
 
+dyna_code_t dyna_line_reader_next_chunk(dyna_line_reader_t *reader, dyna_str_t *chunk) {
+    dyna_buf_t *text = &reader->stream.text;
+    *chunk = dyna_s(NULL);
+    for (text->len = 0; !text->len && !reader->ended;) DYNA_TRY(read_text(reader));
+    *chunk = dyna_sn(text->data, text->len);
+    reader->stream.count = reader->expected_count;
+    return text->len ? DYNA_OK : check_end(reader);
+}
+
+uint64_t dyna_line_reader_offset(const dyna_line_reader_t *reader) {
+    return reader->stream.size - reader->zlib.avail_in;
+}
+
 dyna_code_t dyna_line_reader_locate_error(const dyna_line_reader_t *reader) {
     dyna_fault_t fault;
     const dyna_error_t *error = dyna_fault_copy(&fault, dyna_last_error());
@@ -185,7 +207,7 @@ dyna_code_t dyna_line_reader_locate_error(const dyna_line_reader_t *reader) {
 
 void dyna_line_reader_free(dyna_line_reader_t *reader) {
     if (!reader) return;
-    inflateEnd(&reader->stream.zlib);
+    inflateEnd(&reader->zlib);
     close_stream(&reader->stream);
     dyna_free(reader);
 }
@@ -194,42 +216,41 @@ void dyna_line_reader_free(dyna_line_reader_t *reader) {
 
 struct dyna_line_writer {
     stream_t stream;
+    struct libdeflate_compressor *compressor;
+    dyna_buf_t packed;
 };
 
-static dyna_code_t start_writer(stream_t *stream, const char *path) {
-    if (deflateInit2(&stream->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        return dyna_fail_no_memory();
-    DYNA_TRY(open_stream(stream, path, true));
-    return start_md5(stream);
+static dyna_code_t start_writer(dyna_line_writer_t *writer, const char *path) {
+    writer->compressor = libdeflate_alloc_compressor(FASTEST_LEVEL);
+    if (!writer->compressor) return dyna_fail_no_memory();
+    DYNA_TRY(open_stream(&writer->stream, path, true));
+    return start_md5(&writer->stream);
 }
 
 dyna_code_t dyna_line_writer_open(dyna_line_writer_t **writer, const char *path) {
     dyna_line_writer_t *made = *writer = dyna_malloc(sizeof *made);
     if (!made) return DYNA_E_NO_MEMORY;
     memset(made, 0, sizeof *made);
-    dyna_code_t code = start_writer(&made->stream, path);
+    dyna_code_t code = start_writer(made, path);
     if (code == DYNA_OK) return DYNA_OK;
     dyna_line_writer_free(made);
     *writer = NULL;
     return code;
 }
 
-static dyna_code_t write_text(stream_t *stream, int flush) {
-    DYNA_TRY(dyna_buf_check(&stream->text));
-    stream->zlib.next_in = (unsigned char *)stream->text.data;
-    stream->zlib.avail_in = (uInt)stream->text.len;
+/* libdeflate cannot stream, but it is several times as fast as zlib, and a gzip file may have any number of
+ * members. */
+static dyna_code_t write_member(dyna_line_writer_t *writer) {
+    stream_t *stream = &writer->stream;
+    dyna_str_t text = dyna_buf_view(&stream->text);
+    size_t room = libdeflate_gzip_compress_bound(writer->compressor, text.len);
+    char *packed = dyna_buf_reserve(&writer->packed, room);
+    if (!packed || stream->text.failed) return dyna_fail_no_memory();
+    size_t size = libdeflate_gzip_compress(writer->compressor, text.ptr, text.len, packed, room);
     stream->text.len = 0;
-    do {
-        stream->zlib.next_out = stream->stored;
-        stream->zlib.avail_out = CHUNK;
-        deflate(&stream->zlib, flush); /* on a sound stream it can only run out of room */
-        size_t size = CHUNK - stream->zlib.avail_out;
-        EVP_DigestUpdate(stream->md5, stream->stored, size);
-        if (fwrite(stream->stored, 1, size, stream->file) != size)
-            return dyna_fail_on_path("write", stream->path);
-    } while (!stream->zlib.avail_out);
-    return DYNA_OK;
+    stream->size += size;
+    EVP_DigestUpdate(stream->md5, packed, size);
+    return fwrite(packed, 1, size, stream->file) == size ? DYNA_OK : dyna_fail_on_path("write", stream->path);
 }
 
 dyna_code_t dyna_line_writer_add(dyna_line_writer_t *writer, const dyna_str_t *pieces, size_t count) {
@@ -237,23 +258,25 @@ dyna_code_t dyna_line_writer_add(dyna_line_writer_t *writer, const dyna_str_t *p
     for (size_t i = 0; i < count; i++) dyna_buf_str(&stream->text, pieces[i]);
     dyna_buf_char(&stream->text, '\n');
     stream->count++;
-    return stream->text.len < CHUNK ? dyna_buf_check(&stream->text) : write_text(stream, Z_NO_FLUSH);
+    return stream->text.len < MEMBER ? dyna_buf_check(&stream->text) : write_member(writer);
 }
 
 dyna_code_t dyna_line_writer_finish(dyna_line_writer_t *writer, uint64_t *count,
                                     char md5[DYNA_MD5_TEXT_SIZE]) {
     stream_t *stream = &writer->stream;
-    DYNA_TRY(write_text(stream, Z_FINISH));
+    if (stream->text.len || stream->text.failed || !stream->size) DYNA_TRY(write_member(writer));
     if (fflush(stream->file) != 0 || fsync(fileno(stream->file)) != 0)
         return dyna_fail_on_path("write", stream->path);
     *count = stream->count;
-    finish_md5(stream, md5);
-    return DYNA_OK;
+    return read_md5(stream, md5);
 }
+
+uint64_t dyna_line_writer_size(const dyna_line_writer_t *writer) { return writer->stream.size; }
 
 void dyna_line_writer_free(dyna_line_writer_t *writer) {
     if (!writer) return;
-    deflateEnd(&writer->stream.zlib);
+    libdeflate_free_compressor(writer->compressor);
+    dyna_buf_free(&writer->packed);
     close_stream(&writer->stream);
     dyna_free(writer);
 }

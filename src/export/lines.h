@@ -19,6 +19,13 @@ dyna_code_t dyna_line_reader_expect(dyna_line_reader_t *reader, uint64_t count, 
  * the next call. */
 dyna_code_t dyna_line_reader_next(dyna_line_reader_t *reader, dyna_str_t *line);
 
+/* In place of lines: the next part of the text as it is, empty at the end. It is valid until the next call.
+ * Of what is expected, only the checksum is checked. */
+dyna_code_t dyna_line_reader_next_chunk(dyna_line_reader_t *reader, dyna_str_t *chunk);
+
+/* The bytes of the file, as it is stored, that have been used so far. */
+uint64_t dyna_line_reader_offset(const dyna_line_reader_t *reader);
+
 /* Puts the file's path and the number of the latest line before the last error's message, and returns its
  * code. */
 dyna_code_t dyna_line_reader_locate_error(const dyna_line_reader_t *reader);
@@ -34,9 +41,13 @@ dyna_code_t dyna_line_writer_open(dyna_line_writer_t **writer, const char *path)
 /* Adds a line that is made of these pieces. */
 dyna_code_t dyna_line_writer_add(dyna_line_writer_t *writer, const dyna_str_t *pieces, size_t count);
 
-/* Ends the file and waits until it is on the disk. Gives its number of lines, and the MD5 of its bytes. */
+/* Makes the file whole and waits until it is on the disk. Gives its number of lines, and the MD5 of its
+ * bytes. More lines may follow, and cutting the file back to its present size undoes them. */
 dyna_code_t dyna_line_writer_finish(dyna_line_writer_t *writer, uint64_t *count,
                                     char md5[DYNA_MD5_TEXT_SIZE]);
+
+/* The bytes that have been written to the file. */
+uint64_t dyna_line_writer_size(const dyna_line_writer_t *writer);
 
 /* A file that was not finished stays, cut off. NULL is ignored. */
 void dyna_line_writer_free(dyna_line_writer_t *writer);

@@ -14,3 +14,8 @@ foreach(script IN LISTS scripts)
         set_tests_properties(${test} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 600)
     endforeach()
 endforeach()
+
+# Only the Python of moto has boto3 and PynamoDB, which here write to the fake.
+add_test(NAME interop_cli_infer_on_fake COMMAND sh -c [[exec "$DYNALOOP_PYTHON" -B "$0" OtherWriters]] ${CMAKE_CURRENT_SOURCE_DIR}/test_infer.py)
+add_custom_target(interop_cli_infer_on_fake DEPENDS dynaloop-cli dynaloop-fake dynaloop-gen)
+set_tests_properties(interop_cli_infer_on_fake PROPERTIES LABELS interop ENVIRONMENT "${test_environment}" TIMEOUT 600)

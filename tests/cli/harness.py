@@ -10,6 +10,7 @@ import struct
 import subprocess
 import tempfile
 import termios
+import time
 import unittest
 import urllib.request
 import uuid
@@ -73,6 +74,13 @@ def wire(value):
     return {"S": value} if isinstance(value, str) else {"N": str(value)}
 
 
+def canonical(items):
+    """Items in DynamoDB JSON in a form to compare, without the order of items, attributes or the elements of sets."""
+    def ordered(pairs):
+        return {name: sorted(value) if name in ("SS", "NS", "BS") and isinstance(value, list) else value for name, value in pairs}
+    return sorted(json.dumps(json.loads(json.dumps(item), object_pairs_hook=ordered), sort_keys=True) for item in items)
+
+
 def key_schema(keys):
     return [{"AttributeName": key.split(":")[0], "KeyType": kind} for key, kind in zip(keys.split(), ["HASH", "RANGE"])]
 
@@ -105,6 +113,16 @@ class Case(unittest.TestCase):
         self.assertNotIn("Sanitizer", self.said)
         self.assertIn(says, self.said)
         return output
+
+    def stop_after_save(self, words, state, number):
+        """Runs a command until it has saved a new position in the file `state`, and then sends it that signal."""
+        before = state.read_bytes() if state.exists() else None
+        with self.start(*words) as process:
+            while process.poll() is None and (not state.exists() or state.read_bytes() == before):
+                time.sleep(0.02)
+            process.send_signal(number)
+            said = process.communicate()[1]
+        self.assertIn(process.returncode, [-number, 128 + number], said)
 
     def lines(self, *words, **expected):
         return [json.loads(line) for line in self.run_cli(*words, **expected).split("\n")[:-1]]

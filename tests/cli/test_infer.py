@@ -1,13 +1,14 @@
 """dynaloop infer writes a schema that says what a person would, and that the generator and check accept."""
 import datetime
 import decimal
+import importlib.util
 import json
 import re
 import subprocess
 import unittest
 import uuid
 
-from harness import BINARY, ON_MOTO, SHOP, SOURCE, Case, boto3_options, call
+from harness import BINARY, SHOP, SOURCE, Case, boto3_options, call, canonical
 
 WORKBENCH = SOURCE / "../shared/samples/AnOnlineShop_facets.json"
 
@@ -25,6 +26,19 @@ class Inferring(Case):
         generated = subprocess.run([BINARY / "dynaloop-gen", "found.yaml"], cwd=self.folder, capture_output=True, text=True)
         self.assertEqual(generated.returncode, 0, generated.stderr + self.schema)
         self.assertIn("No findings.", self.run_cli("check", "--schema", "found.yaml"))
+
+    def copy_and_compare(self):
+        """Exports the table, and imports that into one that is made from the schema which the export gives."""
+        items = self.stored()
+        self.run_cli("export", "--schema", "found.yaml", "-o", "out")
+        self.run_cli("infer", "out", "-o", "again.yaml")
+        self.table += "-copy"
+        copy = ["--schema", "again.yaml", "--table", self.table]
+        self.run_cli("create-table", *copy)
+        self.run_cli("import", *copy, "out")
+        self.assertEqual(canonical(self.stored()), canonical(items))
+        self.assertIn("No findings.", self.run_cli("check", *copy))
+        self.run_cli("backfill", *copy, says=", 0 updated")
 
     def entities(self):
         return re.findall(r"^  (\w+):", self.schema.partition("\nentities:")[2], re.M)
@@ -64,6 +78,17 @@ class Tables(Inferring):
         self.assertNotIn("No templates", self.schema)
         [product] = self.lines("get", "--schema", "found.yaml", "Product", "ProductId=99887")
         self.assertEqual(product["Price"], "40")
+        self.copy_and_compare()
+
+    @unittest.skipUnless(WORKBENCH.exists(), "the Workbench model is not there")
+    def test_the_workbench_model_as_a_file(self):
+        self.run_cli("infer", WORKBENCH, "--table", self.table, "-o", "found.yaml")
+        self.run_cli("create-table", "--schema", "found.yaml")
+        self.run_cli("import", "--schema", "found.yaml", WORKBENCH)
+        self.assertIn("No findings.", self.run_cli("check", "--schema", "found.yaml"))
+        [model] = json.loads(WORKBENCH.read_text())["DataModel"]
+        self.assertEqual(canonical(self.stored()), canonical(item for facet in model["TableFacets"] for item in facet["TableData"]))
+        self.assertEqual(len(call("DescribeTable", TableName=self.table)["Table"]["GlobalSecondaryIndexes"]), 2)
 
     def test_without_a_discriminator_the_keys_tell_entities_apart(self):
         self.create()
@@ -118,7 +143,7 @@ class Tables(Inferring):
         self.assertIn("from a sample of 10 items", self.run_cli("infer", "--table", self.table, "--sample", 10))
 
 
-@unittest.skipUnless(ON_MOTO, "needs the Python of ./dev interop")
+@unittest.skipUnless(importlib.util.find_spec("pynamodb"), "needs the Python of ./dev interop")
 class OtherWriters(Inferring):
     def test_a_table_that_boto3_wrote(self):
         import boto3
@@ -137,6 +162,7 @@ class OtherWriters(Inferring):
                    'nickname: { type: "string?", null_for_absent: true }', "items: list<Item>", "sparse: true")
         self.assertEqual(self.entities(), ["Order", "User"])
         self.assertEqual(len(self.lines("query", "--schema", "found.yaml", "Order", "UserId=u1", "created_at>2026-01-04")), 3)
+        self.copy_and_compare()
 
     def test_a_table_that_pynamodb_wrote(self):
         from pynamodb import attributes, indexes, models
@@ -184,6 +210,7 @@ class OtherWriters(Inferring):
         # PynamoDB reads what the command writes by that schema.
         self.run_cli("put", "--schema", "found.yaml", "Thread", "forum=new", "posted=2026-02-01", "version=1", 'place={"city":"Chur"}')
         self.assertEqual(Post.get("new", datetime.datetime(2026, 2, 1, tzinfo=datetime.timezone.utc)).place.city, "Chur")
+        self.copy_and_compare()
 
 
 unittest.main()

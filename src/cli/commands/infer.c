@@ -1,4 +1,6 @@
-/* dynaloop infer: writes a schema for the items of a table. */
+/* dynaloop infer: writes a schema for the items of a table, or of files. */
+#include "cli/files/layout.h"
+#include "cli/files/sampling.h"
 #include "cli/frame/files.h"
 #include "cli/frame/scan.h"
 #include "cli/frame/text.h"
@@ -11,7 +13,10 @@
 enum { DEFAULT_SAMPLE = 10000, MAX_SAMPLE = 1000000, SEGMENTS = 32 };
 
 static const cli_option_t options[] = {
-    {.name = "table", .value = "NAME", .help = "The table to sample.", .alias = "table-name"},
+    {.name = "table",
+     .value = "NAME",
+     .help = "The table to sample; or with files, the name to give it.",
+     .alias = "table-name"},
     {.name = "out", .value = "FILE", .help = "Write the schema there, and not to stdout.", .alias = "o"},
     {.name = "replace", .help = "Replace that file if it exists."},
     {.name = "sample",
@@ -35,13 +40,7 @@ static dyna_code_t sample_table(cli_t *cli, cli_sample_t *sample) {
     cli_target_t target = {.name = cli_text(cli, "table")};
     DYNA_TRY(cli_describe(cli, &target));
     const dyna_table_description_t *table = target.description;
-    dyna_index_spec_t *indexes = CLI_NEW(cli->arena, dyna_index_spec_t, table->index_count);
-    for (size_t i = 0; i < table->index_count; i++) indexes[i] = table->indexes[i].spec;
-    sample->table = (dyna_table_spec_t){.name = table->name,
-                                        .partition = table->partition,
-                                        .sort = table->sort,
-                                        .indexes = indexes,
-                                        .index_count = table->index_count};
+    cli_layout_of_description(table, cli->arena, &sample->table);
     if (cli_describe_ttl(cli, target.name, &sample->table.ttl_attribute) != DYNA_OK)
         cli_say(cli, "the schema will name no time to live: %s", dyna_last_error()->message);
     cli_scan_t scan = {.table = table,
@@ -58,7 +57,7 @@ static dyna_code_t infer(cli_t *cli, cli_sample_t *sample) {
         found.st_size)
         return CLI_REFUSE("%s exists; add --replace to replace it", path);
     dyna_str_t yaml;
-    DYNA_TRY(sample_table(cli, sample));
+    DYNA_TRY(cli->argument_count ? cli_sample_files(cli, sample) : sample_table(cli, sample));
     DYNA_TRY(cli_infer(sample, cli->arena, &yaml));
     if (!path) return fputs(yaml.ptr, stdout) < 0 ? CLI_FAIL("cannot write the output") : DYNA_OK;
     DYNA_TRY(cli_write_file(path, yaml));
@@ -68,7 +67,7 @@ static dyna_code_t infer(cli_t *cli, cli_sample_t *sample) {
 }
 
 static dyna_code_t run(cli_t *cli) {
-    if (!cli_flag(cli, "table")) return CLI_MISUSE("give --table");
+    if (!cli_flag(cli, "table") && !cli->argument_count) return CLI_MISUSE("give --table, or name files");
     cli_sample_t sample;
     cli_sample_open(&sample, (size_t)cli_number(cli, "sample", DEFAULT_SAMPLE), cli->arena);
     dyna_code_t code = infer(cli, &sample);
@@ -79,14 +78,19 @@ static dyna_code_t run(cli_t *cli) {
 const cli_command_t cli_infer_command = {
     .name = "infer",
     .summary = "Write a schema that fits an existing table.",
-    .usage = "infer --table NAME [-o FILE]",
+    .usage = "infer --table NAME [-o FILE]\n"
+             "infer PATH... [--key PK[,SK]] [-o FILE]",
     .description = "Samples a table, and writes a schema with its entities, key templates, indexes, "
                    "documents, optional fields, "
                    "timestamp spellings and time to live. Comments mark the guesses. No stored value is "
                    "copied into it, but "
-                   "for discriminators and the literal text of keys.",
+                   "for discriminators and the literal text of keys.\n"
+                   "A PATH is an export or a file of DynamoDB JSON, as for import. Where it does not tell "
+                   "the keys and indexes, they are guessed from names such as PK, SK and GSI1PK.",
     .examples = "dynaloop infer --table Shop -o shop.yaml\n"
+                "dynaloop infer model.json -o shop.yaml\n"
                 "dynaloop infer --table Shop --sample 100000 --max-capacity 200 --profile production",
-    .options = {options, cli_scan_options},
+    .options = {options, cli_sampling_options, cli_source_options, cli_scan_options},
+    .takes_arguments = true,
     .run = run,
 };

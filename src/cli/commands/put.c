@@ -52,24 +52,12 @@ static dyna_code_t add_terms(cli_t *cli, const cli_target_t *target, cli_terms_t
     return DYNA_OK;
 }
 
-/* What a converter stores for a field need not be what its key holds, and only one of them can be given. */
-static dyna_code_t require_derivable(const gen_entity_t *entity) {
-    for (size_t i = 0; gen_index_at(entity, i); i++) {
-        const gen_field_t *field = cli_underivable_input(gen_index_at(entity, i));
-        if (field && !field->compute && field->stored)
-            return CLI_REFUSE(
-                "a key holds %s, which needs your converter %s; put the stored item with --item", field->name,
-                cli_own_code_of_field(field));
-    }
-    return DYNA_OK;
-}
-
 static dyna_code_t put_entity(cli_t *cli, const cli_target_t *target, cli_terms_t terms,
                               const dyna_item_t *given) {
     const dyna_entity_t *entity = &target->entity->entity;
     dyna_item_t fields = {0};
     void *object = NULL;
-    DYNA_TRY(require_derivable(target->entity->declared));
+    DYNA_TRY(cli_require_derivable(target->entity->declared));
     DYNA_TRY(cli_store_fields(&(cli_reading_t){.arena = cli->arena}, entity->record, given, &fields));
     DYNA_TRY(add_terms(cli, target, terms, &fields));
     DYNA_TRY(cli_make_entity(target->entity, &fields, cli->arena, &object));

@@ -3,9 +3,8 @@
 
 #include "cli/frame/files.h"
 #include "cli/frame/progress.h"
+#include "cli/frame/state.h"
 #include "cli/frame/text.h"
-
-#include <unistd.h>
 
 enum { DEFAULT_SEGMENTS = 8, MAX_SEGMENTS = 256, SAVE_MS = 1000, MAX_STATE_BYTES = 64 << 20 };
 
@@ -135,8 +134,9 @@ dyna_code_t cli_scan(cli_t *cli, cli_scan_t *scan) {
     running_t running = {.cli = cli, .scan = scan};
     cli_catch_interrupts(cli);
     if (cli->interrupted) return dyna_fail(DYNA_E_CANCELLED, "interrupted");
-    DYNA_TRY(dyna_parallel_scan(dyna_table(cli->client, table->name, table->partition.name, table->sort.name),
-                                opts, on_page, &running));
+    dyna_table_t items = dyna_table(cli->client, table->name, table->partition.name, table->sort.name);
+    DYNA_TRY(scan->start ? scan->start(opts, dyna_page_sink(on_page, &running), scan->ctx)
+                         : dyna_parallel_scan(items, opts, on_page, &running));
     const dyna_index_description_t *index =
         opts->index.name ? dyna_table_index(table, opts->index.name) : NULL;
     cli_progress_start(&running.progress, cli, "read", scan->scanned,
@@ -147,8 +147,6 @@ dyna_code_t cli_scan(cli_t *cli, cli_scan_t *scan) {
     scan->scanned = running.progress.done;
 
     const dyna_error_t *error = &running.fault.error;
-    if (scan->state_path && !error->code) (void)unlink(scan->state_path);
-    if (scan->state_path && error->code && access(scan->state_path, F_OK) == 0)
-        cli_say(cli, "the position is in %s, and the same command line goes on from there", scan->state_path);
+    cli_end_state(cli, scan->state_path, !error->code);
     return error->code ? dyna_fail(error->code, "%s", error->message) : DYNA_OK;
 }

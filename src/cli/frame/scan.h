@@ -16,6 +16,8 @@ typedef struct {
     /* Takes each page that has no error. It sets `*flow` to stop, or to pause until dyna_resume(cli->op). */
     dyna_code_t (*on_page)(const dyna_page_t *page, dyna_flow_t *flow, void *ctx);
     void *ctx;
+    /* Starts another verb with pages in place of the scan. May be NULL. */
+    dyna_code_t (*start)(const dyna_parallel_scan_opts_t *opts, dyna_sink_t sink, void *ctx);
 
     /* Where the position is kept, about once a second and at an interrupt; NULL for nowhere. The file is
      * removed when the scan is complete. */

@@ -56,6 +56,18 @@ const gen_field_t *cli_underivable_input(const gen_index_t *index) {
     return NULL;
 }
 
+/* What a converter stores for a field need not be what its key holds, and only one of them can be given. */
+dyna_code_t cli_require_derivable(const gen_entity_t *entity) {
+    for (size_t i = 0; gen_index_at(entity, i); i++) {
+        const gen_field_t *field = cli_underivable_input(gen_index_at(entity, i));
+        if (field && !field->compute && field->stored)
+            return CLI_REFUSE("a key holds %s, which needs your converter %s; give the item as it is stored, "
+                              "in DynamoDB JSON (put --item)",
+                              field->name, cli_own_code_of_field(field));
+    }
+    return DYNA_OK;
+}
+
 dyna_code_t cli_decode(const dyna_record_t *record, const dyna_item_t *item, dyna_arena_t *arena,
                        void **object) {
     *object = CLI_NEW(arena, char, record->size);

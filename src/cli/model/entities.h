@@ -14,6 +14,9 @@ const char *cli_own_code_of_field(const gen_field_t *field);
  */
 const gen_field_t *cli_underivable_input(const gen_index_t *index);
 
+/* Refuses an entity whose items cannot be made from fields here, because a key needs a converter. */
+dyna_code_t cli_require_derivable(const gen_entity_t *entity);
+
 /* The struct of an item, in `arena`. DYNA_E_MAPPING if it does not fit. */
 dyna_code_t cli_decode(const dyna_record_t *record, const dyna_item_t *item, dyna_arena_t *arena,
                        void **object);

@@ -74,15 +74,13 @@ dyna_code_t cli_find_targets(cli_t *cli, cli_target_t **targets, size_t *count) 
     return cli_refuse_name(&suggestion, "the schema has several tables, and none is");
 }
 
-dyna_code_t cli_find_target(cli_t *cli, cli_target_t *target) {
+dyna_code_t cli_find_target_of(cli_t *cli, const char *entity_name, cli_target_t *target) {
     DYNA_TRY(cli_load_schema(cli));
-    if (cli->argument_count && !cli_is_term(cli->arguments[0])) {
+    if (entity_name) {
         const gen_entity_tables_t *entity = NULL;
-        DYNA_TRY(cli_find_entity(cli, cli->arguments[0], &entity));
+        DYNA_TRY(cli_find_entity(cli, entity_name, &entity));
         DYNA_TRY(target_of(cli, entity->spec, target));
         target->entity = entity;
-        cli->arguments++;
-        cli->argument_count--;
         return DYNA_OK;
     }
     cli_target_t *targets = NULL;
@@ -91,6 +89,12 @@ dyna_code_t cli_find_target(cli_t *cli, cli_target_t *target) {
     *target = targets[0];
     return count == 1 ? DYNA_OK
                       : CLI_MISUSE("the schema has several tables; name an entity, or give --table");
+}
+
+dyna_code_t cli_find_target(cli_t *cli, cli_target_t *target) {
+    if (!cli->argument_count || cli_is_term(cli->arguments[0])) return cli_find_target_of(cli, NULL, target);
+    cli->argument_count--;
+    return cli_find_target_of(cli, *cli->arguments++, target);
 }
 
 dyna_code_t cli_describe(cli_t *cli, cli_target_t *target) {

@@ -29,6 +29,9 @@ dyna_code_t cli_find_targets(cli_t *cli, cli_target_t **targets, size_t *count);
  * taken off the arguments. */
 dyna_code_t cli_find_target(cli_t *cli, cli_target_t *target);
 
+/* The same for an entity that is named otherwise, or with NULL for none. It leaves the arguments alone. */
+dyna_code_t cli_find_target_of(cli_t *cli, const char *entity_name, cli_target_t *target);
+
 /* Connects, and sets `target->description`. */
 dyna_code_t cli_describe(cli_t *cli, cli_target_t *target);
 

@@ -154,6 +154,17 @@ static dyna_code_t plan_key(planner_t *planner, const dyna_key_def_t *key) {
                           wanted.kind ? wanted : dyna_value_null());
 }
 
+static dyna_code_t plan_index(planner_t *planner, const dyna_index_def_t *index) {
+    /* Updates may leave the other keys on an item that lacks the marker, where they mean nothing. */
+    if (index->marker && !dyna_node_find(planner->item, index->marker->attribute).at) {
+        DYNA_TRY(plan_key(planner, index->marker));
+        if (!dyna_item_find(&planner->changes, index->marker->attribute)) return DYNA_OK;
+    }
+    for (uint32_t k = 0; k < dyna_index_key_count(index); k++)
+        DYNA_TRY(plan_key(planner, dyna_index_key(index, k)));
+    return DYNA_OK;
+}
+
 static dyna_code_t plan_changes(planner_t *planner) {
     const dyna_entity_t *entity = planner->of->entity;
     const dyna_index_def_t *end = entity->indexes + entity->index_count;
@@ -161,8 +172,7 @@ static dyna_code_t plan_changes(planner_t *planner) {
         DYNA_TRY(dyna_item_setn(&planner->changes, planner->arena, entity->discriminator_attribute,
                                 dyna_value_str(entity->discriminator)));
     for (const dyna_index_def_t *index = entity->indexes; index != end; index++)
-        for (uint32_t k = 0; k < dyna_index_key_count(index); k++)
-            DYNA_TRY(plan_key(planner, dyna_index_key(index, k)));
+        DYNA_TRY(plan_index(planner, index));
     if (!planner->changes.count) return DYNA_OK;
     if (entity->discriminator.ptr) DYNA_TRY(compare(planner, entity->discriminator_attribute));
     for (const dyna_index_def_t *index = entity->indexes; index != end; index++) {

@@ -23,6 +23,11 @@ dyna_code_t dyna_fake_find_exports(const char *folder, dyna_arena_t *arena, dyna
         }
         dyna_export_t *export = &exports->items[exports->count++];
         DYNA_TRY(dyna_export_read_manifests(export, folders[i], arena));
+        if (export->incremental)
+            return dyna_fail(DYNA_E_INVALID_ARGUMENT,
+                             "%s/" DYNA_EXPORT_SUMMARY
+                             " is of an incremental export, which holds changes and not a table",
+                             folders[i]);
         dyna_str_t name = dyna_export_table_name(export);
         if (!name.ptr)
             return dyna_fail(DYNA_E_CONFIG, "%s/" DYNA_EXPORT_SUMMARY " has no tableArn to name its table",

@@ -146,8 +146,9 @@ static dyna_code_t write_table(dyna_fake_t *fake, const dyna_db_table_t *table, 
     DYNA_TRY(dyna_folder_write(folder, DYNA_FAKE_MARKER_FILE, text));
     DYNA_TRY(describe(fake, table, text));
     DYNA_TRY(dyna_folder_write(folder, DYNA_FAKE_DEFINITION_FILE, text));
-    return dyna_export_write_manifests(&(dyna_export_t){folder, table->arn, &file, 1},
-                                       dyna_timestamp_from_unix_ms(dyna_fake_now(fake)));
+    return dyna_export_write_manifests(
+        &(dyna_export_t){.folder = folder, .table_arn = table->arn, .files = &file, .file_count = 1},
+        dyna_timestamp_from_unix_ms(dyna_fake_now(fake)));
 }
 
 dyna_code_t dyna_fake_save(dyna_fake_t *fake, const char *folder) {
