@@ -44,6 +44,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 
     add_subdirectory(wide)
     add_subdirectory(leases)
+    add_subdirectory(vectors)
 
     add_executable(startup startup.c)
     target_link_libraries(startup PRIVATE dynaloop::dynaloop)

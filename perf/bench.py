@@ -19,6 +19,7 @@ import fixtures
 import page
 import peers
 import sharing
+import vectors
 import wide
 from fixtures import Json
 from runner import Bench, Cell, Client, canned_server, verdict
@@ -102,7 +103,8 @@ def installed_peers(names: list[str]) -> Iterator[Client]:
 
 
 def is_full_run(args: argparse.Namespace) -> bool:
-    return not (args.workloads or args.transports or args.concurrency or args.wide or args.sharing or args.awaited)
+    return not (args.workloads or args.transports or args.concurrency or args.wide or args.sharing or args.awaited
+                or args.vectors)
 
 
 def chosen_cells(args: argparse.Namespace) -> list[Cell]:
@@ -125,6 +127,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="the other ways in and unusual inputs; with no name all, and the generator")
     parser.add_argument("--sharing", action="store_true", help="only coalesced and cached gets, gzip and start-up")
     parser.add_argument("--awaited", action="store_true", help="only the get that a C++ coroutine awaits")
+    parser.add_argument("--vectors", action="store_true", help="only requests with 1,536 floats, beside JavaScript")
     parser.add_argument("--page", action="store_true",
                         help="run everything, and put the figures and the chart into docs/performance.md")
     parser.add_argument("--pairs", type=int,
@@ -144,7 +147,7 @@ def main() -> int:
     results: dict[str, list[Json]] = {}
     if args.wide is None or args.page:
         with canned_server(programs, programs / "fixtures") as bench:
-            if not (args.sharing or args.awaited):
+            if not (args.sharing or args.awaited or args.vectors):
                 results["cells"] = run_cells(bench, programs, args)
             if is_full_run(args) or args.sharing:
                 results["gets"] = sharing.run_gets(bench, programs, args.pairs or 3)
@@ -152,6 +155,8 @@ def main() -> int:
                 results["startup"] = [sharing.run_startup(bench, programs)]
             if is_full_run(args) or args.awaited:
                 results["awaited"] = awaited.run(bench, programs, args.pairs or 9)
+            if (is_full_run(args) and "js" in args.peers) or args.vectors:
+                results["vectors"] = vectors.run(programs, args.pairs or 3)
             if is_full_run(args):
                 results["programs"] = run_programs(bench, programs)
     if args.wide is not None or args.page:

@@ -73,6 +73,12 @@ def compression_table(results: Json) -> str:
                             if row["workload"] == workload)] for workload, title in titles.items()))
 
 
+def vectors_table(results: Json) -> str:
+    return table(["CPU µs a call", OURS, "AWS SDK for JavaScript v3", "Ratio (target 0.25)"],
+                 ([row["workload"], figure(row["cpu_us"]), figure(row["javascript_us"]),
+                   f"{row['ratio']:.2f}{'' if row['met'] else ', **missed**'}"] for row in results.get("vectors", [])))
+
+
 def awaited_table(results: Json) -> str:
     return table(["CPU µs a get", "C callback", "`co_await`", "Ratio (target 1.05)"],
                  ([f"{'TLS' if row['transport'] == 'https' else 'In memory'}, {row['in_flight']} in flight",
@@ -142,7 +148,7 @@ def chart(results: Json) -> str:
 def refresh(results: Json) -> None:
     sections = {"machine": machine(), "clients": clients_table(results), "targets": targets_table(results),
                 "gets": gets_table(results), "compression": compression_table(results), "startup": startup_text(results),
-                "awaited": awaited_table(results),
+                "awaited": awaited_table(results), "vectors": vectors_table(results),
                 "wide": wide_table(results), "generator": generator_table(results), "sizing": sizing_table(results),
                 "programs": "```text\n" + "".join(row["text"] for row in results["programs"]) + "```"}
     path = DOCS / "performance.md"

@@ -3,13 +3,13 @@
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
-import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { DynamoDBClient, PutItemCommand, SearchVectorsCommand } from "@aws-sdk/client-dynamodb";
 import { DynamoDBDocumentClient, GetCommand, PutCommand, QueryCommand } from "@aws-sdk/lib-dynamodb";
 
 const [endpoint, workload, ...numbers] = process.argv.slice(2);
 const [concurrency, warmup, seconds, rounds] = numbers.map(Number);
 const agent = { keepAlive: true, maxSockets: concurrency };
-const client = DynamoDBDocumentClient.from(new DynamoDBClient({
+const plain = new DynamoDBClient({
   endpoint,
   region: "us-east-1",
   credentials: { accessKeyId: "DUMMYDUMMYDUMMYDUMMY", secretAccessKey: "dummy" },
@@ -18,7 +18,8 @@ const client = DynamoDBDocumentClient.from(new DynamoDBClient({
     httpAgent: new http.Agent(agent),
     httpsAgent: new https.Agent({ ...agent, ca: readFileSync("cert.pem") }),
   },
-}));
+});
+const client = DynamoDBDocumentClient.from(plain);
 
 function check(order, number) {
   if (order.Number !== number || order.Tags.size !== 3 || !(order.Lines[1].Price > 0)) throw new Error("bad decode");
@@ -39,10 +40,25 @@ async function query(TableName, count) {
   check(Items[count - 1], count);
 }
 
-const order = await get();
+// Vectors go through the plain client, which takes less CPU for them than the document client.
+const vector = workload.startsWith("vector-") && JSON.parse(readFileSync("vector.json", "utf8"));
+const marshalled = () => vector.map((number) => ({ N: String(number) }));
+
+async function search() {
+  const { SearchResults } = await plain.send(new SearchVectorsCommand({
+    TableName: "Notes", IndexName: "Similar", TopK: 10, SearchVector: marshalled(),
+  }));
+  if (!(SearchResults[9].Score > 0)) throw new Error("bad decode");
+}
+
+const order = vector || await get();
 const call = {
   get,
   put: () => client.send(new PutCommand({ TableName: "Orders", Item: order })),
+  "vector-search": search,
+  "vector-put": () => plain.send(new PutItemCommand({
+    TableName: "Notes", Item: { Id: { S: "note" }, Embedding: { L: marshalled() } },
+  })),
   q100: () => query("Orders", 100),
   q1m: () => query("OrdersBig", 1900),
 }[workload];

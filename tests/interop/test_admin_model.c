@@ -35,6 +35,8 @@ TEST(administration_fits_the_model) {
                                              .kms_key = "alias/shop"};
     const dyna_update_table_opts_t updates[] = {
         {.on_demand = true,
+         .table_class = DYNA_CLASS_STANDARD,
+         .deletion_protection = DYNA_OFF,
          .on_demand_limit = {DYNA_NO_LIMIT, 5},
          .warm_throughput = {.write = 5000},
          .kms = DYNA_ON},

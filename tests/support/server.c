@@ -18,9 +18,25 @@ test_server_t test_server(void) {
     return strcmp(name, "moto") == 0 ? TEST_MOTO : TEST_DYNALITE;
 }
 
+/* Appends "Operation body" to the file that tests/interop/every_request.py checks. */
+static dyna_code_t log_request(dyna_str_t operation, dyna_str_t head, dyna_str_t body, void *path) {
+    (void)head;
+    FILE *log = fopen(path, "a");
+    REQUIRE(log &&
+            fprintf(log, "%.*s %.*s\n", (int)operation.len, operation.ptr, (int)body.len, body.ptr) > 0);
+    REQUIRE(fclose(log) == 0);
+    return DYNA_OK;
+}
+
 static void open_fake(test_rig_t *rig, const dyna_client_opts_t *opts) {
+    dyna_client_opts_t own = opts ? *opts : (dyna_client_opts_t){0};
+    char *log = getenv("DYNALOOP_REQUEST_LOG");
+    if (log && !own.tap) {
+        own.tap = log_request;
+        own.tap_ctx = log;
+    }
     REQUIRE_OK(dyna_fake_new(&rig->fake, &(dyna_fake_opts_t){.record = true}));
-    REQUIRE_OK(dyna_fake_client(&rig->client, rig->fake, &rig->loop, opts));
+    REQUIRE_OK(dyna_fake_client(&rig->client, rig->fake, &rig->loop, &own));
 }
 
 void test_rig_open(test_rig_t *rig, const dyna_client_opts_t *opts) {

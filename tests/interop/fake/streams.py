@@ -5,6 +5,7 @@
 
 import subprocess
 import sys
+from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
@@ -59,10 +60,15 @@ def check(url: str) -> None:
     raise AssertionError("a stream that does not exist was described")
 
 
-with subprocess.Popen([sys.argv[1], "--port", "0"], stdout=subprocess.PIPE, text=True) as fake:
-    try:
-        assert fake.stdout
-        check(fake.stdout.readline().strip())
-    finally:
-        fake.terminate()
-sys.exit(fake.returncode)
+def serve(program: str, checks: Callable[[str], None]) -> None:
+    with subprocess.Popen([program, "--port", "0"], stdout=subprocess.PIPE, text=True) as fake:
+        try:
+            assert fake.stdout
+            checks(fake.stdout.readline().strip())
+        finally:
+            fake.terminate()
+    sys.exit(fake.returncode)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], check)
