@@ -172,7 +172,7 @@ void dyna_attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault) {
  * ends it if that goes on. Returns whether the flight now waits. */
 static bool restart_if_unsigned(dyna_attempt_t *attempt) {
     dyna_flight_t *flight = attempt->flight;
-    if (!attempt->lacked_credentials || attempt->exchange.repeats_after_ms) return false;
+    if (!attempt->lacked_credentials || dyna_attempt_other(attempt)->active) return false;
     flight->attempt_count--;
     wait_for_credentials(flight);
     return true;
