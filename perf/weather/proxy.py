@@ -37,7 +37,6 @@ class Connection(asyncio.Protocol):
         self.received = b""
         self.incoming, self.outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self.tls = proxy.tls.wrap_bio(self.incoming, self.outgoing, server_side=True)
-        self.answering: asyncio.Task[None] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -69,7 +68,9 @@ class Connection(asyncio.Protocol):
         head, separator, body = self.received.partition(b"\r\n\r\n")
         if separator and len(body) >= body_length(head):
             self.received = b""
-            self.answering = asyncio.create_task(self.answer(head + separator, body))
+            task = asyncio.create_task(self.answer(head + separator, body))
+            self.proxy.answering.add(task)
+            task.add_done_callback(self.proxy.answering.discard)
 
     async def answer(self, head: bytes, body: bytes) -> None:
         reply = await self.proxy.answer(head, body)
@@ -85,7 +86,9 @@ class Proxy:
         self.tls.num_tickets = 1
         self.server_port = server_port
         self.to_server: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
+        self.server_turns = asyncio.Semaphore(16)
         self.connections: set[Connection] = set()
+        self.answering: set[asyncio.Task[None]] = set()
         self.random = random.Random(1)
         self.requests = self.items_written = 0
 
@@ -122,6 +125,8 @@ class Proxy:
     def close(self) -> None:
         self.refuse()
         self.holder.close()
+        for task in self.answering:
+            task.cancel()
         for _, writer in self.to_server:
             writer.close()
 
@@ -133,13 +138,14 @@ class Proxy:
         return reply
 
     async def pass_on(self, request: bytes) -> bytes:
-        reader, writer = self.to_server.pop() if self.to_server else await asyncio.open_connection(
-            "127.0.0.1", self.server_port)
-        writer.write(request)
-        head = await reader.readuntil(b"\r\n\r\n")
-        reply = head + await reader.readexactly(body_length(head))
-        self.to_server.append((reader, writer))
-        return reply
+        async with self.server_turns:
+            reader, writer = self.to_server.pop() if self.to_server else await asyncio.open_connection(
+                "127.0.0.1", self.server_port)
+            writer.write(request)
+            head = await reader.readuntil(b"\r\n\r\n")
+            reply = head + await reader.readexactly(body_length(head))
+            self.to_server.append((reader, writer))
+            return reply
 
     def write_batch(self, body: bytes) -> bytes:
         """As the service does: leaves over what the table cannot take, and throttles if it can take nothing. The
