@@ -22,10 +22,13 @@ static void pass(uint64_t ms) {
     }
 }
 
-/* Lets the pool's next few steps come due, and then waits with the clock stopped. */
-#define SETTLE_UNTIL(condition)                                                                              \
-    pass(10);                                                                                                \
-    WAIT_UNTIL((uv_run(&rig.loop, UV_RUN_NOWAIT), (condition)))
+/* Moves the clock only for the pool's next step, which is a millisecond away, and never towards a time limit.
+ */
+static void take_a_step(void) {
+    if (uv_run(&rig.loop, UV_RUN_NOWAIT) && uv_backend_timeout(&rig.loop) == 1) test_clock_advance(1);
+}
+
+#define SETTLE_UNTIL(condition) WAIT_UNTIL((take_a_step(), (condition)))
 
 static void stop(void) {
     rig_stop(&rig);
