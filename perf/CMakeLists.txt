@@ -1,6 +1,6 @@
-add_executable(dynaloop-load load/calls.c load/chooser.c load/main.c load/options.c load/report.c load/tally.c
-    load/worker.c)
-target_link_libraries(dynaloop-load PRIVATE dynaloop_static m)
+add_executable(dynaloop-load load/calls.c load/chooser.c load/entity.c load/main.c load/options.c load/report.c
+    load/tally.c load/worker.c)
+target_link_libraries(dynaloop-load PRIVATE dynaloop_gen dynaloop_static dynaloop_internal m)
 if(DYNALOOP_TESTS)
     cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies perf_load dynaloop-load)
 endif()

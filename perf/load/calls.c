@@ -1,6 +1,8 @@
 #include "calls.h"
 
-enum { KEY_SIZE = 40, KEY_DIGITS = 12 };
+#include "entity.h"
+
+enum { KEY_SIZE = 40, KEY_DIGITS = 12, INDEX_PAGE = 100 };
 
 static const char payload_name[] = "dynaloop_load_payload", counter_name[] = "dynaloop_load_updates";
 static char payload[400 << 10];
@@ -46,6 +48,13 @@ static dyna_code_t put(const load_options_t *options, dyna_table_t table, dyna_i
     return dyna_put(table, &item, opts, on_item, call);
 }
 
+/* A typed update does not create, and like a get it may well find nothing. */
+static void on_updated(const dyna_item_result_t *result, void *ctx) {
+    dyna_item_result_t seen = *result;
+    if (seen.error && seen.error->code == DYNA_E_NOT_FOUND) seen.error = NULL;
+    on_item(&seen, ctx);
+}
+
 dyna_code_t load_start_call(const load_options_t *options, dyna_table_t table, load_verb_t verb, uint64_t key,
                             load_call_t *call) {
     char partition[KEY_SIZE], sort[KEY_SIZE];
@@ -54,27 +63,43 @@ dyna_code_t load_start_call(const load_options_t *options, dyna_table_t table, l
     if (options->sort.name) item.sort = key_value(options->sort.type, key % options->partition_size, sort);
     call->items = 0;
     call->capacity = 0;
+    bool typed = options->entity;
 
 #define COMMON .capacity = DYNA_CAPACITY_TOTAL, .call.timeout_ms = (uint32_t)options->timeout_ms
+#define TYPED(opts, sink) load_entity_call(options, table.client, verb, key, opts, sink)
     switch (verb) {
     case LOAD_GET: {
         dyna_get_opts_t get = {COMMON, .consistent = options->consistent,
                                .max_age_ms = (uint32_t)options->max_age_ms};
         /* A get that asks for its capacity shares no request. */
         if (options->coalesce || options->cache_mb) get.capacity = DYNA_CAPACITY_NONE;
-        return dyna_get(table, item, &get, on_item, call);
+        return typed ? TYPED(&get, dyna_item_sink(on_item, call))
+                     : dyna_get(table, item, &get, on_item, call);
     }
-    case LOAD_PUT: return put(options, table, item, &(dyna_put_opts_t){COMMON}, call);
-    case LOAD_UPDATE:
-        return dyna_update(
-            table, item,
-            &(dyna_update_opts_t){COMMON, .upsert = true,
-                                  .actions = DYNA_DO(dyna_add(dyna_path(counter_name), dyna_value_int(1)))},
-            on_item, call);
-    case LOAD_DELETE: return dyna_delete(table, item, &(dyna_delete_opts_t){COMMON}, on_item, call);
-    default:
-        return dyna_query(table, item.partition,
-                          &(dyna_query_opts_t){COMMON, .consistent = options->consistent}, on_page, call);
+    case LOAD_PUT: {
+        dyna_put_opts_t opts = {COMMON, .ignore_version = typed && load_entity_has_version(options)};
+        return typed ? TYPED(&opts, dyna_item_sink(on_item, call)) : put(options, table, item, &opts, call);
     }
+    case LOAD_UPDATE: {
+        dyna_update_opts_t opts = {COMMON, .upsert = !typed,
+                                   .ignore_version = typed && load_entity_has_version(options),
+                                   .actions = DYNA_DO(dyna_add(dyna_path(counter_name), dyna_value_int(1)))};
+        return typed ? TYPED(&opts, dyna_item_sink(on_updated, call))
+                     : dyna_update(table, item, &opts, on_item, call);
+    }
+    case LOAD_DELETE: {
+        dyna_delete_opts_t opts = {COMMON, .ignore_version = typed && load_entity_has_version(options)};
+        return typed ? TYPED(&opts, dyna_item_sink(on_item, call))
+                     : dyna_delete(table, item, &opts, on_item, call);
+    }
+    default: {
+        dyna_query_opts_t opts = {COMMON, .consistent = options->consistent};
+        /* A partition of an index can hold most of the table. */
+        if (options->index) opts.take = opts.page_size = INDEX_PAGE;
+        return typed ? TYPED(&opts, dyna_page_sink(on_page, call))
+                     : dyna_query(table, item.partition, &opts, on_page, call);
+    }
+    }
+#undef TYPED
 #undef COMMON
 }

@@ -1,4 +1,5 @@
 /* dynaloop-load: see docs/load-testing.md. */
+#include "entity.h"
 #include "report.h"
 
 #include <err.h>
@@ -39,6 +40,7 @@ static dyna_table_future_t find_keys(load_options_t *options, dyna_client_t *cli
         (!result || (result->error && result->error->code == DYNA_E_RESOURCE_NOT_FOUND))) {
         dyna_table_spec_t spec = {.partition = options->partition, .sort = options->sort};
         if (result) spec = (dyna_table_spec_t){.partition.name = "pk", .sort.name = "sk"};
+        if (options->entity) spec = *load_entity_spec(options);
         dyna_table_future_free(future);
         future = dyna_create_table_future(client, options->table, &spec,
                                           &(dyna_create_table_opts_t){.if_not_exists = true, .wait = true});
@@ -123,6 +125,7 @@ static void prepare(const char *title, load_options_t options, load_verb_t verb,
 
 int main(int argc, char **argv) {
     load_options_t options = load_parse_options(argc, argv);
+    if (options.schema) load_entity_open(&options);
     runners = calloc(options.loops, sizeof *runners);
     if (!runners || uv_mutex_init(&lock) || uv_cond_init(&finished)) errx(2, "out of memory");
     for (uint64_t i = 0; i < options.loops; i++) load_worker_open(&runners[i].worker, &options, i);
@@ -145,6 +148,7 @@ int main(int argc, char **argv) {
     dyna_table_future_free(keys);
     for (uint64_t i = 0; i < options.loops; i++) load_worker_close(&runners[i].worker);
     free(runners);
+    load_entity_close(&options);
     if (fflush(stdout)) err(2, "cannot write the report");
     return report.total.errors > 0 || report.outcome.missed > 0;
 }

@@ -21,6 +21,10 @@ static const char usage[] =
     "  --key PK[,SK]        the key attributes, each NAME or NAME:S, :N or :B; default: ask the table\n"
     "  --create-table       create it, on demand, if it is missing\n"
     "What\n"
+    "  --schema FILE        typed calls on made-up items of an entity, with its indexes\n"
+    "  --entity NAME        default: the schema's only one\n"
+    "  --index NAME         the index that a query reads; default: the table\n"
+    "  --overwrite          write even where the entity's keys could be those of real items\n"
     "  --mix get=9,put=1    weights of get, put, update, delete and query; default: get\n"
     "  --item-size BYTES    default 512\n"
     "  --keys N             distinct keys; default 1000\n"
@@ -105,6 +109,10 @@ static void apply(load_options_t *options, const struct option *option, char *va
     case 'r': options->region = value; break;
     case 'p': options->profile = value; break;
     case 'k': parse_key(options, value); break;
+    case 'x': options->schema = value; break;
+    case 'E': options->entity_name = value; break;
+    case 'I': options->index = value; break;
+    case 'O': options->overwrite = true; break;
     case 'C': options->create_table = true; break;
     case 'm': parse_mix(options, value); break;
     case 'i': options->item_size = whole_number(name, value, 1, 400 << 10); break;
@@ -138,6 +146,9 @@ static void complete(load_options_t *options) {
     if (!options->table) errx(2, "--table is required (see --help)");
     for (size_t verb = 0; verb < LOAD_VERBS; verb++) options->total_weight += options->weights[verb];
     if (!options->total_weight) errx(2, "--mix needs a weight above 0");
+    if (!options->schema && (options->entity_name || options->index || options->overwrite))
+        errx(2, "--entity, --index and --overwrite need --schema");
+    if (options->schema && options->partition.name) errx(2, "--schema gives the keys, so it takes no --key");
     if (options->max_age_ms && !options->cache_mb) errx(2, "--max-age-ms needs --cache-mb");
     if (options->cache_mb && options->consistent)
         errx(2, "--consistent reads never use the cache of --cache-mb");
@@ -163,6 +174,8 @@ load_options_t load_parse_options(int argc, char **argv) {
         {"max-attempts", VALUE, NULL, 'a'}, {"json", FLAG, NULL, 'j'},
         {"coalesce", FLAG, NULL, 'o'},      {"cache-mb", VALUE, NULL, 'M'},
         {"max-age-ms", VALUE, NULL, 'A'},   {"compress", FLAG, NULL, 'Z'},
+        {"schema", VALUE, NULL, 'x'},       {"entity", VALUE, NULL, 'E'},
+        {"index", VALUE, NULL, 'I'},        {"overwrite", FLAG, NULL, 'O'},
         {"quiet", FLAG, NULL, 'q'},         {"help", FLAG, NULL, 'h'},
         {"version", FLAG, NULL, 'v'},       {0},
     };

@@ -96,6 +96,42 @@ TEST(the_clients_options_save_requests_and_the_hottest_partitions_are_listed) {
     stop_fake();
 }
 
+static void load_schema(const char *url, const char *schema, const char *arguments, int status) {
+    char line[900];
+    snprintf(line, sizeof line, "--schema %s %s", schema, arguments);
+    load(url, line, status);
+}
+
+TEST(a_schema_gives_real_entities_in_their_indexes) {
+    const char *url = start_fake();
+    const char *shop = "tests/schemas/shop.yaml";
+    load_schema(url, test_source_path(shop),
+                "--entity Order --create-table --fill --keys 30 --partition-size 5 --mix query --index "
+                "ByStatus --calls 9 --json",
+                0);
+    REQUIRE(reported("items_read") == 9 * 10 && dyna_fake_count(fake, "Load") == 30);
+    load_schema(
+        url, test_source_path(shop),
+        "--entity Order --keys 30 --partition-size 5 --mix get,put,update,query --loops 2 --calls 200 --json",
+        0);
+    REQUIRE(reported("operations/get/items_read") == reported("operations/get/calls") &&
+            reported("operations/update/calls") > 0);
+    REQUIRE(reported("operations/query/items_read") == 5 * reported("operations/query/calls"));
+    load_schema(url, test_source_path(shop), "--entity Cart --keys 5 --mix get,put,update,delete --calls 60",
+                0);
+    load_schema(url, test_source_path(shop), "--entity Cart --partition-size 2", 2);
+    REQUIRE_CONTAINS(messages, "--partition-size of 1 at most");
+
+    char path[600];
+    snprintf(path, sizeof path, "%s/numbers.yaml", test_scratch_folder());
+    test_write_file(
+        path,
+        dyna_s("entities: { Day: { discriminator: DAY, partition_key: \"D#{N}\", fields: { N: int32 } } }"));
+    load_schema(url, path, "--mix put", 2);
+    REQUIRE_CONTAINS(messages, "real items could be overwritten");
+    stop_fake();
+}
+
 TEST(a_mix_runs_on_several_loops_and_leaves_other_items_alone) {
     const char *url = start_fake();
     REQUIRE_OK(dyna_fake_create_table(fake, "Load", "Id", "Part"));
