@@ -5,6 +5,7 @@
 #include <dynaloop/testing.h>
 #include <err.h>
 #include <stdio.h>
+#include <strings.h>
 
 enum { MAX_LINE = 64 * 1024, PROGRESS_STEP = 1000 };
 
@@ -40,6 +41,19 @@ static dyna_str_t content_of(const input_t *input) {
     return dyna_sn(input->text + start, end - start);
 }
 
+/* Names are case-sensitive, so "stock" would be stored beside the field Stock, which would get its default.
+ */
+static dyna_code_t check_names(const dyna_item_t *item) {
+    static const char *const fields[] = {"Sku", "Name", "Price", "Stock"};
+    for (size_t i = 0; i < item->count; i++) {
+        const char *name = item->attributes[i].name.ptr;
+        for (size_t f = 0; f < sizeof fields / sizeof *fields; f++)
+            if (strcasecmp(name, fields[f]) == 0 && strcmp(name, fields[f]) != 0)
+                return dyna_fail(DYNA_E_INVALID_ARGUMENT, "write %s as %s", name, fields[f]);
+    }
+    return DYNA_OK;
+}
+
 static dyna_code_t import_line(const input_t *input, dyna_writer_t *writer, product_table_t products) {
     if (input->len > MAX_LINE) return dyna_fail(DYNA_E_INVALID_ARGUMENT, "the line is over 64 KB");
     dyna_str_t json = content_of(input);
@@ -49,6 +63,7 @@ static dyna_code_t import_line(const input_t *input, dyna_writer_t *writer, prod
     dyna_item_t item;
     product_t product; /* it also carries the members that the schema lacks */
     dyna_code_t code = dyna_item_from_plain_json(json, arena, &item);
+    if (code == DYNA_OK) code = check_names(&item);
     if (code == DYNA_OK) code = product_from_item(&item, arena, &product);
     if (code == DYNA_OK) code = product_writer_put(writer, products, &product);
     /* The writer is full: reading waits for the table. */

@@ -36,9 +36,9 @@ class Import(unittest.TestCase):
     def test_each_bad_line_is_named_and_the_rest_imported(self) -> None:
         bad = [(b'{"Sku":', "JSON"), (b"[1]", "object"), (b'{"Sku":"a","Name":"n"}', "Price"), (b"x" * 70000, "64 KB"),
                (b'{"Sku":"a#b","Name":"n","Price":1}', "Sku"), (b'{"Sku":"a","Name":"\xe9","Price":1}', "UTF-8"),
-               (GOOD % 0 + b"\0", "JSON")]
+               (GOOD % 0 + b"\0", "JSON"), (b'{"Sku":"a","Name":"n","Price":1,"stock":5}', "write stock as Stock")]
         status, output, errors = run_on(b"".join(b"%s\n%s\n" % (line, GOOD % i) for i, (line, _) in enumerate(bad)))
-        self.assertEqual((status, output), (1, "imported: 7, bad lines: 7\n"))
+        self.assertEqual((status, output), (1, "imported: 8, bad lines: 8\n"))
         for i, ((_, cause), message) in enumerate(zip(bad, errors.splitlines(), strict=True)):
             self.assertRegex(message, f"^FILE:{2 * i + 1}: .*{re.escape(cause)}")
 
