@@ -1,4 +1,4 @@
-"""The CPU time and memory of dynaloop export and import, beside a parallel boto3 script, on a dynaloop-fake.
+"""The CPU time of dynaloop export and import, beside a parallel boto3 script, on a dynaloop-fake.
 
 It exits with 1 unless an export and an import in batches take at most a twentieth of the script's CPU time.
 """
@@ -49,7 +49,7 @@ def measure(name: str, count: int, *command: object) -> float:
         sys.exit(f"{name} failed")
     cpu = usage.ru_utime + usage.ru_stime
     print(f"{name:28} {count:9,} items {cpu:7.1f} s CPU {cpu / count * 1e6:7.1f} us an item "
-          f"{usage.ru_maxrss / 1024:5.0f} MB {time.monotonic() - started:6.0f} s wall", flush=True)
+          f"{time.monotonic() - started:6.0f} s wall", flush=True)
     return cpu / count * 1e6
 
 

@@ -15,7 +15,7 @@ entities:
   Product:
     discriminator: PRODUCT
     partition_key: "P#{Sku}"
-    fields: { Sku: string, Name: string, UnitPrice: decimal, Kind: Kind?, Tags: set<string>, Stock: { type: int32, default: 0 } }
+    fields: { Sku: string, Name: string, UnitPrice: decimal, Kind: Kind?, Tags: set<string>, At: timestamp?, Stock: { type: int32, default: 0 } }
 """
 PRODUCTS = [wire({"pk": "P#" + each["Sku"], "_type": "PRODUCT"} | each)["M"] for each in [
     {"Sku": "007", "Name": 'Füller, "fine"\nnib', "UnitPrice": 24.9, "Kind": "Pen", "Tags": {"a"}, "Stock": 12},
@@ -139,9 +139,11 @@ class Plain(Importing):
                                     ("Sku;Name;UnitPrice\nx;n;1.234", "a.csv:2: UnitPrice: in a file with semicolons", 1),
                                     ("Sku;Name;UnitPrice\nx;n;1,5", "--decimal-mark comma", 1),
                                     ("Sku,Name,UnitPrice\n\nx,n,1,5", "a.csv:3: it has more cells", 1),
+                                    ("Sku,Name,UnitPrice,At\nx,n,1,46085", "a.csv:2: At: it is not a time", 1),
                                     ("Sku,Name,UnitPrice,Stock,stock\nx,n,1,2,3", "Stock is given twice", 1)]:
             self.load("a.csv", text, *self.schema, status=status, says=cause)
         self.load("a.jsonl", '{"Sku":"x","Name":"n","UnitPrice":1,"Stock":1,"stock":2}', *self.schema, status=1, says="given twice")
+        self.load("a.json", '// mine\n{"a":\n{"Sku":"x","Name":"n","UnitPrice":1}\n}', *self.schema, status=2, says="JSON begins with")
         self.holds([])
 
     def test_a_name_that_is_no_field_is_stored_and_pointed_out(self):

@@ -118,7 +118,12 @@ static bool is_csv(cli_input_t *input) {
 static dyna_code_t open_json(cli_source_t *source) {
     dyna_arena_t *arena = source->cli->arena;
     const cli_json_t *json = &source->json;
-    DYNA_TRY(cli_json_open(&source->json, &source->input));
+    cli_input_t *input = &source->input;
+    int first = cli_input_peek(input, cli_input_skip_space(input, 0));
+    /* Taken line by line, a document under a comment could yield its inner objects as records. */
+    if (first != '{' && first != '[' && first != CLI_END && has_extension(input->path, ".json"))
+        return cli_input_refuse(input, "JSON begins with { or [; remove what stands before that");
+    DYNA_TRY(cli_json_open(&source->json, input));
     if (!json->table_count) return DYNA_OK;
     const char **names = CLI_NEW(arena, const char *, json->table_count);
     for (size_t i = 0; i < json->table_count; i++) {

@@ -125,6 +125,11 @@ static dyna_code_t add_cell(const cli_plain_t *plain, const cli_csv_t *row, size
     if (!cell.len && !(kind == DYNA_TYPE_STRING && field->flags & DYNA_FIELD_REQUIRED)) return DYNA_OK;
     if (kind >= DYNA_TYPE_INT && kind <= DYNA_TYPE_DECIMAL)
         DYNA_TRY(read_number(plain, row, field, arena, &cell));
+    uint64_t number = 0;
+    /* As seconds since 1970, a spreadsheet's count of days, or 20261031, would be stored as a time in that
+     * year. */
+    if (kind == DYNA_TYPE_TIMESTAMP && cell.len <= 8 && dyna_ascii_number(cell, &number))
+        return CLI_REFUSE("%s: it is not a time such as 2026-10-31T12:00:00Z", field->name);
     if (field) name = dyna_s(field->name);
     if (dyna_item_find(given, name)) return CLI_REFUSE("%s is given twice", name.ptr);
     return dyna_item_setn(given, arena, name, dyna_value_str(cell));
