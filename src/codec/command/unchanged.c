@@ -12,30 +12,56 @@ static bool is_guarded(const dyna_table_t *table, dyna_str_t name) {
            dyna_str_equal(name, table->entity->discriminator_attribute);
 }
 
+typedef struct {
+    const dyna_table_t *table;
+    bool compares_documents;
+    dyna_arena_t *arena;
+    dyna_condition_t *terms;
+    size_t count, room;
+} builder_t;
+
+static bool is_of_field(const dyna_record_t *record, dyna_str_t name) {
+    for (uint32_t i = 0; i < record->field_count; i++)
+        if (dyna_str_equal(record->fields[i].attribute, name)) return true;
+    return false;
+}
+
+/* Adds the terms for the attributes of the entity's fields, or for all others. */
+static dyna_code_t compare_stored(builder_t *builder, dyna_node_t stored, bool of_fields) {
+    DYNA_EACH_MEMBER (member, stored) {
+        dyna_str_t name = dyna_node_str(member);
+        if (builder->count == builder->room) break;
+        if (is_guarded(builder->table, name) ||
+            is_of_field(builder->table->entity->record, name) != of_fields)
+            continue;
+        dyna_value_t value;
+        DYNA_TRY(dyna_value_read(dyna_node_value(member), builder->arena, &value));
+        if (value.kind == DYNA_VALUE_NULL)
+            builder->terms[builder->count++] = dyna_has_type(dyna_path_name(name), DYNA_VALUE_NULL);
+        else if (builder->compares_documents || (value.kind != DYNA_VALUE_L && value.kind != DYNA_VALUE_M))
+            builder->terms[builder->count++] = dyna_eq(dyna_path_name(name), value);
+    }
+    return DYNA_OK;
+}
+
 dyna_code_t dyna_unchanged_condition(const dyna_table_t *table, dyna_node_t stored, bool compares_documents,
                                      dyna_arena_t *arena, dyna_condition_t *condition) {
     const dyna_record_t *record = table->entity->record;
-    size_t room = dyna_node_count(stored) + record->field_count, count = 0;
+    size_t room = dyna_node_count(stored) + record->field_count;
     if (room > DYNA_MAX_COMPARED_ATTRIBUTES) room = DYNA_MAX_COMPARED_ATTRIBUTES;
     dyna_condition_t *terms = dyna_arena_take(arena, room * sizeof *terms);
     if (!terms) return DYNA_E_NO_MEMORY;
 
-    DYNA_EACH_MEMBER (member, stored) {
-        dyna_str_t name = dyna_node_str(member);
-        if (count == room || is_guarded(table, name)) continue;
-        dyna_value_t value;
-        DYNA_TRY(dyna_value_read(dyna_node_value(member), arena, &value));
-        if (value.kind == DYNA_VALUE_NULL)
-            terms[count++] = dyna_has_type(dyna_path_name(name), DYNA_VALUE_NULL);
-        else if (compares_documents || (value.kind != DYNA_VALUE_L && value.kind != DYNA_VALUE_M))
-            terms[count++] = dyna_eq(dyna_path_name(name), value);
-    }
-    for (uint32_t i = 0; i < record->field_count && count < room; i++) {
+    /* The fields come first: they are what the change was computed from, so they must not be crowded out. */
+    builder_t builder = {table, compares_documents, arena, terms, 0, room};
+    DYNA_TRY(compare_stored(&builder, stored, true));
+    DYNA_TRY(compare_stored(&builder, stored, false));
+    for (uint32_t i = 0; i < record->field_count && builder.count < room; i++) {
         const dyna_field_t *field = &record->fields[i];
         if (dyna_field_is_stored(field) && !is_guarded(table, field->attribute) &&
             !dyna_node_find(stored, field->attribute).at)
-            terms[count++] = dyna_not_exists(dyna_path_name(field->attribute));
+            terms[builder.count++] = dyna_not_exists(dyna_path_name(field->attribute));
     }
-    if (count) *condition = dyna_all(arena, terms, count);
+    if (builder.count) *condition = dyna_all(arena, terms, builder.count);
     return DYNA_OK;
 }

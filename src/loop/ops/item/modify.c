@@ -1,8 +1,9 @@
 /* modify, which reads an item, has the user change it, and puts it back unless it has changed. Its states:
  *   queued    An earlier modify of this client has the key.
  *   reading   A run has begun with a consistent get.
- *   writing   The changed item is being put. After a conflict it goes on waiting, or stays here for one more
- * run on the item that came with the conflict. waiting   It backs off, and then reads again. */
+ *   writing   The changed item is being put. After a conflict it goes on waiting, or stays here for one
+ *             more run on the item that came with the conflict.
+ *   waiting   It backs off, and then reads again. */
 #include "codec/command/get.h"
 #include "codec/command/unchanged.h"
 #include "codec/record/field.h"
