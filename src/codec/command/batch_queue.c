@@ -49,13 +49,33 @@ static dyna_batch_group_t *group_of(dyna_batch_queue_t *queue, const dyna_batch_
     return group;
 }
 
-/* The entry in `table` that has the key of `entry`, or NULL. */
-static dyna_batch_entry_t *find_key(const dyna_hash_table_t *table, const dyna_batch_entry_t *entry) {
-    if (!table->count) return NULL;
-    for (dyna_hashed_t *node = *dyna_hash_chain(table, entry->hashed.hash); node; node = node->next) {
+/* The first unfinished entry that has the key of `entry`, or NULL. */
+static dyna_batch_entry_t *find_chain(const dyna_batch_queue_t *queue, const dyna_batch_entry_t *entry) {
+    if (!queue->keys.count) return NULL;
+    for (dyna_hashed_t *node = *dyna_hash_chain(&queue->keys, entry->hashed.hash); node; node = node->next) {
         dyna_batch_entry_t *found = (dyna_batch_entry_t *)node;
         if (node->hash == entry->hashed.hash && found->group == entry->group &&
             dyna_str_equal(found->work.key, entry->work.key))
+            return found;
+    }
+    return NULL;
+}
+
+/* A key whose write went unanswered. It is kept to the end, so it holds no more than it must. */
+typedef struct {
+    dyna_hashed_t hashed;
+    const dyna_batch_group_t *group;
+    size_t uncertain_slot; /* its place in the queue's `uncertain`, from 1; 0 if it has none */
+    char key[];            /* JSON, which holds no NUL */
+} unanswered_key_t;
+
+static unanswered_key_t *find_unanswered(const dyna_batch_queue_t *queue, const dyna_batch_entry_t *entry) {
+    const dyna_hash_table_t *table = &queue->unanswered_keys;
+    if (!table->count) return NULL;
+    for (dyna_hashed_t *node = *dyna_hash_chain(table, entry->hashed.hash); node; node = node->next) {
+        unanswered_key_t *found = (unanswered_key_t *)node;
+        if (node->hash == entry->hashed.hash && found->group == entry->group &&
+            dyna_str_equal(dyna_s(found->key), entry->work.key))
             return found;
     }
     return NULL;
@@ -96,8 +116,8 @@ dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_tar
     queue->pending_count++;
     queue->pending_bytes += capacity;
 
-    entry->after_unanswered = find_key(&queue->unanswered_keys, entry) != NULL;
-    dyna_batch_entry_t *first = find_key(&queue->keys, entry);
+    entry->after_unanswered = find_unanswered(queue, entry) != NULL;
+    dyna_batch_entry_t *first = find_chain(queue, entry);
     if (first) {
         first->last_of_key->next_of_key = entry;
         first->last_of_key = entry;
@@ -109,19 +129,23 @@ dyna_code_t dyna_batch_queue_add(dyna_batch_queue_t *queue, const dyna_batch_tar
 
 /* ---- Unanswered writes ---- */
 
+static dyna_code_t remember_key(dyna_batch_queue_t *queue, const dyna_batch_entry_t *entry) {
+    if (find_unanswered(queue, entry)) return DYNA_OK;
+    DYNA_TRY(dyna_hash_table_reserve(&queue->unanswered_keys, queue->arena));
+    unanswered_key_t *kept = dyna_arena_alloc(queue->arena, 1, sizeof *kept + text_size(entry->work.key));
+    if (!kept) return DYNA_E_NO_MEMORY;
+    kept->hashed.hash = entry->hashed.hash;
+    kept->group = entry->group;
+    memcpy(kept->key, entry->work.key.ptr, entry->work.key.len);
+    dyna_hash_table_insert(&queue->unanswered_keys, &kept->hashed);
+    return DYNA_OK;
+}
+
 static dyna_code_t mark_unanswered(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
     entry->unanswered = true;
     for (dyna_batch_entry_t *later = entry->next_of_key; later; later = later->next_of_key)
         later->after_unanswered = true;
-    if (find_key(&queue->unanswered_keys, entry)) return DYNA_OK;
-    DYNA_TRY(dyna_hash_table_reserve(&queue->unanswered_keys, queue->arena));
-    dyna_batch_entry_t *copy = dyna_arena_take(queue->arena, sizeof *copy + text_size(entry->work.key));
-    if (!copy) return DYNA_E_NO_MEMORY;
-    char *room = (char *)(copy + 1);
-    *copy = (dyna_batch_entry_t){.hashed.hash = entry->hashed.hash, .group = entry->group};
-    copy->work.key = dyna_place_text(&room, entry->work.key);
-    dyna_hash_table_insert(&queue->unanswered_keys, &copy->hashed);
-    return DYNA_OK;
+    return remember_key(queue, entry);
 }
 
 dyna_code_t dyna_batch_queue_unanswered(dyna_batch_queue_t *queue, const dyna_batch_chunk_t *chunk) {
@@ -141,6 +165,19 @@ static dyna_code_t add_position(dyna_positions_t *list, size_t position, dyna_ar
         *list = (dyna_positions_t){items, list->count, capacity};
     }
     list->items[list->count++] = position;
+    return DYNA_OK;
+}
+
+/* Only the latest write of a key is listed, or a writer that keeps writing it would grow without end. */
+static dyna_code_t list_as_uncertain(dyna_batch_queue_t *queue, const dyna_batch_entry_t *entry) {
+    DYNA_TRY(remember_key(queue, entry)); /* a remainder may have the entry without the unanswered one */
+    unanswered_key_t *key = find_unanswered(queue, entry);
+    if (key->uncertain_slot) {
+        queue->uncertain.items[key->uncertain_slot - 1] = entry->position;
+        return DYNA_OK;
+    }
+    DYNA_TRY(add_position(&queue->uncertain, entry->position, queue->arena));
+    key->uncertain_slot = queue->uncertain.count;
     return DYNA_OK;
 }
 
@@ -218,7 +255,7 @@ static void remove_entry(dyna_batch_queue_t *queue, dyna_batch_entry_t *entry) {
 /* Finishes a chain up to the entry that was sent, and makes a new chain of the rest. */
 static dyna_code_t finish(dyna_batch_queue_t *queue, dyna_batch_entry_t *first) {
     const dyna_batch_entry_t *sent = first->sent;
-    if (sent->after_unanswered) DYNA_TRY(add_position(&queue->uncertain, sent->position, queue->arena));
+    if (sent->after_unanswered) DYNA_TRY(list_as_uncertain(queue, sent));
     dyna_batch_entry_t *rest = sent->next_of_key;
     dyna_hash_table_erase(&queue->keys, &first->hashed);
     if (rest) start_chain(queue, rest, first->last_of_key);

@@ -47,9 +47,8 @@ struct dyna_batch_entry {
     dyna_batch_entry_t *next_of_key, *last_of_key;
     dyna_batch_entry_t *sent; /* of the first of a chain: the entry that its latest request carried */
     size_t position;
-    uint32_t failed_attempts; /* in a row */
-    bool
-        unanswered; /* this write went out and got no answer, so the service may apply it at any later time */
+    uint32_t failed_attempts;   /* in a row */
+    bool unanswered;            /* this write got no answer, so the service may apply it at any later time */
     bool after_unanswered;      /* an earlier write to its key did */
     bool resent;                /* it is in the queue's list of that name */
     size_t capacity;            /* of its block, if that is from the pool */
@@ -78,7 +77,7 @@ typedef struct dyna_batch_queue {
     bool gets;
     bool recycles; /* entries come from the arena's pool, and go back when they are done */
     dyna_hash_table_t groups, keys;
-    dyna_hash_table_t unanswered_keys;  /* copies of entries, without their items; kept to the end */
+    dyna_hash_table_t unanswered_keys;  /* kept to the end */
     dyna_positions_t resent, uncertain; /* as in the result */
     dyna_link_t active;
     dyna_link_t pending; /* every unfinished entry, by position */

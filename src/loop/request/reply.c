@@ -29,6 +29,11 @@ bool dyna_header_date(dyna_str_t header, int64_t *ms) {
     return true;
 }
 
+uint64_t dyna_retry_after_ms(const dyna_http_reply_t *http) {
+    uint64_t advice = 0;
+    return dyna_ascii_number(http->retry_after, &advice) ? advice : 0;
+}
+
 static double units(dyna_node_t capacity) {
     double amount = 0;
     return dyna_node_double(dyna_node_get(capacity, "CapacityUnits"), &amount) && amount > 0 && amount < 1e9
@@ -74,6 +79,7 @@ static dyna_remedy_t bad_reply(dyna_fault_t *fault, const char *why) {
 static dyna_remedy_t read_error(const dyna_request_t *request, const dyna_http_reply_t *http,
                                 dyna_reply_t *reply) {
     bool explain = false;
+    reply->retry_after_ms = dyna_retry_after_ms(http);
     dyna_remedy_t remedy = dyna_service_error(reply->fault, http, reply->json, &explain);
     if (!explain) return remedy;
     dyna_arena_t *scratch = dyna_arena_from(request->task->pool, 0);

@@ -16,5 +16,8 @@ dyna_node_t dyna_request_json(const dyna_request_t *request, dyna_arena_t *arena
 /* The capacity units that a reply reports, over all its tables. */
 double dyna_reply_capacity(dyna_node_t json);
 
+/* The wait that x-amz-retry-after asks for, or 0. */
+uint64_t dyna_retry_after_ms(const dyna_http_reply_t *http);
+
 /* Reads a Date header, as milliseconds since 1970. */
 bool dyna_header_date(dyna_str_t header, int64_t *ms);

@@ -30,7 +30,8 @@ typedef struct {
     dyna_node_t json;    /* the body's object */
     dyna_str_t body;
     dyna_str_t request_id, date;
-    dyna_arena_t *arena; /* set if `has_json` */
+    uint64_t retry_after_ms; /* with a fault: how long the service asks to be left alone, or 0 */
+    dyna_arena_t *arena;     /* set if `has_json` */
 } dyna_reply_t;
 
 typedef struct dyna_request dyna_request_t;

@@ -1,7 +1,6 @@
 /* Decides whether and when a failed attempt is retried, and words the error if it is not. */
 #include "loop/request/retry_decision.h"
 
-#include "core/ascii.h"
 #include "loop/telemetry.h"
 
 #include <stdlib.h>
@@ -104,8 +103,7 @@ bool dyna_retry_decide(dyna_attempt_t *attempt, const dyna_fault_t *fault, dyna_
     uint32_t base = throttled ? client->opts.throttle_base_ms : client->opts.retry_base_ms;
     uint64_t wait =
         dyna_backoff(&client->random, corrected ? 0 : base, DYNA_MAX_BACKOFF_MS, flight->retries++);
-    uint64_t advice = 0;
-    if (http && dyna_ascii_number(http->retry_after, &advice)) wait = dyna_backoff_advised(wait, advice);
+    if (http) wait = dyna_backoff_advised(wait, dyna_retry_after_ms(http));
     if (cost) flight->last_cost = cost;
     flight->last_failure = fault->error.code;
     *wait_ms = wait;

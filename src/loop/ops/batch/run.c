@@ -87,6 +87,7 @@ static void send_what_may_go(dyna_batch_run_t *run) {
     while (!run->failed && run->under_way < run->pace.concurrency && has_request(run)) {
         uint64_t now = now_ms(run), wait = dyna_capacity_limiter_wait(&run->limiter, now);
         if (run->paused_until_ms > now + wait) wait = run->paused_until_ms - now;
+        if (run->advised_until_ms > now + wait) wait = run->advised_until_ms - now;
         if (wait) {
             dyna_alarm_set(dyna_client_alarms(run->task.client), &run->wait, wait, on_wait_over);
             return;
@@ -114,6 +115,13 @@ static void adapt(dyna_batch_run_t *run, const sender_t *sender, dyna_pace_outco
     uint32_t pause = run->pace.pause_ms, half = pause / 2;
     run->paused_until_ms =
         now_ms(run) + pause - (half ? dyna_client_jitter(run->task.client, half, half, 0) : 0);
+}
+
+/* Unlike the pause, this wait is not shortened by the replies to other requests. */
+static void follow_advice(dyna_batch_run_t *run, uint64_t retry_after_ms) {
+    uint64_t now = now_ms(run), pause = run->paused_until_ms - now;
+    uint64_t until = now + dyna_backoff_advised(pause, retry_after_ms);
+    if (retry_after_ms && until > run->advised_until_ms) run->advised_until_ms = until;
 }
 
 static bool has_stalled_too_long(const dyna_batch_run_t *run) {
@@ -155,7 +163,8 @@ static void record_unanswered(dyna_batch_run_t *run, const dyna_batch_chunk_t *c
     if (code != DYNA_OK) fail(run, dyna_last_error());
 }
 
-static void on_failure(dyna_batch_run_t *run, sender_t *sender, dyna_fault_t *fault) {
+static void on_failure(dyna_batch_run_t *run, sender_t *sender, const dyna_reply_t *reply) {
+    dyna_fault_t *fault = reply->fault;
     dyna_batch_chunk_t *chunk = &sender->chunk;
     dyna_error_t *error = &fault->error;
     for (size_t i = 0; i < chunk->count; i++) {
@@ -173,6 +182,7 @@ static void on_failure(dyna_batch_run_t *run, sender_t *sender, dyna_fault_t *fa
     }
     bool throttled = error->code == DYNA_E_THROTTLED;
     adapt(run, sender, throttled ? DYNA_PACE_THROTTLED : DYNA_PACE_FAILED, false);
+    follow_advice(run, reply->retry_after_ms);
     if (error->attempts >= allowed_attempts(run, error) || has_stalled_too_long(run)) {
         give_up(run, fault);
     } else if (!throttled && !run->in_outage && run->pace.stalls > 1) {
@@ -208,7 +218,10 @@ static void give_up_on_leftovers(dyna_batch_run_t *run, const dyna_request_t *re
 
 static void on_success(dyna_batch_run_t *run, sender_t *sender, const dyna_reply_t *reply) {
     dyna_batch_chunk_t *chunk = &sender->chunk;
-    if (read_reply(run, chunk, reply) != DYNA_OK) fail(run, dyna_last_error());
+    dyna_code_t read = read_reply(run, chunk, reply);
+    if (read != DYNA_OK) fail(run, dyna_last_error());
+    /* A reply that cannot be right does not say which writes were applied. */
+    if (read == DYNA_E_BAD_REPLY && !run->queue->gets) record_unanswered(run, chunk);
     size_t processed = 0, sent = chunk->size;
     for (size_t i = 0; i < chunk->count; i++) {
         chunk->entries[i]->failed_attempts = 0;
@@ -238,7 +251,7 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     assert(run->under_way > 0 && sender->chunk.count);
     run->under_way--;
     if (reply->fault)
-        on_failure(run, sender, reply->fault);
+        on_failure(run, sender, reply);
     else
         on_success(run, sender, reply);
     dyna_batch_run_advance(&run->task);

@@ -35,6 +35,7 @@ struct dyna_batch_run {
     dyna_batch_pace_t pace;
     dyna_capacity_limiter_t limiter;
     uint64_t paused_until_ms;
+    uint64_t advised_until_ms; /* by x-amz-retry-after */
     dyna_alarm_t wait;
     bool answered;  /* the endpoint is known to answer */
     bool in_outage; /* its start has been logged */

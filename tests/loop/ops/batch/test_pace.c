@@ -180,6 +180,40 @@ TEST_LOOP(it_gives_up_after_outage_ms_with_the_real_cause, 4) {
     close_service();
 }
 
+/* The service may lengthen a pause by five seconds at most. */
+TEST_LOOP(it_stays_away_for_as_long_as_the_service_asks, 3) {
+    static const dyna_stub_reply_t refusals[] = {{.error = "ThrottlingException", .retry_after = "3000"},
+                                                 {.status = 503, .retry_after = "3000"},
+                                                 {.status = 503, .retry_after = "999999999"}};
+    open_service();
+    service.while_down = refusals[_i];
+    service.down_from_ms = 1;
+    service.down_until_ms = 2000;
+    start_deletes(9 * (size_t)25, NULL); /* the successes of the first eight requests do not end the wait */
+    uint64_t took = run_to_end(), least = _i < 2 ? 3000 : 5000;
+    REQUIRE_NO_ERROR(ended->error);
+    REQUIRE_MSG(service.requests == 10 && took >= least && took < least + 100, "%zu requests in %d ms",
+                service.requests, (int)took);
+    close_service();
+}
+
+TEST(the_writes_of_a_reply_that_cannot_be_right_count_as_unanswered) {
+    open_service();
+    service.while_down = (dyna_stub_reply_t){.body = "{\"UnprocessedItems\":{\"Shop\":7}}"};
+    service.down_until_ms = UINT64_MAX;
+    start_deletes(3, NULL);
+    run_to_end();
+    const dyna_batch_result_t *first = ended;
+    REQUIRE(first->error && first->error->cause == DYNA_E_BAD_REPLY && first->remaining_count == 3);
+    service.down_until_ms = 0;
+    REQUIRE_OK(dyna_batch_send(dyna_batch_remainder(rig.client, first, NULL), on_end, NULL));
+    run_to_end();
+    dyna_release(first);
+    REQUIRE_NO_ERROR(ended->error);
+    REQUIRE(ended->resent_count == 3);
+    close_service();
+}
+
 TEST(an_endpoint_that_has_never_answered_fails_fast) {
     open_service();
     service.while_down = (dyna_stub_reply_t){.failure = DYNA_E_NETWORK, .unsent = true};

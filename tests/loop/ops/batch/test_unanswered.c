@@ -118,6 +118,20 @@ TEST_LOOP(a_key_written_again_after_no_answer_makes_the_outcome_unknown, 2) {
     close_writer();
 }
 
+TEST(only_the_latest_write_of_a_key_is_listed_as_uncertain) {
+    open_writer(NULL);
+    inject((dyna_fake_fault_t){.kind = DYNA_FAKE_LOST_REPLY});
+    for (int64_t round = 0; round < 100; round++) {
+        put(0, round);
+        put(1, round);
+        test_rig_run(&rig);
+    }
+    const dyna_batch_result_t *result = finish();
+    REQUIRE_ERROR(result->error, DYNA_E_OUTCOME_UNKNOWN, "may still undo positions 198-199:");
+    REQUIRE(result->requests == 101 && result->uncertain_count == 2);
+    close_writer();
+}
+
 TEST(a_long_list_of_positions_is_cut_short_in_the_message) {
     open_writer(NULL);
     inject((dyna_fake_fault_t){.kind = DYNA_FAKE_LOST_REPLY, .times = 4});
