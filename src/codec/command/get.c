@@ -180,6 +180,7 @@ void dyna_lookup_close_table(dyna_buf_t *body, dyna_lookup_body_t how) {
 }
 
 int64_t dyna_get_expiry_ms(const dyna_entity_t *entity, dyna_node_t stored, int64_t now_ms) {
+    if (dyna_node_expired(entity, stored, now_ms)) return now_ms;
     dyna_str_t text = dyna_node_str(dyna_node_get(dyna_node_find(stored, entity->ttl->attribute), "N"));
     double seconds = 0;
     if (!text.ptr || dyna_real_read(&seconds, text, false) != DYNA_NUMBER_OK) return INT64_MAX;

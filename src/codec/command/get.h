@@ -66,6 +66,6 @@ static inline void dyna_lookup_add_key(dyna_buf_t *body, dyna_str_t key) {
     dyna_buf_str(body, key);
 }
 
-/* When a stored item that has not expired by `now_ms` will, in milliseconds since 1970; INT64_MAX if never.
- * The entity has a time to live. */
+/* When a stored item expires, in milliseconds since 1970: `now_ms` if it already has, and INT64_MAX if it
+ * never will. The entity has a time to live. */
 int64_t dyna_get_expiry_ms(const dyna_entity_t *entity, dyna_node_t stored, int64_t now_ms);

@@ -1,6 +1,7 @@
 /* The read cache: what it answers, for how long, and what invalidates it. */
 #include "cached.h"
 
+#include "core/list.h"
 #include "loop/cache/rig.h"
 
 enum { CACHE_BYTES = 256 << 10, LONG_MS = 3600000 };
@@ -130,11 +131,100 @@ TEST(an_item_that_expires_in_the_cache_is_absent) {
     rig_close();
 }
 
-enum { PUT, UPDATE, TRANSACTION, BATCH, RAW_BY_ARN, LOST_REPLY, FAILED_CONDITION, DELETE, STATEMENT, WAYS };
+static int64_t ticking_clock(void *now_ms) { return ++*(int64_t *)now_ms; }
+
+/* The clock moves each time it is read, so in one of the runs the item expires between being decoded and
+ * being stored. */
+TEST_LOOP(an_item_that_expires_while_it_is_being_stored_is_absent, 2) {
+    int64_t now_ms = (int64_t)START_MS_IN_DAYS * DAY_MS;
+    rig_open((dyna_client_opts_t){.cache_bytes = CACHE_BYTES, .clock = ticking_clock, .clock_ctx = &now_ms});
+    for (int id = 1; id < 40; id++) {
+        ca_note_t note = {.id = id, .value = 10, .expires_at = now_ms / 1000 + 2};
+        SUCCEEDS(ca_note_put_future(notes, &note, NULL));
+        now_ms = note.expires_at * 1000 - id;
+        ca_note_key_t key = ca_note_key(id);
+        if (_i)
+            SUCCEEDS(
+                ca_note_batch_get_future(notes, &key, 1, &(ca_note_batch_get_opts_t){.max_age_ms = LONG_MS}));
+        else
+            cached_value(id);
+        now_ms += 100;
+        REQUIRE(cached_value(id) == ABSENT);
+    }
+    rig_close();
+}
+
+/* A get finds its entry by the key that it writes, and a write by the key that is parsed from its request. */
+TEST(a_write_invalidates_a_key_in_any_spelling) {
+    open_cached();
+    fake_reply(
+        fake, "CreateTable",
+        "{'TableName':'Mixed','BillingMode':'PAY_PER_REQUEST','KeySchema':[{'AttributeName':'pk','KeyType':"
+        "'HASH'},{'AttributeName':'sk','KeyType':'RANGE'}],'AttributeDefinitions':[{'AttributeName':'pk',"
+        "'AttributeType':'S'},{'AttributeName':'sk','AttributeType':'N'}]}");
+    const struct {
+        const char *text, *number, *written;
+    } keys[] = {
+        {"a", "1", "'pk':{'S':'\\u0061'},'sk':{'N':'1.0'}"},
+        {"a", "100.0", "'sk':{'N':'1E2'},'pk':{'S':'a'}"},
+        {"a", "0", "'pk':{'S':'a'},'sk':{'N':'-0.0'}"},
+        {"\t\x1f\x7f/\u00e9", "0.5", "'pk':{'S':'\\u0009\\u001F\\u007f\\/\\u00e9'},'sk':{'N':'+.50'}"}};
+    const char *const names[] = {"Mixed", "arn:aws:dynamodb:us-east-1:000000000000:table/Mixed"};
+    for (size_t i = 0; i < DYNA_COUNT(keys); i++) {
+        dyna_table_t table = dyna_table(client, names[i % 2], "pk", "sk");
+        dyna_item_key_t key = {dyna_value_s(keys[i].text), dyna_value_number(dyna_s(keys[i].number))};
+        dyna_get_opts_t opts = {.max_age_ms = LONG_MS};
+        REQUIRE(!RESULT(dyna_item, dyna_get_future(table, key, &opts))->item);
+        SUCCEEDS(dyna_send_raw_future(
+            client, "PutItem", dyna_s(quoted("{'TableName':'Mixed','Item':{%s}}", keys[i].written)), NULL));
+        REQUIRE(RESULT(dyna_item, dyna_get_future(table, key, &opts))->item);
+    }
+    rig_close();
+}
+
+TEST(deleting_a_table_drops_its_items) {
+    open_cached();
+    store_note(1, 10);
+    REQUIRE(cached_value(1) == 10);
+    SUCCEEDS(dyna_delete_table_future(client, "Notes", NULL));
+    FAILS(start_get(1, YOUNGER_THAN(LONG_MS)), DYNA_E_RESOURCE_NOT_FOUND, "Notes");
+    rig_close();
+}
+
+TEST(taking_a_lock_invalidates_its_item) {
+    open_cached();
+    dyna_table_t table = dyna_table(client, "Notes", "pk", "sk");
+    dyna_item_key_t key = {dyna_value_s("LOCK#job"), dyna_value_s("LOCK")};
+    dyna_get_opts_t opts = {.max_age_ms = LONG_MS};
+    REQUIRE(!RESULT(dyna_item, dyna_get_future(table, key, &opts))->item);
+    SUCCEEDS(dyna_lock_try_future(table, dyna_s("job"), NULL));
+    REQUIRE(RESULT(dyna_item, dyna_get_future(table, key, &opts))->item);
+    rig_close();
+}
+
+enum {
+    PUT,
+    UPDATE,
+    TRANSACTION,
+    BATCH,
+    RAW_BY_ARN,
+    LOST_REPLY,
+    FAILED_CONDITION,
+    DELETE,
+    WRITER,
+    EXACTLY_ONCE,
+    RAW_STATEMENT, /* from here on they drop the whole table */
+    STATEMENT,
+    STATEMENT_BATCH,
+    STATEMENT_TRANSACTION,
+    WAYS
+};
 
 static dyna_future_t *write_twenty(int way) {
     ca_note_t note = {.id = 1, .value = 20};
     dyna_tx_t *tx = way == TRANSACTION ? dyna_tx_new(client) : NULL;
+    dyna_statement_t statement =
+        dyna_plain_statement("UPDATE Notes SET \"Value\" = 20 WHERE pk = 'NOTE#1' AND sk = 'NOTE'");
     switch (way) {
     case UPDATE:
         return ca_note_update_future(notes, ca_note_key(1),
@@ -158,7 +248,19 @@ static dyna_future_t *write_twenty(int way) {
         store_note(1, 20);
         return ca_note_put_future(notes, &note, &(ca_note_put_opts_t){.if_not_exists = true}).base;
     case DELETE: return ca_note_delete_future(notes, ca_note_key(1), NULL).base;
-    case STATEMENT:
+    case WRITER: {
+        dyna_writer_t *writer;
+        dyna_batch_future_t future = dyna_writer_new_future(&writer, client, NULL, NULL);
+        REQUIRE_OK(ca_note_writer_put(writer, notes, &note));
+        dyna_writer_finish(writer);
+        return future.base;
+    }
+    case EXACTLY_ONCE:
+        return ca_note_put_future(notes, &note, &(ca_note_put_opts_t){.exactly_once = true}).base;
+    case STATEMENT: return dyna_execute_future(client, statement, NULL).base;
+    case STATEMENT_BATCH: return dyna_execute_batch_future(client, &statement, 1, NULL).base;
+    case STATEMENT_TRANSACTION: return dyna_execute_tx_future(client, &statement, 1, NULL).base;
+    case RAW_STATEMENT:
         store_note(1, 20);
         return dyna_send_raw_future(
                    client, "ExecuteStatement",
@@ -178,7 +280,7 @@ TEST_LOOP(a_write_at_any_level_and_with_any_outcome_invalidates_its_key, WAYS) {
     test_result(write_twenty(_i));
     store_note(2, 20);
     REQUIRE(cached_value(1) == (_i == DELETE ? ABSENT : 20));
-    REQUIRE(cached_value(2) == (_i == STATEMENT ? 20 : 10));
+    REQUIRE(cached_value(2) == (_i >= RAW_STATEMENT ? 20 : 10));
     rig_close();
 }
 
