@@ -282,7 +282,8 @@ __attribute__((flatten)) dyna_code_t dyna_changes_read(const dyna_change_reader_
         bool too_old = reader->not_before_ms && parts.change->time.set &&
                        dyna_timestamp_to_unix_ms(parts.change->time) < reader->not_before_ms;
         if (too_old && !list->records) continue;
-        if (reader->skips_groups && dyna_is_group_key(parts.keys))
+        if (reader->skips_groups &&
+            dyna_is_group_record(parts.keys, parts.after.at ? parts.after : parts.before))
             list->group_records++;
         else
             DYNA_TRY(read_record(reader, &parts, arena, list));

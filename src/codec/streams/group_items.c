@@ -6,7 +6,10 @@
 
 #include <stdio.h>
 
-enum { MAX_NAME = 255 };
+enum {
+    MAX_NAME = 255,
+    MAX_SHARDS_TEXT = 396 << 10 /* an item's 400 KB, less the group's keys and other attributes */
+};
 
 static const char shard_prefix[] = "SHARD#";
 
@@ -90,12 +93,19 @@ dyna_code_t dyna_group_item_read(const dyna_lease_spec_t *group, dyna_node_t ite
                      "the group's item is damaged: it needs `shards`, `generation` and `revision`");
 }
 
-bool dyna_is_group_key(dyna_node_t keys) {
+static bool has_group_key(dyna_node_t keys) {
     DYNA_EACH_MEMBER (name, keys) {
         dyna_str_t text = dyna_node_str(dyna_node_get(dyna_node_value(name), "S"));
         if (dyna_ascii_skip(&text, DYNA_GROUP_KEY_PREFIX)) return true;
     }
     return false;
+}
+
+bool dyna_is_group_record(dyna_node_t keys, dyna_node_t image) {
+    if (!has_group_key(keys)) return false;
+    dyna_str_t type = dyna_lease_attribute(image, "_type", "S");
+    return !image.at || dyna_str_equal(type, dyna_s("STREAMGROUP")) ||
+           dyna_str_equal(type, dyna_s("STREAMGROUP_SHARD"));
 }
 
 /* ---- Requests ---- */
@@ -130,8 +140,13 @@ void dyna_group_batch_open(dyna_buf_t *body, const dyna_lease_spec_t *group) {
 
 void dyna_group_batch_close(dyna_buf_t *body) { DYNA_BUF_LITERAL(body, "]}}}"); }
 
-void dyna_group_put_body(dyna_buf_t *body, const dyna_lease_spec_t *group, const dyna_group_item_t *stored,
-                         dyna_str_t shards) {
+dyna_code_t dyna_group_put_body(dyna_buf_t *body, const dyna_lease_spec_t *group,
+                                const dyna_group_item_t *stored, dyna_str_t shards) {
+    if (shards.len > MAX_SHARDS_TEXT)
+        return dyna_fail(DYNA_E_RANGE,
+                         "the stream has too many open shards for a group: their list takes %zu KB, and the "
+                         "group's item holds %d KB",
+                         (shards.len + 1023) >> 10, MAX_SHARDS_TEXT >> 10);
     restart(body);
     dyna_buf_printf(body, "{\"TableName\":\"%s\",\"Item\":{", group->table.name.ptr);
     dyna_lease_string_member(body, group->table.partition_key, group->partition);
@@ -149,6 +164,7 @@ void dyna_group_put_body(dyna_buf_t *body, const dyna_lease_spec_t *group, const
             stored->generation.text, revision);
     else
         DYNA_BUF_LITERAL(body, "\"attribute_not_exists(revision)\"}");
+    return dyna_buf_check(body);
 }
 
 void dyna_group_ask_body(dyna_buf_t *body, const dyna_lease_spec_t *shard, const dyna_lease_id_t *owner) {

@@ -67,8 +67,9 @@ dyna_str_t dyna_group_shard_id(const dyna_lease_spec_t *group, dyna_node_t item)
 /* Leaves `out` alone unless this is the group's own item. Fails with DYNA_E_TOKEN. */
 dyna_code_t dyna_group_item_read(const dyna_lease_spec_t *group, dyna_node_t item, dyna_group_item_t *out);
 
-/* Whether a stream record with these keys is a change to an item of any group. */
-bool dyna_is_group_key(dyna_node_t keys);
+/* Whether a stream record is a change to an item of any group. `image` is either of its images; only the keys
+ * decide if it has none. */
+bool dyna_is_group_record(dyna_node_t keys, dyna_node_t image);
 
 /* Each of these starts the buffer afresh. */
 
@@ -77,9 +78,10 @@ void dyna_group_query_body(dyna_buf_t *body, const dyna_lease_spec_t *group, dyn
 /* A consistent BatchGetItem: the caller adds keys between these two. */
 void dyna_group_batch_open(dyna_buf_t *body, const dyna_lease_spec_t *group);
 void dyna_group_batch_close(dyna_buf_t *body);
-/* A PutItem of the revision after `stored`, on condition that `stored` is still what is there. */
-void dyna_group_put_body(dyna_buf_t *body, const dyna_lease_spec_t *group, const dyna_group_item_t *stored,
-                         dyna_str_t shards);
+/* A PutItem of the revision after `stored`, on condition that `stored` is still what is there. Fails with
+ * DYNA_E_RANGE if `shards` would not fit an item. */
+dyna_code_t dyna_group_put_body(dyna_buf_t *body, const dyna_lease_spec_t *group,
+                                const dyna_group_item_t *stored, dyna_str_t shards);
 /* An UpdateItem that asks `owner` to hand its shard to this worker, unless another has asked already. */
 void dyna_group_ask_body(dyna_buf_t *body, const dyna_lease_spec_t *shard, const dyna_lease_id_t *owner);
 /* A DeleteItem, on condition that the item still has `rvn`. */

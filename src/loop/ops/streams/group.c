@@ -1,10 +1,14 @@
 /* The rounds of a worker in a stream group: scan, bring the group's item up to date, take shards, tidy up. */
 #include "loop/ops/streams/group.h"
 
+#include "loop/client.h"
+
 enum {
     DEFAULT_LEASE_MS = 6000,
     ROUNDS_A_LEASE = 6,
     GRACE_ROUNDS = 2,
+    CATCH_UPS_A_LEASE = 12,
+    CATCH_UP_SHARE = 5,     /* catching up takes at most a fifth of the time that was blocked */
     MAX_TIDYING_WRITES = 32 /* in one round, so that they do not hold up the next scan */
 };
 
@@ -113,7 +117,7 @@ static dyna_code_t store(dyna_group_t *group, const dyna_group_item_t *stored) {
     dyna_checkpoint_end(&text);
     dyna_code_t code = dyna_buf_check(&text);
     if (code == DYNA_OK)
-        dyna_group_put_body(&group->request.body, &group->spec, stored, dyna_buf_view(&text));
+        code = dyna_group_put_body(&group->request.body, &group->spec, stored, dyna_buf_view(&text));
     dyna_buf_free(&text);
     return code == DYNA_OK ? dyna_group_send(group, "PutItem", DYNA_EFFECT_ONCE_ONLY_WRITE, on_stored) : code;
 }
@@ -240,6 +244,31 @@ bool dyna_group_has_joined(const dyna_group_t *group) {
     return group->has_balanced && !dyna_held_report(group, &(dyna_group_report_t){0});
 }
 
+/* ---- Catching up ----
+ *
+ * The pages of many shards can arrive in one turn of the loop, and no lease is renewed until that turn ends.
+ * So callbacks that each block for a moment would together let the leases run out. */
+
+static void on_catching_up(dyna_alarm_t *alarm) {
+    dyna_group_t *group = DYNA_CONTAINER(alarm, dyna_group_t, catching_up);
+    bool awaits_reply = group->request.flight || dyna_held_await_reply(group);
+    if (awaits_reply && dyna_stream_reader_ticks(group->reader) < group->catch_up_until_ms)
+        dyna_alarm_set(dyna_client_alarms(client_of(group)), alarm, 1, on_catching_up);
+    else
+        dyna_group_go_on(group, DYNA_OK);
+}
+
+void dyna_group_note_blocked(dyna_group_t *group, uint64_t blocked_ms) {
+    group->blocked_ms += blocked_ms;
+    if (group->blocked_ms < group->spec.lease_ms / CATCH_UPS_A_LEASE) return;
+    uv_update_time(client_of(group)->loop);
+    group->catch_up_until_ms = dyna_stream_reader_ticks(group->reader) + group->blocked_ms / CATCH_UP_SHARE;
+    group->blocked_ms = 0;
+    /* It comes after the renewals that are due by now, and after the one that stores this page's checkpoint.
+     */
+    dyna_alarm_set(dyna_client_alarms(client_of(group)), &group->catching_up, 2, on_catching_up);
+}
+
 /* ---- Leaving ---- */
 
 void dyna_group_go_on(dyna_group_t *group, dyna_code_t code) {
@@ -259,6 +288,7 @@ void dyna_group_leave(dyna_group_t *group) {
     assert(!group->leaving);
     group->leaving = true;
     group->in_hand = NULL;
+    dyna_alarm_stop(dyna_client_alarms(client_of(group)), &group->catching_up);
     dyna_request_drop(&group->request);
     dyna_listing_stop(group->reader);
     /* A take that is under way may win, and is then released like the rest. */
@@ -270,8 +300,8 @@ void dyna_group_leave(dyna_group_t *group) {
 void dyna_group_close(dyna_group_t *group, dyna_code_t code) {
     if (!group) return;
     dyna_held_close_all(group, code);
-    if (dyna_alarm_is_set(&group->alarm))
-        dyna_alarm_stop(dyna_client_alarms(client_of(group)), &group->alarm);
+    dyna_alarm_stop(dyna_client_alarms(client_of(group)), &group->alarm);
+    dyna_alarm_stop(dyna_client_alarms(client_of(group)), &group->catching_up);
     dyna_request_free(&group->request);
     dyna_buf_free(&group->stored_text);
 }

@@ -37,6 +37,10 @@ typedef struct dyna_group {
 
     dyna_link_t held;                /* its dyna_held_shard_t */
     struct dyna_held_shard *in_hand; /* the one whose page is with the user */
+
+    uint64_t blocked_ms;        /* spent in the user's callback since the worker last caught up */
+    dyna_alarm_t catching_up;   /* no page is delivered while this is set */
+    uint64_t catch_up_until_ms; /* on the loop's clock */
 } dyna_group_t;
 
 /* ---- For the reader ---- */
@@ -55,6 +59,9 @@ void dyna_group_close(dyna_group_t *group, dyna_code_t code);
 /* The lease under which a page of the shard is delivered. NULL, with the shard and its page dropped, if that
  * has ended. */
 dyna_lease_t *dyna_group_begin_page(dyna_group_t *group, dyna_shard_reader_t *shard);
+/* The user's callback has taken that long over a page. If such times add up to a part of a lease, pages are
+ * held back until the worker has caught up on its renewals. */
+void dyna_group_note_blocked(dyna_group_t *group, uint64_t blocked_ms);
 /* The page last begun has been handled, if its shard is still held. */
 void dyna_group_page_handled(dyna_group_t *group);
 /* The page being committed is the shard's last. */
@@ -87,5 +94,7 @@ void dyna_held_review(dyna_group_t *group);
 /* Releases every lease, and drops those that are still being taken if `drop_takes`. */
 void dyna_held_release_all(dyna_group_t *group, bool drop_takes);
 void dyna_held_close_all(dyna_group_t *group, dyna_code_t code);
+/* Whether a request on any of the leases is under way. */
+bool dyna_held_await_reply(const dyna_group_t *group);
 /* Fills `shards_held` and `lag_ms`, and tells whether any lease has yet to begin reading. */
 bool dyna_held_report(const dyna_group_t *group, dyna_group_report_t *report);

@@ -3,9 +3,9 @@
  * Its states, through which it only moves down:
  *   taking      The write that takes its lease is under way.
  *   confirming  It has the lease, but the item had no checkpoint. That is also how a finished shard looks
- * once its item is deleted, so a scan that begins after the take must show that it is still listed. reading
- * Its pages are requested and delivered. releasing   Its lease is being released, with the last checkpoint.
- */
+ *               once its item is deleted, so a scan begun after the take must show that it is still listed.
+ *   reading     Its pages are requested and delivered.
+ *   releasing   Its lease is being released, with the last checkpoint. */
 #include "loop/ops/streams/group.h"
 
 typedef enum { TAKING, CONFIRMING, READING, RELEASING } held_state_t;
@@ -232,6 +232,12 @@ void dyna_held_release_all(dyna_group_t *group, bool drop_takes) {
 
 void dyna_held_close_all(dyna_group_t *group, dyna_code_t code) {
     while (!dyna_list_empty(&group->held)) forget(held_at(group->held.next), code);
+}
+
+bool dyna_held_await_reply(const dyna_group_t *group) {
+    for (dyna_link_t *link = group->held.next; link != &group->held; link = link->next)
+        if (held_at(link)->lease->request.flight) return true;
+    return false;
 }
 
 /* The time of the oldest record that is known to be waiting, or 0. */

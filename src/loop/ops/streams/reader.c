@@ -3,6 +3,7 @@
 
 #include "codec/command/command.h"
 #include "codec/streams/bodies.h"
+#include "core/clock.h"
 #include "loop/client.h"
 #include "loop/ops/streams/group.h"
 #include "loop/telemetry.h"
@@ -126,7 +127,9 @@ static bool deliver_next(dyna_stream_reader_t *reader) {
     dyna_page_slot_commit(reader, slot);
     if (!reader->group) return deliver(reader, memory, content, slot->mismatch);
     if (content.count) {
+        uint64_t began_ms = dyna_uptime_ms();
         if (!deliver(reader, memory, content, slot->mismatch)) return false;
+        dyna_group_note_blocked(reader->group, dyna_uptime_ms() - began_ms);
     } else {
         if (slot->mismatch) dyna_fault_set(&reader->failure, DYNA_E_MAPPING, "%s", slot->mismatch);
         dyna_arena_free(memory);
@@ -136,8 +139,9 @@ static bool deliver_next(dyna_stream_reader_t *reader) {
 }
 
 static bool can_deliver(const dyna_stream_reader_t *reader) {
-    bool cancelled = reader->group && (reader->task.signals & DYNA_SIGNAL_CANCEL);
-    return reader->joined && !reader->paused && !has_failed(reader) && !cancelled &&
+    bool held_back = reader->group && ((reader->task.signals & DYNA_SIGNAL_CANCEL) ||
+                                       dyna_alarm_is_set(&reader->group->catching_up));
+    return reader->joined && !reader->paused && !has_failed(reader) && !held_back &&
            !dyna_list_empty(&reader->full_slots);
 }
 

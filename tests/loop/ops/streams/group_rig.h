@@ -10,6 +10,7 @@ enum { ITEMS = 400, MAX_SHARDS = 1024 };
 typedef struct {
     dyna_op_t op;
     dyna_flow_t flow;
+    uint64_t blocks_ms; /* how long each callback takes */
     bool joined, ended;
     dyna_code_t code;
     char message[800];
@@ -116,6 +117,7 @@ static inline dyna_flow_t on_changes(const dyna_changes_t *page, void *ctx) {
     REQUIRE(!worker->page);
     check_page(page, worker, worker->flow != DYNA_STOP);
     worker->changes += page->count;
+    pass_time(worker->blocks_ms);
     if (worker->flow == DYNA_PAUSE) dyna_retain(worker->page = page);
     return worker->flow;
 }

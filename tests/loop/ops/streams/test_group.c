@@ -1,5 +1,6 @@
 /* Stream groups on an injected clock: sharing, failover, checkpoints, cleaning up and gaps. A test that runs
  * twice does so on a table with a sort key and on one without. */
+#include "codec/streams/group_items.h"
 #include "loop/ops/streams/group_rig.h"
 
 enum { HOUR_MS = 3600 * 1000 };
@@ -249,6 +250,49 @@ TEST_LOOP(more_shards_than_one_request_reads, 2) {
     RUN_UNTIL(is_even(2, 130) && fresh == writes, 8000);
     REQUIRE(repeats == 0);
     close_world();
+}
+
+/* The pages of all shards arrive in one turn of the loop, and together take far longer than a lease. */
+TEST_LOOP(callbacks_that_block_one_after_another_lose_no_lease, 3) {
+    static const uint64_t blocks_ms[] = {450, 1000, 2900};
+    open_group(1, 16, "sk");
+    workers[0].blocks_ms = blocks_ms[_i];
+    for (int round = 0; round < 3; round++) {
+        write_items(1000);
+        RUN_UNTIL(fresh == writes, 60000);
+    }
+    for (size_t i = 0; i < shard_count; i++) REQUIRE(shards[i].fence == 1);
+    close_world();
+}
+
+static dyna_flow_t count_changes(const dyna_changes_t *page, void *count) {
+    *(size_t *)count += page->count;
+    return DYNA_CONTINUE;
+}
+
+TEST(an_item_whose_key_only_looks_like_a_groups_is_delivered) {
+    open_stream(1, "sk", false, false);
+    size_t count = 0;
+    start_process(&processes[0]);
+    dyna_stream_opts_t opts = {.group = {.name = "audit", .table = processes[0].leases}};
+    REQUIRE_OK(dyna_read_changes(dyna_table(processes[0].client, "Counts", "pk", "sk"), &opts, count_changes,
+                                 &count));
+    const char *key = "{\"pk\":{\"S\":\"alice\"},\"sk\":{\"S\":\"STREAMGROUP#typed by a user\"}}";
+    REQUIRE_OK(dyna_fake_put(fake, "Counts", key));
+    REQUIRE_OK(dyna_fake_delete(fake, "Counts", key));
+    RUN_UNTIL(count == 2, 1000);
+    close_world();
+}
+
+TEST(more_shards_than_the_groups_item_can_list_are_refused_by_name) {
+    static char listed[400 << 10];
+    memset(listed, 's', sizeof listed);
+    dyna_lease_spec_t group = {.table = dyna_table(NULL, "Leases", "pk", NULL), .partition = dyna_s("g")};
+    dyna_buf_t body = {0};
+    REQUIRE_OK(dyna_group_put_body(&body, &group, &(dyna_group_item_t){0}, dyna_sn(listed, 4000 * 80)));
+    REQUIRE_CODE(dyna_group_put_body(&body, &group, &(dyna_group_item_t){0}, dyna_sn(listed, sizeof listed)),
+                 DYNA_E_RANGE, "too many open shards");
+    dyna_buf_free(&body);
 }
 
 TEST(a_missing_table_and_bad_options_are_errors) {
