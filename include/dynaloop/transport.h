@@ -66,8 +66,8 @@ struct dyna_exchange {
     /* Set if the request is safe to send twice. Called at most once, when its connection seems dead, and
      * never from inside `send` or `cancel`. It may call both. The exchange goes on unless it is cancelled. */
     void (*on_silent)(dyna_exchange_t *exchange);
-    /* `cancel` may set this to the failure that has kept the exchange waiting. Valid until the loop goes on.
-     */
+    /* While the exchange waits for a connection, the transport may point this at an error of its own that
+     * says why none opens. Its code is DYNA_OK whenever nothing is wrong. */
     const dyna_error_t *obstacle;
 };
 

@@ -27,6 +27,7 @@ dyna_code_t dyna_shared_reads_new(dyna_shared_reads_t **reads, dyna_client_t *cl
     made->client = client;
     made->key.pool = client->pool;
     dyna_list_init(&made->unsent);
+    dyna_list_init(&made->timed);
 
     size_t places = opts->cache_bytes ? 1 : PLACES_WITHOUT_CACHE;
     while (2 * places <= opts->cache_bytes / BYTES_A_PLACE) places *= 2;

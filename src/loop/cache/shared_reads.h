@@ -17,6 +17,9 @@ typedef struct dyna_shared_reads {
     /* These belong to ops/item/lookup.c. */
     dyna_hash_table_t lookups;
     dyna_link_t unsent; /* the requests that gather this round's lookups */
+    dyna_link_t timed;  /* the waiters that have the client's deadline, the earliest first */
+    dyna_alarm_t
+        deadline; /* on the clock of limits; set while there are any, and due no later than the first */
 } dyna_shared_reads_t;
 
 /* Sets `*reads` to NULL if the client's options ask for none. */

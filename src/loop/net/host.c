@@ -37,6 +37,8 @@ static dyna_exchange_t *first_exchange(dyna_link_t *queue) {
 
 static void serve(dyna_host_t *host);
 
+static bool is_unreachable(const dyna_host_t *host) { return host->obstacle.error.code != DYNA_OK; }
+
 static void set_alarm(dyna_host_t *host, dyna_alarm_t *alarm, uint64_t delay_ms,
                       void (*on_due)(dyna_alarm_t *)) {
     if (!dyna_alarm_is_set(alarm)) dyna_alarm_set(&host->context->alarms, alarm, delay_ms, on_due);
@@ -68,6 +70,7 @@ static void join_queue(dyna_host_t *host, dyna_exchange_t *exchange, bool has_wa
     dyna_link_t *next = has_waited || exchange->urgent ? host->queue.next : &host->queue;
     while (is_urgent(host, next)) next = next->next;
     *state_of(exchange) = (exchange_state_t){.host = host};
+    exchange->obstacle = &host->obstacle.error;
     dyna_list_append(next, &state_of(exchange)->link);
     host->queued++;
 }
@@ -79,6 +82,7 @@ static size_t spare_places(const dyna_host_t *host) {
 
 static void leave_queue(dyna_host_t *host, dyna_exchange_t *exchange) {
     assert(host->queued > 0 && dyna_linked(&state_of(exchange)->link));
+    exchange->obstacle = NULL;
     dyna_unlink(&state_of(exchange)->link);
     host->queued--;
 }
@@ -233,10 +237,9 @@ static void reconnect_later(dyna_host_t *host) {
 }
 
 static void on_cannot_open(dyna_host_t *host, const dyna_error_t *why) {
-    if (!host->unreachable || strcmp(why->message, host->obstacle.message) != 0)
+    if (!is_unreachable(host) || strcmp(why->message, host->obstacle.message) != 0)
         dyna_net_context_log(host->context, DYNA_LOG_WARNING, "connection.failed", "%s", why->message);
-    if (!host->unreachable) {
-        host->unreachable = true;
+    if (!is_unreachable(host)) {
         host->reconnect_delay_ms = FIRST_RECONNECT_DELAY_MS;
         host->warm_delay_ms = doubled(host->warm_delay_ms, LONGEST_WARM_DELAY_MS);
     }
@@ -250,7 +253,7 @@ static void on_cannot_open(dyna_host_t *host, const dyna_error_t *why) {
     host->may_reconnect = false;
     dyna_alarm_stop(&host->context->alarms, &host->reconnect_alarm);
     if (host->opening) return;
-    host->unreachable = false;
+    host->obstacle.error.code = DYNA_OK;
     fail_queue(host, why);
 }
 
@@ -260,7 +263,7 @@ static void on_open(dyna_connection_t *connection) {
     dyna_silence_note_open(host, connection);
     host->silent_opening -= connection->silent;
     host->open++;
-    host->unreachable = false;
+    host->obstacle.error.code = DYNA_OK;
     dyna_alarm_stop(&host->context->alarms, &host->reconnect_alarm);
     host->warm_delay_ms = FIRST_WARM_DELAY_MS;
     connection->opened = true;
@@ -320,7 +323,7 @@ static bool needs_connection(const dyna_host_t *host) {
     size_t taken = places_taken(host);
     size_t most = host->context->opts.max_connections;
     size_t coming = host->opening - host->silent_opening;
-    if (taken >= most + spare_places(host) || (host->unreachable && !host->may_reconnect)) return false;
+    if (taken >= most + spare_places(host) || (is_unreachable(host) && !host->may_reconnect)) return false;
     if (host->silent && coming >= REPLACEMENTS_AT_ONCE) return false;
     if (taken >= most) return coming < count_urgent(host);
     return coming < host->queued || (host->may_warm && taken < host->warm);
@@ -333,7 +336,7 @@ static void open_connections(dyna_host_t *host) {
     while (needs_connection(host)) {
         /* The next try does not wait for this one to fail, which takes seconds if the host drops packets. */
         host->may_reconnect = false;
-        if (host->unreachable && host->has_answered) reconnect_later(host);
+        if (is_unreachable(host) && host->has_answered) reconnect_later(host);
         dyna_connection_t *connection =
             dyna_connection_new(host->context, &host->route, &host->dns.addresses, &events, host);
         if (!connection) {
@@ -388,6 +391,14 @@ static void suspect_idle(dyna_host_t *host, uint32_t waited_ms) {
     if (now - host->replied_at >= waited_ms) host->suspected_at = now;
 }
 
+/* A sender with a short time limit gives up before its connection can be found silent. If that told the pool
+ * nothing, each of its tries would take the next dead connection. */
+static void suspect_if_late(dyna_host_t *host, const dyna_connection_t *connection) {
+    uint32_t late_ms = connection->exchange->patience_ms / 4;
+    uint64_t quiet_ms = dyna_alarms_now(host->context->opts.limits) - connection->quiet_since;
+    if (late_ms && quiet_ms >= late_ms) suspect_idle(host, late_ms);
+}
+
 dyna_code_t dyna_host_send(dyna_host_t *host, dyna_exchange_t *exchange) {
     if (exchange->repeats_after_ms) suspect_idle(host, exchange->repeats_after_ms);
     dyna_connection_t *connection = host->queued ? NULL : find_idle(host, exchange);
@@ -405,12 +416,13 @@ void dyna_host_cancel(dyna_exchange_t *exchange) {
     exchange_state_t *state = state_of(exchange);
     dyna_host_t *host = state->host;
     if (!host) return;
-    if (!state->connection && host->unreachable) exchange->obstacle = &host->obstacle.error;
     /* HTTP/1.1 has no way to take a request back but to hang up. */
-    if (state->connection)
+    if (state->connection) {
+        suspect_if_late(host, state->connection);
         drop(host, state->connection);
-    else
+    } else {
         leave_queue(host, exchange);
+    }
     *state = (exchange_state_t){0};
     dyna_net_context_exchange_ended(host->context);
     if (host->queued) dyna_host_serve_soon(host);

@@ -1,6 +1,6 @@
 /* The connections to one origin, and the exchanges that wait for one, first come first served.
  *
- * A host is reachable, or `unreachable` from when a connection fails to open until one does open. While it is
+ * A host is reachable, or unreachable from when a connection fails to open until one does open. While it is
  * unreachable, new connections are tried one at a time, with backoff, and the queue waits. Waiting is
  * pointless if the host has never answered, or if the failure is not transient: then the queue fails as soon
  * as no connection is left. */
@@ -21,10 +21,9 @@ struct dyna_host {
     size_t queued;         /* exchanges in `queue` */
     size_t opening, open;  /* connections, the silent ones included */
     size_t silent, silent_opening;
-    size_t warm;       /* how many connections to keep open without demand */
-    bool may_warm;     /* false for a while after a loss, to spare a failing server */
-    bool has_answered; /* a reply has come from it at some time */
-    bool unreachable;
+    size_t warm;        /* how many connections to keep open without demand */
+    bool may_warm;      /* false for a while after a loss, to spare a failing server */
+    bool has_answered;  /* a reply has come from it at some time */
     bool may_reconnect; /* though unreachable, it may be tried with one connection */
     uint32_t reconnect_delay_ms, warm_delay_ms, serial;
     uint64_t random; /* the state of the generator for jitter */
@@ -42,7 +41,7 @@ struct dyna_host {
     dyna_dns_t dns;
     dyna_tls_setup_t tls_setup;
     dyna_route_t route;
-    dyna_fault_t obstacle; /* why it is unreachable */
+    dyna_fault_t obstacle; /* why it is unreachable; its code is DYNA_OK while it is not */
 };
 
 dyna_code_t dyna_host_new(dyna_host_t **host, dyna_net_context_t *context, const dyna_origin_t *origin);

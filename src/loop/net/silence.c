@@ -2,9 +2,10 @@
  *
  * A connection that is opening or busy is in one of three states:
  *   on time  Its socket has had an event within its patience, which the sender of its exchange sets.
- *   overdue  It has not. Either the connection is dead or the service is slow, and only another request can
- * tell. silent   It no longer counts against `max_connections`, and its sender may send the request again. It
- * stays open, because its reply may yet come.
+ *   overdue  It has not. Either the connection is dead or the service is slow, and only another request
+ *            can tell.
+ *   silent   It no longer counts against `max_connections`, and its sender may send the request again.
+ *            It stays open, because its reply may yet come.
  *
  * Overdue connections become silent all together once a later request has been answered on time. Until then
  * only one does every half second, and the request that takes its place is the probe. A slow service

@@ -78,9 +78,8 @@ void dyna_attempt_cancel(dyna_attempt_t *attempt, const dyna_error_t *why);
 /* Goes on after an attempt that has ended without a reply: waits for the other, retries, or ends the flight.
  */
 void dyna_attempt_failed(dyna_attempt_t *attempt, dyna_fault_t *fault);
-/* Cancels the attempts, and adds to `why` the failure that has held the flight up, if any. Gives that failure
- * if it is the transport's reason for not sending. */
-const dyna_error_t *dyna_flight_give_up(dyna_flight_t *flight, dyna_fault_t *why);
+/* The failure that keeps the transport from sending an attempt, or NULL. */
+const dyna_error_t *dyna_flight_obstacle(const dyna_flight_t *flight);
 /* Ends the flight and gives its request the reply or the error. */
 void dyna_flight_finish(dyna_flight_t *flight, const dyna_reply_t *reply);
 
@@ -96,8 +95,14 @@ void dyna_timing_answered(const dyna_attempt_t *attempt);
 
 /* ---- For tasks and telemetry ---- */
 
-/* Adds to `why` what has held the flight up: `obstacle` if that is given, or else its last failure. */
-void dyna_flight_explain(const dyna_flight_t *flight, const dyna_error_t *obstacle, dyna_fault_t *why);
+/* Adds to `why` what has held the flight up, if anything: its obstacle, or else its last failure. */
+void dyna_flight_explain(const dyna_flight_t *flight, dyna_fault_t *why);
+
+/* Words the error of a request whose `request_timeout_ms` has passed. `flight` is NULL between its sends. */
+void dyna_deadline_fault(const dyna_client_t *client, const dyna_flight_t *flight, dyna_fault_t *fault);
+
+/* Ends the flight without `on_reply`. Its spans end with `why`. */
+void dyna_flight_drop(dyna_flight_t *flight, const dyna_error_t *why);
 
 /* Drops the task's requests, of which there is at least one. If `why` is given, it gets the operation, table
  * and last failure of the oldest. */

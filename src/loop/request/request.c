@@ -88,8 +88,12 @@ static void end_flight(dyna_flight_t *flight, const dyna_error_t *error, dyna_st
     dyna_pool_give(flight->client->pool, flight, flight->capacity);
 }
 
+void dyna_flight_drop(dyna_flight_t *flight, const dyna_error_t *why) {
+    end_flight(flight, why, dyna_s(NULL), (dyna_node_t){0});
+}
+
 void dyna_request_drop(dyna_request_t *request) {
-    if (request->flight) end_flight(request->flight, &dropped, dyna_s(NULL), (dyna_node_t){0});
+    if (request->flight) dyna_flight_drop(request->flight, &dropped);
 }
 
 void dyna_request_free(dyna_request_t *request) {
@@ -97,7 +101,16 @@ void dyna_request_free(dyna_request_t *request) {
     dyna_buf_free(&request->body);
 }
 
-void dyna_flight_explain(const dyna_flight_t *flight, const dyna_error_t *obstacle, dyna_fault_t *why) {
+const dyna_error_t *dyna_flight_obstacle(const dyna_flight_t *flight) {
+    for (size_t i = 0; i < DYNA_COUNT(flight->attempts); i++) {
+        const dyna_error_t *obstacle = flight->attempts[i].exchange.obstacle;
+        if (flight->attempts[i].active && obstacle && obstacle->code != DYNA_OK) return obstacle;
+    }
+    return NULL;
+}
+
+void dyna_flight_explain(const dyna_flight_t *flight, dyna_fault_t *why) {
+    const dyna_error_t *obstacle = dyna_flight_obstacle(flight);
     why->error.cause = obstacle ? obstacle->code : flight->last_failure;
     if (obstacle)
         dyna_fault_reword(why, why->error.code, "%s: %s", why->message, obstacle->message);
@@ -106,25 +119,14 @@ void dyna_flight_explain(const dyna_flight_t *flight, const dyna_error_t *obstac
                           dyna_code_name(flight->last_failure));
 }
 
-const dyna_error_t *dyna_flight_give_up(dyna_flight_t *flight, dyna_fault_t *why) {
-    const dyna_error_t *obstacle = NULL;
-    for (size_t i = 0; i < DYNA_COUNT(flight->attempts); i++) {
-        if (!flight->attempts[i].active) continue;
-        dyna_attempt_cancel(&flight->attempts[i], &why->error);
-        if (!obstacle) obstacle = flight->attempts[i].exchange.obstacle;
-    }
-    dyna_flight_explain(flight, obstacle, why);
-    return obstacle;
-}
-
 void dyna_flights_drop(dyna_task_t *task, dyna_fault_t *why) {
     assert(!dyna_list_empty(&task->requests));
-    dyna_flight_t *oldest = DYNA_CONTAINER(task->requests.next, dyna_flight_t, link);
+    const dyna_flight_t *oldest = DYNA_CONTAINER(task->requests.next, dyna_flight_t, link);
     if (why) dyna_flight_name_fault(why, oldest);
-    if (why) dyna_flight_give_up(oldest, why);
+    if (why) dyna_flight_explain(oldest, why);
     while (!dyna_list_empty(&task->requests))
-        end_flight(DYNA_CONTAINER(task->requests.next, dyna_flight_t, link), why ? &why->error : &dropped,
-                   dyna_s(NULL), (dyna_node_t){0});
+        dyna_flight_drop(DYNA_CONTAINER(task->requests.next, dyna_flight_t, link),
+                         why ? &why->error : &dropped);
 }
 
 void dyna_flight_finish(dyna_flight_t *flight, const dyna_reply_t *reply) {
@@ -281,6 +283,7 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     if (client->opts.tap)
         DYNA_TRY(client->opts.tap(exchange->operation, *head, dyna_buf_view(&flight->request->body),
                                   client->opts.tap_ctx));
+    if (flight->request->written_ms) *flight->request->written_ms = dyna_client_uptime_ms(client);
     dyna_timing_written(attempt);
     return DYNA_OK;
 }
@@ -404,6 +407,6 @@ dyna_code_t dyna_request_send(dyna_request_t *request) {
     if (code == DYNA_OK && !flight->attempts[0].written) dyna_timing_waiting(flight);
     if (code == DYNA_OK) return code;
     dyna_fault_t fault;
-    end_flight(flight, dyna_fault_copy(&fault, dyna_last_error()), dyna_s(NULL), (dyna_node_t){0});
+    dyna_flight_drop(flight, dyna_fault_copy(&fault, dyna_last_error()));
     return dyna_fail(code, "%s", fault.message);
 }

@@ -49,6 +49,9 @@ struct dyna_request {
      * attempt here. Any other failure keeps its code and `transient`, and has `maybe_applied` if it went
      * unanswered. */
     bool caller_retries;
+    /* If set, it gets dyna_client_uptime_ms just before each attempt is written, which can be long after the
+     * send. */
+    uint64_t *written_ms;
     dyna_arena_t *arena; /* where the reply's strings go, such as the task's; NULL: a new one each reply */
     /* Called once for each send, never from inside it. It may send again, free the request or end the task.
      */

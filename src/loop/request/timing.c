@@ -139,17 +139,25 @@ static const char *awaited_by(const dyna_flight_t *flight) {
 
 /* A request that waited for a host that cannot be reached ends with that failure, which says more than a
  * timeout. */
+void dyna_deadline_fault(const dyna_client_t *client, const dyna_flight_t *flight, dyna_fault_t *fault) {
+    uint32_t limit_ms = client->opts.request_timeout_ms;
+    const dyna_error_t *obstacle = flight ? dyna_flight_obstacle(flight) : NULL;
+    if (obstacle) {
+        dyna_fault_copy(fault, obstacle);
+        dyna_fault_reword(fault, obstacle->code, "%s; gave up after %u ms", obstacle->message, limit_ms);
+        return;
+    }
+    dyna_fault_set(fault, DYNA_E_TIMEOUT, "the request's deadline of %u ms passed while it awaited %s",
+                   limit_ms, flight ? awaited_by(flight) : "its next attempt");
+    fault->error.transient = true;
+    if (flight) dyna_flight_explain(flight, fault);
+}
+
 static void miss_deadline(dyna_flight_t *flight) {
     dyna_fault_t fault;
-    uint32_t limit_ms = flight->client->opts.request_timeout_ms;
-    dyna_fault_set(&fault, DYNA_E_TIMEOUT, "the request's deadline of %u ms passed while it awaited %s",
-                   limit_ms, awaited_by(flight));
-    fault.error.transient = true;
-    const dyna_error_t *obstacle = dyna_flight_give_up(flight, &fault);
-    if (obstacle) {
-        dyna_fault_copy(&fault, obstacle);
-        dyna_fault_reword(&fault, obstacle->code, "%s; gave up after %u ms", obstacle->message, limit_ms);
-    }
+    dyna_deadline_fault(flight->client, flight, &fault);
+    dyna_attempt_cancel(&flight->attempts[0], &fault.error);
+    dyna_attempt_cancel(&flight->attempts[1], &fault.error);
     dyna_flight_finish(flight, &(dyna_reply_t){.fault = &fault});
 }
 

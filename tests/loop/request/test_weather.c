@@ -5,6 +5,7 @@
 #include "weather/server.h"
 
 #include <dynaloop.h>
+#include <dynaloop/internal/cpp.h>
 
 /* What became of the calls of one operation. */
 typedef struct {
@@ -27,27 +28,40 @@ typedef struct {
     uint64_t started_ms;
 } call_t;
 
-static void on_result(const dyna_raw_result_t *result, void *ctx) {
-    const call_t *call = ctx;
+static void end_call(const call_t *call, const dyna_error_t *error) {
     calls_t *calls = call->calls;
     calls->ended++;
     if (test_clock_ms - call->started_ms > calls->slowest_ms)
         calls->slowest_ms = test_clock_ms - call->started_ms;
-    if (!result->error) return;
+    if (!error) return;
     calls->failed++;
-    calls->error = *result->error;
-    calls->error.message = strncpy(calls->message, result->error->message, sizeof calls->message - 1);
+    calls->error = *error;
+    calls->error.message = strncpy(calls->message, error->message, sizeof calls->message - 1);
+}
+
+static void on_result(const dyna_raw_result_t *result, void *call) { end_call(call, result->error); }
+static void on_item(const dyna_item_result_t *result, void *call) { end_call(call, result->error); }
+
+static call_t *new_call(calls_t *calls) {
+    static call_t all[8192];
+    static size_t used;
+    REQUIRE(used < DYNA_COUNT(all));
+    calls->started++;
+    all[used] = (call_t){calls, test_clock_ms};
+    return &all[used++];
 }
 
 static void start(calls_t *calls, unsigned count) {
-    static call_t all[8192];
-    static size_t used;
-    for (; count > 0; count--, calls->started++) {
-        REQUIRE(used < DYNA_COUNT(all));
-        all[used] = (call_t){calls, test_clock_ms};
+    for (; count > 0; count--)
         REQUIRE_OK(
-            dyna_send_raw(client, calls->operation, dyna_s(NULL), &call_opts, on_result, &all[used++]));
-    }
+            dyna_send_raw(client, calls->operation, dyna_s(NULL), &call_opts, on_result, new_call(calls)));
+}
+
+/* Unlike a raw call, it can be coalesced and cached. */
+static void start_get(calls_t *calls, const char *key, dyna_call_opts_t call) {
+    REQUIRE_OK(dyna_get(dyna_table(client, "Shop", "pk", NULL),
+                        (dyna_item_key_t){.partition = dyna_value_s(key)},
+                        &(dyna_get_opts_t){.call = call, .max_age_ms = 100000}, on_item, new_call(calls)));
 }
 
 static void pass_in_steps(uint64_t ms, uint64_t step_ms) {
@@ -217,6 +231,15 @@ TEST(writes_avoid_the_idle_connections_as_soon_as_a_read_is_late) {
     close_all();
 }
 
+TEST(a_write_that_gives_up_early_spares_the_next_ones) {
+    open_warm((dyna_client_opts_t){0}, 16);
+    weather_server_silence_all(&server);
+    call_opts.call.timeout_ms = 300;
+    for (int i = 0; i < 5; i++) start(&writes, 1), pass(310);
+    REQUIRE(writes.ended == writes.started && writes.failed == 1);
+    close_all();
+}
+
 TEST(one_slow_read_casts_no_lasting_suspicion) {
     open_warm((dyna_client_opts_t){0}, 16);
     server.slow_every = server.requests + 1;
@@ -343,6 +366,27 @@ TEST(the_default_deadline_covers_the_queue_and_tells_of_a_write_that_was_sent) {
     close_all();
 }
 
+/* A read is hedged, has been resent for silence, or waits for its host. */
+TEST_LOOP(a_cancel_leaves_nothing_behind, 6) {
+    static const unsigned sent[] = {2, 3, 0};
+    open_warm((dyna_client_opts_t){.coalesce_gets = _i % 2}, 4);
+    unsigned answered = server.requests;
+    dyna_op_t op;
+    server.silences = true;
+    if (_i / 2 == 2) weather_server_refuse(&server);
+    start_get(&reads, "a", (dyna_call_opts_t){.op = &op});
+    pass(_i / 2 ? 1500 : 30);
+    REQUIRE(server.requests - answered == sent[_i / 2]);
+    dyna_cancel_from_any_thread(op);
+    pass(5);
+    REQUIRE_ERROR(&reads.error, DYNA_E_CANCELLED, _i / 2 == 2 ? "connection refused" : "GetItem on Shop");
+    unsigned requests = server.requests;
+    pass(60000);
+    REQUIRE(reads.ended == reads.started && server.requests == requests);
+    REQUIRE(server.resets == requests - answered);
+    close_all();
+}
+
 static char padding[390 << 10];
 
 static void ignore(const dyna_raw_result_t *result, void *ctx) { (void)result, (void)ctx; }
@@ -367,5 +411,99 @@ TEST_LOOP(large_calls_are_bounded_in_bytes_and_small_ones_still_get_in, 2) {
         start(&reads, 1);
         pass(300);
     }
+    close_all();
+}
+
+/* ---- Gets that share a request ---- */
+
+TEST_LOOP(shared_gets_outlast_a_dead_pool, 2) {
+    open_warm((dyna_client_opts_t){.coalesce_gets = true, .cache_bytes = _i ? 1 << 20 : 0}, 16);
+    weather_server_silence_all(&server);
+    for (unsigned i = 0; i < 10; i++)
+        start_get(&reads, i % 2 ? "a" : "b", (dyna_call_opts_t){0}), pass(i / 4);
+    pass(1300);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    close_all();
+}
+
+TEST_LOOP(each_shared_get_has_its_own_deadline_and_learns_the_cause, 4) {
+    bool refused = _i / 2;
+    open_warm((dyna_client_opts_t){.coalesce_gets = _i % 2, .cache_bytes = 1 << 20}, 4);
+    server.silences = true;
+    if (refused) weather_server_refuse(&server);
+    calls_t hasty = {0}, plain = {0}, late = {0}, patient = {0};
+    start_get(&hasty, "a", (dyna_call_opts_t){.timeout_ms = 500});
+    start_get(&plain, "a", (dyna_call_opts_t){0});
+    start_get(&patient, "a", (dyna_call_opts_t){.timeout_ms = DYNA_NO_TIMEOUT});
+    start_get(&plain, "b", (dyna_call_opts_t){0});
+    pass(40000);
+    REQUIRE_ERROR(&hasty.error, DYNA_E_TIMEOUT, refused ? "connection refused" : "500 ms");
+    REQUIRE(hasty.error.cause == (refused ? DYNA_E_NETWORK : DYNA_OK));
+    start_get(&late, "a", (dyna_call_opts_t){0});
+    pass(9900);
+    REQUIRE(plain.ended == 0);
+    pass(200);
+    REQUIRE(plain.failed == 2 && plain.error.transient);
+    REQUIRE_ERROR(&plain.error, refused ? DYNA_E_NETWORK : DYNA_E_TIMEOUT,
+                  refused ? "connection refused; gave up after 50000 ms"
+                          : "50000 ms passed while it awaited a reply");
+    server.silences = false;
+    if (refused) weather_server_listen(&server);
+    pass(35000);
+    REQUIRE_ALL_SUCCEEDED(late);
+    REQUIRE_ALL_SUCCEEDED(patient);
+    close_all();
+}
+
+/* ---- Leases ---- */
+
+static dyna_lease_t *lease;
+
+static void on_lock(const dyna_lock_result_t *result, void *ctx) {
+    (void)ctx;
+    REQUIRE_NO_ERROR(result->error);
+    lease = result->lease;
+}
+
+static void acquire(uint32_t lease_ms) {
+    REQUIRE_OK(dyna_lock_acquire(dyna_table(client, "Leases", "pk", NULL), dyna_s("nightly"),
+                                 &(dyna_lock_opts_t){.lease_ms = lease_ms}, on_lock, NULL));
+    pass(20);
+}
+
+TEST_LOOP(a_lease_of_any_length_outlasts_a_dead_pool, 3) {
+    static const uint32_t lengths[] = {1000, 3000, 10000};
+    open_warm((dyna_client_opts_t){0}, 32);
+    acquire(lengths[_i]);
+    weather_server_silence_all(&server);
+    pass_in_steps(2 * (uint64_t)lengths[_i], 2);
+    REQUIRE(dyna_lease_held(lease));
+    close_all();
+}
+
+/* The trouble begins just before a renewal, which is the worst moment. */
+TEST_LOOP(a_lease_outlasts_five_bad_seconds_in_a_busy_client, 2) {
+    open_warm((dyna_client_opts_t){.max_connections = 32}, 4);
+    acquire(0);
+    pass(3300);
+    server.silences = true;
+    if (_i) weather_server_refuse(&server);
+    steady(&reads, 5000);
+    server.silences = false;
+    if (_i) weather_server_listen(&server);
+    steady(&reads, 3000);
+    REQUIRE(dyna_lease_held(lease));
+    close_all();
+}
+
+TEST(a_lock_that_waited_out_an_outage_has_its_whole_lease) {
+    open_warm((dyna_client_opts_t){0}, 4);
+    weather_server_refuse(&server);
+    pass(5);
+    acquire(0);
+    pass(15000);
+    weather_server_listen(&server);
+    pass(1100);
+    REQUIRE(dyna_lease_held(lease));
     close_all();
 }

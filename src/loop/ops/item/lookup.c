@@ -1,6 +1,7 @@
 /* Gathers lookups into requests, sends those, and hands each answer to the gets that wait for it.
  *
- * A shared request belongs to no call, so it outlives any one get that is cancelled. Its states:
+ * A shared request belongs to no call, so it outlives any one get that is cancelled. Gets join it at
+ * different times, so the deadlines are theirs and it has none. Its states:
  *   unsent       It is in the `unsent` list and takes more lookups, until the dispatcher's round ends.
  *   sent         As GetItem if it has one lookup, and otherwise as BatchGetItem.
  *   answering    Its waiters are being called.
@@ -41,8 +42,6 @@ struct shared_request {
     dyna_shared_reads_t *reads;
     dyna_link_t unsent;
     size_t count, table_count, waiter_count;
-    uint64_t sent_ms; /* on the loop's clock */
-    bool timed_out;   /* the client's deadline has passed, which gets with a deadline of their own outlast */
     unsigned resends;
     dyna_capacity_mode_t capacity;
     lookup_t **lookups;
@@ -52,7 +51,6 @@ struct shared_request {
 #define WAITER(link_) DYNA_CONTAINER(link_, dyna_lookup_waiter_t, link)
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply);
-static void send_request(dyna_task_t *task);
 
 /* ---- Making and freeing ---- */
 
@@ -73,7 +71,8 @@ static void dispose(dyna_task_t *task) {
 
 static shared_request_t *new_request(dyna_shared_reads_t *reads, size_t room) {
     static const dyna_task_type_t type = {.size = sizeof(shared_request_t), .dispose = dispose};
-    shared_request_t *shared = dyna_task_new(reads->client, &type, NULL, (dyna_sink_t){0});
+    static const dyna_call_opts_t call = {.timeout_ms = DYNA_NO_TIMEOUT};
+    shared_request_t *shared = dyna_task_new(reads->client, &type, &call, (dyna_sink_t){0});
     if (!shared) return NULL;
     shared->reads = reads;
     dyna_request_init(&shared->request, &shared->task, dyna_s("GetItem"), on_reply);
@@ -130,44 +129,91 @@ static void prune(shared_request_t *shared) {
 /* ---- Answering ---- */
 
 static void detach(dyna_lookup_waiter_t *waiter) {
+    dyna_shared_reads_t *reads = waiter->lookup->request->reads;
     waiter->lookup->request->waiter_count--;
     waiter->lookup = NULL;
     dyna_unlink(&waiter->link);
+    dyna_unlink(&waiter->timed);
+    if (dyna_list_empty(&reads->timed)) dyna_alarm_stop(&reads->client->timing.limits, &reads->deadline);
+}
+
+static void answer_waiter(dyna_lookup_waiter_t *waiter, const dyna_reply_t *reply) {
+    const lookup_t *lookup = waiter->lookup;
+    detach(waiter);
+    /* An earlier callback may have cancelled this get, which then ends as cancelled. */
+    if (!dyna_task_abort_pending(waiter->task))
+        waiter->on_answer(waiter, &lookup->address, reply, lookup->stored, lookup->sent);
 }
 
 static void answer(lookup_t *lookup, const dyna_reply_t *reply) {
-    for (dyna_link_t *link = lookup->waiters.next, *next; link != &lookup->waiters; link = next) {
-        dyna_lookup_waiter_t *waiter = WAITER(link);
-        next = link->next;
-        if (lookup->request->timed_out && waiter->task->call.timeout_ms) continue;
-        detach(waiter);
-        /* An earlier callback may have cancelled this get, which then ends as cancelled. */
-        if (!dyna_task_abort_pending(waiter->task))
-            waiter->on_answer(waiter, &lookup->address, reply, lookup->stored, lookup->sent);
-    }
+    while (!dyna_list_empty(&lookup->waiters)) answer_waiter(WAITER(lookup->waiters.next), reply);
 }
 
-/* Fails a lookup with `error`, in which the request's name is replaced by the get's own. */
-static void fail_lookup(lookup_t *lookup, const dyna_error_t *error) {
+/* Fails a get with `error`, in which the request's name is replaced by the get's own. */
+static void fail_waiter(dyna_lookup_waiter_t *waiter, const dyna_error_t *error) {
     const char *why = *error->operation ? strstr(error->message, ": ") : NULL;
     why = why ? why + strlen(": ") : error->message;
     dyna_fault_t fault;
     dyna_fault_copy(&fault, error);
     DYNA_FAULT_TEXT(fault.operation, dyna_s("GetItem"));
-    DYNA_FAULT_TEXT(fault.table, lookup->address.table->names.name);
+    DYNA_FAULT_TEXT(fault.table, waiter->lookup->address.table->names.name);
     dyna_fault_reword(&fault, error->code, "GetItem on %s: %s", fault.table, why);
-    answer(lookup, &(dyna_reply_t){.fault = &fault, .request_id = dyna_s(fault.request_id)});
+    answer_waiter(waiter, &(dyna_reply_t){.fault = &fault, .request_id = dyna_s(fault.request_id)});
+}
+
+static void fail_lookup(lookup_t *lookup, const dyna_error_t *error) {
+    while (!dyna_list_empty(&lookup->waiters)) fail_waiter(WAITER(lookup->waiters.next), error);
 }
 
 static void fail_request(shared_request_t *shared, const dyna_error_t *error) {
     dyna_fault_t fault; /* a callback can overwrite the last error */
     dyna_fault_copy(&fault, error);
     for (size_t i = 0; i < shared->count; i++) fail_lookup(shared->lookups[i], &fault.error);
-    shared->timed_out = false;
-    if (shared->waiter_count)
-        send_request(&shared->task);
-    else
-        dyna_task_discard(&shared->task);
+    dyna_task_discard(&shared->task);
+}
+
+static void drop_if_unwanted(shared_request_t *shared, const dyna_error_t *why) {
+    if (shared->waiter_count) return;
+    if (shared->request.flight) dyna_flight_drop(shared->request.flight, why);
+    dyna_task_discard(&shared->task);
+}
+
+/* ---- The client's deadline ----
+ *
+ * It is as long for every get, so they reach it in the order in which they joined, and one alarm serves all.
+ */
+
+static void miss_deadline(dyna_lookup_waiter_t *waiter) {
+    shared_request_t *shared = waiter->lookup->request;
+    const dyna_flight_t *flight = shared->request.flight;
+    dyna_fault_t fault;
+    dyna_deadline_fault(shared->task.client, flight, &fault);
+    if (flight) fault.error.attempts = flight->attempt_count;
+    fail_waiter(waiter, &fault.error);
+    drop_if_unwanted(shared, &fault.error);
+}
+
+static void on_deadline(dyna_alarm_t *alarm) {
+    dyna_shared_reads_t *reads = DYNA_CONTAINER(alarm, dyna_shared_reads_t, deadline);
+    dyna_alarms_t *limits = &reads->client->timing.limits;
+    while (!dyna_list_empty(&reads->timed)) {
+        dyna_lookup_waiter_t *first = DYNA_CONTAINER(reads->timed.next, dyna_lookup_waiter_t, timed);
+        uint64_t now = dyna_alarms_now(limits);
+        if (first->deadline > now) {
+            dyna_alarm_set(limits, alarm, first->deadline - now, on_deadline);
+            return;
+        }
+        miss_deadline(first);
+    }
+}
+
+static void start_deadline(dyna_shared_reads_t *reads, dyna_lookup_waiter_t *waiter) {
+    dyna_alarms_t *limits = &reads->client->timing.limits;
+    uint32_t limit_ms = reads->client->opts.request_timeout_ms;
+    if (waiter->task->call.timeout_ms || limit_ms == DYNA_NO_TIMEOUT) return;
+    waiter->deadline = dyna_alarms_now(limits) + limit_ms;
+    if (dyna_list_empty(&reads->timed)) dyna_alarm_set(limits, &reads->deadline, limit_ms, on_deadline);
+    dyna_list_append(&reads->timed, &waiter->timed);
 }
 
 /* ---- Sending ---- */
@@ -226,7 +272,6 @@ static void send_request(dyna_task_t *task) {
     dyna_stamp_t now = dyna_shared_reads_now(shared->reads);
     for (size_t i = 0; i < shared->count; i++)
         if (!shared->lookups[i]->sent) shared->lookups[i]->sent = now;
-    shared->sent_ms = uv_now(task->client->loop);
     if (task->client->traced) assign_spans(shared);
     if (write_body(shared) != DYNA_OK || dyna_request_send(&shared->request) != DYNA_OK)
         fail_request(shared, dyna_last_error());
@@ -340,10 +385,7 @@ static void on_batch_reply(shared_request_t *shared, const dyna_reply_t *reply) 
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     shared_request_t *shared = (shared_request_t *)request->task;
-    const dyna_client_t *client = shared->task.client;
-    shared->timed_out = reply->fault && reply->fault->error.code == DYNA_E_TIMEOUT &&
-                        uv_now(client->loop) - shared->sent_ms >= client->opts.request_timeout_ms;
-    if (shared->count == 1 && !shared->timed_out) {
+    if (shared->count == 1) {
         shared->lookups[0]->stored = dyna_node_get(reply->json, "Item");
         answer(shared->lookups[0], reply);
         dyna_task_discard(&shared->task);
@@ -411,6 +453,7 @@ static void attach(dyna_lookup_waiter_t *waiter, lookup_t *lookup) {
     waiter->lookup = lookup;
     lookup->request->waiter_count++;
     dyna_list_append(&lookup->waiters, &waiter->link);
+    start_deadline(lookup->request->reads, waiter);
 }
 
 dyna_code_t dyna_lookup_join(dyna_shared_reads_t *reads, dyna_lookup_waiter_t *waiter,
@@ -448,9 +491,7 @@ dyna_code_t dyna_lookup_join(dyna_shared_reads_t *reads, dyna_lookup_waiter_t *w
 
 void dyna_lookup_leave(dyna_lookup_waiter_t *waiter, dyna_fault_t *why) {
     shared_request_t *shared = waiter->lookup->request;
-    dyna_flight_t *flight = shared->request.flight;
     detach(waiter);
-    if (flight && shared->waiter_count) dyna_flight_explain(flight, NULL, why);
-    if (flight && !shared->waiter_count) dyna_flight_give_up(flight, why);
-    if (!shared->waiter_count) dyna_task_discard(&shared->task);
+    if (shared->request.flight) dyna_flight_explain(shared->request.flight, why);
+    drop_if_unwanted(shared, &why->error);
 }

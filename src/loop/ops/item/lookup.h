@@ -22,6 +22,8 @@ struct dyna_lookup_waiter {
 
     struct dyna_lookup *lookup; /* NULL unless it waits */
     dyna_link_t link;
+    dyna_link_t timed; /* linked if it has the client's deadline */
+    uint64_t deadline; /* on the clock of limits */
     bool shared;
 };
 

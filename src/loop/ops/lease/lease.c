@@ -50,6 +50,8 @@ static dyna_code_t send_request(dyna_lease_t *lease, bool writes, dyna_lease_rep
      * contender that saw it the first time would take the lock while that renewal still runs. */
     request->effect = writes ? DYNA_EFFECT_ONCE_ONLY_WRITE : DYNA_EFFECT_READ;
     request->urgent = request->caller_retries = lease->state != DYNA_LEASE_STATE_TAKING;
+    /* A write that has waited out an outage would otherwise win a lease that is already over. */
+    request->written_ms = writes ? &lease->sent_ms : NULL;
     request->on_reply = on_reply;
     return dyna_request_send(request);
 }

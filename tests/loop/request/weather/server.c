@@ -31,8 +31,9 @@ static void reset(connection_t *connection) {
 
 static void reply(uv_timer_t *timer) {
     connection_t *connection = timer->data;
-    const char *text = connection->server->throttles ? "HTTP/1.1 429 Slow down\r\nContent-Length: 0\r\n\r\n"
-                                                     : "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}";
+    const char *text = connection->server->throttles
+                           ? "HTTP/1.1 429 Slow down\r\nContent-Length: 0\r\n\r\n"
+                           : "HTTP/1.1 200 OK\r\nContent-Length: 16\r\n\r\n{\"Responses\":{}}";
     uv_os_fd_t fd = -1;
     uv_fileno((uv_handle_t *)&connection->socket, &fd);
     if (!connection->silent) send(fd, text, strlen(text), MSG_NOSIGNAL);

@@ -1,5 +1,5 @@
 /* An HTTP server on 127.0.0.1 that runs on the test's own loop, and so on its injected clock. It answers each
- * request with `{}`, and a test changes its members to make things go wrong. */
+ * request as an empty table would, and a test changes its members to make things go wrong. */
 #pragma once
 
 #include "core/list.h"
