@@ -28,6 +28,7 @@ typedef struct slot {
     dyna_arena_t *arena;
     double reserved; /* capacity units */
     unsigned tries;
+    bool unanswered; /* one of those may have been applied */
 } slot_t;
 
 struct cli_sender {
@@ -37,6 +38,7 @@ struct cli_sender {
     bool replaces, dry_run;
     uv_timer_t tick; /* wakes the loop while only time has to pass */
     uint64_t added;
+    uint64_t resent;    /* records that went out again after no answer */
     dyna_fault_t fault; /* what ends the import; its code is DYNA_OK until then */
 
     dyna_writer_t *writer;
@@ -79,7 +81,7 @@ static void free_slot(slot_t *slot) {
 static void count_taken(const slot_t *slot, const dyna_item_t *stored) {
     cli_import_counts_t *counts = slot->sender->counts;
     if (stored && dyna_item_equal(stored, &slot->item))
-        ++*(slot->tries ? &counts->written : &counts->equal);
+        ++*(slot->unanswered ? &counts->written : &counts->equal);
     else if (++counts->kept <= MAX_NAMED_KEPT)
         cli_say(slot->sender->cli, "%s:%" PRIu64 ": another item has this key, and is kept%s",
                 slot->record.path, slot->record.line,
@@ -94,6 +96,8 @@ static void on_put(const dyna_item_result_t *result, void *ctx) {
     if (sender->limiter.units_per_second)
         dyna_capacity_limiter_settle(&sender->limiter, slot->reserved, result->capacity.units, 1);
     if (error && (error->transient || error->maybe_applied) && ++slot->tries < MAX_TRIES) {
+        sender->resent += error->maybe_applied && !slot->unanswered;
+        slot->unanswered |= error->maybe_applied;
         slot->next = sender->waiting;
         sender->waiting = slot;
         sender->retry_at_ms = uv_now(&sender->cli->loop) + RETRY_MS;
@@ -164,7 +168,17 @@ static void add_put(cli_sender_t *sender, const cli_record_t *record, const dyna
 static void on_writer_end(const dyna_batch_result_t *result, void *ctx) {
     cli_sender_t *sender = ctx;
     sender->writer_runs = false;
-    if (result->error) fail(sender, result->error);
+    sender->resent += result->resent_count;
+    if (result->error && result->error->code == DYNA_E_OUTCOME_UNKNOWN && result->uncertain_count) {
+        /* The library's message names positions, which mean nothing to the user of the command. */
+        CLI_FAIL(
+            "for %zu of the keys that occur more than once, an earlier write went unanswered and may still "
+            "undo the last; to be sure of them, import all records again",
+            result->uncertain_count);
+        fail(sender, dyna_last_error());
+    } else if (result->error) {
+        fail(sender, result->error);
+    }
 }
 
 static void add_batched(cli_sender_t *sender, const cli_record_t *record, cli_record_kind_t kind,
@@ -248,6 +262,11 @@ dyna_code_t cli_sender_flush(cli_sender_t *sender) {
 dyna_code_t cli_sender_close(cli_sender_t *sender) {
     dyna_writer_finish(sender->writer);
     while (sender->sending || sender->waiting || sender->writer_runs) turn(sender);
+    if (sender->resent)
+        cli_say(sender->cli,
+                "%" PRIu64 " of the records went unanswered and were sent again, which can undo what another "
+                "program wrote or deleted under their keys meanwhile",
+                sender->resent);
     uv_close((uv_handle_t *)&sender->tick, NULL);
     return outcome(sender);
 }
