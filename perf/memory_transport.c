@@ -1,3 +1,4 @@
+/* Answers each exchange from memory. */
 #include "memory_transport.h"
 
 #include "meter.h"

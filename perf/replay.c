@@ -1,3 +1,4 @@
+/* Sends the same request over plain sockets, again and again. */
 #define _GNU_SOURCE
 #include "replay.h"
 

@@ -1,3 +1,4 @@
+/* Accepts connections, parses their requests and writes the replies. */
 #include "http.h"
 
 #include <llhttp.h>

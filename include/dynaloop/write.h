@@ -40,7 +40,7 @@ static inline dyna_version_t dyna_version(int64_t number) {
      * refused with a `returns` that the service would have to answer. */                                    \
     bool exactly_once;                                                                                       \
     /* Resends it after an unanswered attempt if it stores the same thing again or checks a version. The     \
-     * first attempt may then land late and undo a later write: for data where the last writer may win. */   \
+     * first attempt may then arrive late and undo a later write: for data where the last writer may win. */ \
     bool repeatable;                                                                                         \
     bool metrics; /* asks for the size of the partition */                                                   \
     dyna_returns_t returns;                                                                                  \

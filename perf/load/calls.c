@@ -1,3 +1,4 @@
+/* Builds and starts the calls of a load. */
 #include "calls.h"
 
 #include "entity.h"

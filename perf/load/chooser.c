@@ -1,3 +1,4 @@
+/* Draws the verb and the key of each call. */
 #include "chooser.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Reads and checks the options of dynaloop-load. */
 #include "options.h"
 
 #include <err.h>

@@ -1,3 +1,4 @@
+/* Prints the result of a load. */
 #include "report.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Counts calls and errors, and sorts latencies into a histogram. */
 #include "tally.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Runs one share of a load on a loop of its own. */
 #include "worker.h"
 
 #include <err.h>

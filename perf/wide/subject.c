@@ -1,3 +1,4 @@
+/* Loads the items of a wide workload. */
 #include "subject.h"
 
 #include "harness.h"

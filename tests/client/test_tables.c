@@ -1,3 +1,4 @@
+/* Creating, changing, listing and deleting tables, and finding their drift. */
 #include "shop.h"
 #include "support/server.h"
 #include "tables.h"

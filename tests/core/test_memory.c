@@ -1,3 +1,4 @@
+/* Pools, arenas, buffers and errors. */
 #include "core/arena.h"
 #include "core/buf.h"
 #include "support/test.h"

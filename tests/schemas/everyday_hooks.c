@@ -1,3 +1,4 @@
+/* The functions that everyday.yaml leaves to its user. */
 #include "everyday.h"
 
 static dyna_code_t write_text(const void *object, dyna_arena_t *arena, dyna_value_t *stored) {

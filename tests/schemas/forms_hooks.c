@@ -1,3 +1,4 @@
+/* The functions that forms.yaml leaves to its user. */
 #include "forms.h"
 
 #include <ctype.h>

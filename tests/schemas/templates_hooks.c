@@ -1,3 +1,4 @@
+/* The functions that templates.yaml leaves to its user. */
 #include "templates.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Sends JSON straight to a fake, and checks its answers. */
 #include "support/fake_calls.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Makes the certificates of the mock server. */
 #include "mock_certs.h"
 
 #include <err.h>

@@ -1,3 +1,4 @@
+/* Serves the connections of the mock server by its script. */
 #include "mock_http.h"
 
 #include "mock_certs.h"

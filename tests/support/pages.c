@@ -1,3 +1,4 @@
+/* Receives the pages of a read, and checks each. */
 #include "support/pages.h"
 
 #include <stdio.h>

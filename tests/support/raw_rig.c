@@ -1,3 +1,4 @@
+/* Opens and closes a client of the stub, and makes raw calls on it. */
 #include "support/raw_rig.h"
 
 enum { MAX_CALLS = 4096 };

@@ -1,3 +1,4 @@
+/* Keeps awaited results until a test drops them. */
 #include "support/results.h"
 
 enum { KEPT = 16 };

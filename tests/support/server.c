@@ -1,3 +1,4 @@
+/* Opens a client of the server under test, and makes its tables. */
 #include "support/server.h"
 
 #include "core/buf.h"

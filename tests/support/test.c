@@ -1,3 +1,4 @@
+/* Runs the registered tests, and watches their allocations. */
 #define _XOPEN_SOURCE 700
 #include "support/test.h"
 

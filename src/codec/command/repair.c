@@ -1,6 +1,7 @@
 /* Compares a stored item with what its entity derives, and builds the conditional update that mends it. */
 #include "codec/command/repair.h"
 
+#include "codec/command/unchanged.h"
 #include "codec/record/key.h"
 #include "codec/record/record.h"
 #include "core/keys/text.h"
@@ -193,10 +194,7 @@ static dyna_code_t make_condition(const planner_t *planner, dyna_condition_t *co
         dyna_str_t name = planner->compared.attributes[i].name;
         dyna_value_t stored;
         DYNA_TRY(read_stored(planner, name, &stored));
-        dyna_path_t path = dyna_path_name(name);
-        terms[i] = !stored.kind                     ? dyna_not_exists(path)
-                   : stored.kind == DYNA_VALUE_NULL ? dyna_has_type(path, DYNA_VALUE_NULL)
-                                                    : dyna_eq(path, stored);
+        terms[i] = dyna_unchanged_term(name, stored);
     }
     *condition = dyna_all(planner->arena, terms, count);
     return DYNA_OK;

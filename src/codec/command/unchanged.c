@@ -4,6 +4,12 @@
 #include "codec/record/field.h"
 #include "codec/value/value.h"
 
+dyna_condition_t dyna_unchanged_term(dyna_str_t attribute, dyna_value_t stored) {
+    dyna_path_t path = dyna_path_name(attribute);
+    if (!stored.kind) return dyna_not_exists(path);
+    return stored.kind == DYNA_VALUE_NULL ? dyna_has_type(path, DYNA_VALUE_NULL) : dyna_eq(path, stored);
+}
+
 /* The write's own guards see to these. */
 static bool is_guarded(const dyna_table_t *table, dyna_str_t name) {
     return dyna_str_equal(name, dyna_table_partition_key(table)) ||
@@ -36,10 +42,8 @@ static dyna_code_t compare_stored(builder_t *builder, dyna_node_t stored, bool o
             continue;
         dyna_value_t value;
         DYNA_TRY(dyna_value_read(dyna_node_value(member), builder->arena, &value));
-        if (value.kind == DYNA_VALUE_NULL)
-            builder->terms[builder->count++] = dyna_has_type(dyna_path_name(name), DYNA_VALUE_NULL);
-        else if (builder->compares_documents || (value.kind != DYNA_VALUE_L && value.kind != DYNA_VALUE_M))
-            builder->terms[builder->count++] = dyna_eq(dyna_path_name(name), value);
+        if (builder->compares_documents || (value.kind != DYNA_VALUE_L && value.kind != DYNA_VALUE_M))
+            builder->terms[builder->count++] = dyna_unchanged_term(name, value);
     }
     return DYNA_OK;
 }

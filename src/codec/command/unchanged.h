@@ -10,6 +10,9 @@
 /* Keeps the condition well within the 4 KB and the 300 operators of an expression. */
 enum { DYNA_MAX_COMPARED_ATTRIBUTES = 100 };
 
+/* Demands that one attribute still has the value `stored`, or is still missing if that is unset. */
+dyna_condition_t dyna_unchanged_term(dyna_str_t attribute, dyna_value_t stored);
+
 /* Demands that the attributes of `stored` have the same values, and that the entity's other fields are still
  * absent. The key and the version are left out, and lists and maps unless `compares_documents`. The condition
  * lies in `arena`, and points to the strings of `stored`. */

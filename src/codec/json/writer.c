@@ -59,9 +59,9 @@ static inline dyna_code_t write_string(dyna_buf_t *buf, dyna_str_t text, bool tr
     char *out = dyna_buf_reserve(buf, text.len + 2);
     if (!out) return DYNA_OK;
     out[0] = '"';
-    dyna_escape_scan_t survey = dyna_copy_and_scan(out + 1, text);
-    if (survey.beyond_ascii && !trusted && !dyna_is_utf8(text)) return refuse_ill_formed();
-    if (survey.escapes) {
+    dyna_escape_scan_t scan = dyna_copy_and_scan(out + 1, text);
+    if (scan.beyond_ascii && !trusted && !dyna_is_utf8(text)) return refuse_ill_formed();
+    if (scan.escapes) {
         buf->len++;
         write_escaped(buf, text);
         dyna_buf_char(buf, '"');
@@ -83,9 +83,9 @@ DYNA_SHARED_WITH_FAKE void dyna_json_trusted_string(dyna_buf_t *buf, dyna_str_t 
 DYNA_SHARED_WITH_FAKE dyna_code_t dyna_json_escape_from(dyna_buf_t *buf, size_t start) {
     if (buf->failed || start == buf->len) return DYNA_OK;
     dyna_str_t text = dyna_sn(buf->data + start, buf->len - start);
-    dyna_escape_scan_t survey = dyna_copy_and_scan(buf->data + start, text);
-    if (survey.beyond_ascii && !dyna_is_utf8(text)) return refuse_ill_formed();
-    if (!survey.escapes) return DYNA_OK;
+    dyna_escape_scan_t scan = dyna_copy_and_scan(buf->data + start, text);
+    if (scan.beyond_ascii && !dyna_is_utf8(text)) return refuse_ill_formed();
+    if (!scan.escapes) return DYNA_OK;
     dyna_buf_t escaped = {.pool = buf->pool};
     write_escaped(&escaped, text);
     buf->len = start;

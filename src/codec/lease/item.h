@@ -1,7 +1,7 @@
 /* The item behind a lease: the requests that take, renew and release it, and what a stored one says.
  *
- *     {pk: "LOCK#name", sk: "LOCK", _type: "LOCK", owner: ID, rvn: ID, fence: 7, leaseMs: 10000, holder:
- * TEXT}
+ *     {pk: "LOCK#name", sk: "LOCK", _type: "LOCK",
+ *      owner: ID, rvn: ID, fence: 7, leaseMs: 10000, holder: TEXT}
  *
  * `owner` is new with each acquire, and `rvn`, the record version number, with each write. This form is
  * shared with DynaSharp and never changes. The lease on a shard of a stream group has the same attributes

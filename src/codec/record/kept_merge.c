@@ -60,15 +60,15 @@ static dyna_code_t merge_elements(const dyna_type_t *element, const versions_t *
     if (!origin || !used) return DYNA_E_NO_MEMORY;
     DYNA_TRY(pair_elements(lists, origin, used, arena));
     /* An element without an equal is taken for a change of the one that followed its predecessor. */
-    size_t follower = 0;
+    size_t next_old = 0;
     for (size_t i = 0; i < count; i++) {
         if (origin[i] != NONE) {
             after[i] = stored[origin[i]];
-            follower = (size_t)origin[i] + 1;
-        } else if (follower < old_count && !used[follower]) {
-            used[follower] = true;
-            DYNA_TRY(dyna_kept_merge(element, &stored[follower], &before[follower], &after[i], arena));
-            follower++;
+            next_old = (size_t)origin[i] + 1;
+        } else if (next_old < old_count && !used[next_old]) {
+            used[next_old] = true;
+            DYNA_TRY(dyna_kept_merge(element, &stored[next_old], &before[next_old], &after[i], arena));
+            next_old++;
         }
     }
     return DYNA_OK;

@@ -4,15 +4,13 @@
 #include "core/ascii.h"
 #include "core/fault.h"
 #include "core/random.h"
+#include "core/types/id_time.h"
 #include "core/types/wide.h"
 
-enum { TEXT_LEN = DYNA_ULID_TEXT_SIZE - 1, TIME_BYTES = 6, DIGIT_BITS = 5 };
+enum { TEXT_LEN = DYNA_ULID_TEXT_SIZE - 1, DIGIT_BITS = 5 };
 
 static dyna_code_t with_time(dyna_ulid_t *out, dyna_timestamp_t at, dyna_ulid_t rest) {
-    if (!at.set || at.ticks < 0)
-        return dyna_fail(DYNA_E_RANGE, "a ULID needs an instant that is set, from 1970 on");
-    uint64_t ms = (uint64_t)dyna_timestamp_to_unix_ms(at);
-    for (size_t i = TIME_BYTES; i-- > 0; ms >>= 8) rest.bytes[i] = (uint8_t)ms;
+    DYNA_TRY(dyna_id_time_write(rest.bytes, at, "ULID"));
     *out = rest;
     return DYNA_OK;
 }
@@ -35,11 +33,7 @@ dyna_code_t dyna_ulid_max(dyna_ulid_t *out, dyna_timestamp_t at) {
     return with_time(out, at, ones);
 }
 
-dyna_timestamp_t dyna_ulid_timestamp(dyna_ulid_t id) {
-    int64_t ms = 0;
-    for (size_t i = 0; i < TIME_BYTES; i++) ms = ms * 256 + id.bytes[i];
-    return dyna_timestamp_from_unix_ms(ms);
-}
+dyna_timestamp_t dyna_ulid_timestamp(dyna_ulid_t id) { return dyna_id_time_read(id.bytes); }
 
 size_t dyna_ulid_write(char *out, const dyna_ulid_t *id) {
     dyna_wide_t number = 0;

@@ -1,9 +1,10 @@
 /* Making UUIDs, and their text. */
 #include "core/fault.h"
 #include "core/random.h"
+#include "core/types/id_time.h"
 #include "core/types/time_text.h"
 
-enum { TEXT_LEN = DYNA_UUID_TEXT_SIZE - 1, TIME_BYTES = 6 };
+enum { TEXT_LEN = DYNA_UUID_TEXT_SIZE - 1 };
 
 /* Where each byte's two digits stand in the text. */
 static const uint8_t positions[16] = {0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34};
@@ -22,10 +23,7 @@ dyna_code_t dyna_uuid_v4(dyna_uuid_t *out) {
 }
 
 static dyna_code_t version_7(dyna_uuid_t *out, dyna_timestamp_t at, dyna_uuid_t rest) {
-    if (!at.set || at.ticks < 0)
-        return dyna_fail(DYNA_E_RANGE, "a version 7 UUID needs an instant that is set, from 1970 on");
-    uint64_t ms = (uint64_t)dyna_timestamp_to_unix_ms(at);
-    for (size_t i = TIME_BYTES; i-- > 0; ms >>= 8) rest.bytes[i] = (uint8_t)ms;
+    DYNA_TRY(dyna_id_time_write(rest.bytes, at, "version 7 UUID"));
     *out = with_version(rest, 7);
     return DYNA_OK;
 }
@@ -50,9 +48,7 @@ dyna_code_t dyna_uuid_v7_max(dyna_uuid_t *out, dyna_timestamp_t at) {
 
 dyna_timestamp_t dyna_uuid_timestamp(dyna_uuid_t id) {
     if (dyna_uuid_version(id) != 7) return (dyna_timestamp_t){0};
-    int64_t ms = 0;
-    for (size_t i = 0; i < TIME_BYTES; i++) ms = ms * 256 + id.bytes[i];
-    return dyna_timestamp_from_unix_ms(ms);
+    return dyna_id_time_read(id.bytes);
 }
 
 size_t dyna_uuid_write(char *out, const dyna_uuid_t *id) {

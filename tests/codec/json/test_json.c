@@ -1,3 +1,4 @@
+/* The JSON writer and reader. */
 #include "codec/arena_test.h"
 #include "codec/json/reader.h"
 #include "codec/json/real.h"

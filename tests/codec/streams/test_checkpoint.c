@@ -1,3 +1,4 @@
+/* The text of a stream reader's checkpoint. */
 #include "codec/streams/checkpoint.h"
 #include "core/list.h"
 #include "support/test.h"

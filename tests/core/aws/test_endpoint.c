@@ -1,3 +1,4 @@
+/* The hosts of each region and partition, and the parsing of URLs. */
 #include "codec/json/reader.h"
 #include "core/aws/endpoint.h"
 #include "core/list.h"

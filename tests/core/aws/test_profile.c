@@ -1,3 +1,4 @@
+/* Parsing AWS's profile files. */
 #include "core/list.h"
 #include "support/profiles.h"
 #include "support/test.h"

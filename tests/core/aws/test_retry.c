@@ -1,3 +1,4 @@
+/* Backoff, and the rate limiter of the adaptive mode. */
 #include "core/aws/retry.h"
 #include "support/test.h"
 

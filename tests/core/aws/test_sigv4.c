@@ -1,3 +1,4 @@
+/* Signing requests. */
 #include "core/ascii.h"
 #include "core/aws/sigv4.h"
 #include "core/list.h"

@@ -114,7 +114,7 @@ static dyna_code_t encode(admin_t *admin, const arguments_t *arguments) {
     request->arena = admin->task.arena;
     admin->if_exists = arguments->if_exists;
     /* The service refuses a change that has been made already, which would hide that it succeeded. With
-     * `if_exists` it does not, but a first attempt that lands late could still delete a table that was
+     * `if_exists` it does not, but a first attempt that arrives late could still delete a table that was
      * created since. */
     if (verb == UPDATE || verb == DELETE || verb == UPDATE_TTL)
         request->effect = admin->if_exists && dyna_client_options(admin->task.client)->repeatable_writes

@@ -1,7 +1,7 @@
 /* Transactions: a builder that encodes each step as it comes, and the task that sends them. Its states:
  *   sending   The transaction is under way. Its reply ends the task, but for one case:
- *   reading   A step's condition failed, and the server did not send the item that would tell why. Gets do,
- * one step after another.
+ *   reading   A step's condition failed, and the server did not send the item that would tell why.
+ *             Gets do, one step after another.
  * From either, a transaction that failed only for meeting a NULL goes back to sending: see
  * codec/command/null_resend.h. */
 #include "codec/command/transaction.h"

@@ -1,6 +1,8 @@
 /* A backfill is a parallel scan that repairs the items of each reply before it delivers that page, so a
  * page's token never gets ahead of the writes. Replies are worked off in the order of their arrival, by
- * workers that each have one item. A worker is: idle      It has no item. writing   Its repair is under way.
+ * workers that each have one item. A worker is:
+ *   idle      It has no item.
+ *   writing   Its repair is under way.
  *   reading   The repair did not apply, and the item is being read again, to be judged afresh.
  *   waiting   The service throttled it or failed, and it reads again after a pause.
  * While the scan is paused, workers finish their items and take no others. */
@@ -89,7 +91,8 @@ static dyna_code_t send_repair(worker_t *worker) {
     if (dyna_write_body(&request->body, &update, 0, worker->arena, &(dyna_write_plan_t){0},
                         &request->operation) != DYNA_OK)
         return finish_unfit(worker, dyna_last_error());
-    /* Whenever its condition holds, a repair is right, however late it lands. */
+    /* Whenever its condition holds, a repair is right, however late it arrives. The condition includes the
+     * old keys, so a second copy finds nothing to do. */
     request->effect = DYNA_EFFECT_REPEATABLE_WRITE;
     if (limited)
         worker->reserved =

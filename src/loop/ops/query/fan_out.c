@@ -1,8 +1,8 @@
-/* Queries of several partitions, merged by sort key.
- *
- *     opening --all first replies are in--> merging --a partition's items are used up--> delivering -->
- * refilling
- *                                              ^------------------------reply---------------------'
+/* Queries of several partitions, merged by sort key. Its states:
+ *   opening     It awaits the first replies.
+ *   merging     It takes items in order, until those of a partition are used up.
+ *   delivering  The page goes to the user.
+ *   refilling   That partition is read, and its reply leads back to merging.
  *
  * A heap orders the partitions by their next item. A partition with no item in memory is ordered by a lower
  * bound of its next item (its hint, or the key where it stopped), and is read only when it comes to the top.
