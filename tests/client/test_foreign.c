@@ -88,7 +88,10 @@ static int order_of(const dyna_type_t *type, const void *a, const void *b) {
     if (type->kind == DYNA_TYPE_FLOAT)
         return type->size == sizeof(float) ? ORDER(float, a, b) : ORDER(double, a, b);
     if (type->kind == DYNA_TYPE_INT) return ORDER(int32_t, a, b);
-    return type->kind == DYNA_TYPE_TIME ? ORDER(int64_t, a, b) : memcmp(a, b, type->size);
+    if (type->kind == DYNA_TYPE_DECIMAL)
+        return dyna_decimal_compare(*(const dyna_decimal_t *)a, *(const dyna_decimal_t *)b);
+    return type->kind == DYNA_TYPE_TIME || type->kind == DYNA_TYPE_TIMESTAMP ? ORDER(int64_t, a, b)
+                                                                             : memcmp(a, b, type->size);
 }
 
 static bool passes(const dyna_type_t *type, const void *value, unsigned op, const void *const operands[2]) {
@@ -147,7 +150,8 @@ static void compare(const place_t *place, unsigned op) {
 TEST_LOOP(comparisons_agree_with_the_read, 2) {
     static const char *const ordered[] = {"Clock", "Ratio", "Single", "Owner",
                                           "Count", "Hits",  "Blank",  "Word"};
-    static const char *const unordered[] = {"Span", "Ref", "Flag", "Bit", "Access"};
+    static const char *const unordered[] = {"Span",   "Ref",    "Flag",  "Bit",
+                                            "Access", "Digits", "Price", "Stamp"};
     static const unsigned ops[] = {DYNA_EQ,
                                    DYNA_NE,
                                    DYNA_IS_IN,
@@ -176,6 +180,14 @@ TEST_LOOP(comparisons_agree_with_the_read, 2) {
     close_table();
 }
 
+/* Each of these that is present holds the value, in one spelling or another. */
+static void require_contained(const char *name, bool nested, const void *element) {
+    place_t place = place_of(name, nested);
+    unsigned present = 0;
+    for (unsigned i = 0; i < THINGS; i++) present |= (unsigned)(value_at(&as_read[i], &place) != NULL) << i;
+    require_found(dyna_field_test(place.path, DYNA_IS_CONTAINING, element, NULL), present, &place);
+}
+
 TEST_LOOP(existence_and_membership_agree_with_the_read, 2) {
     static const char *const names[] = {"At", "Flag", "Owner", "Blank", "Word", "Tags", "Marks", "Data"};
     open_table();
@@ -188,16 +200,20 @@ TEST_LOOP(existence_and_membership_agree_with_the_read, 2) {
         require_found(dyna_exists(place.path), present, &place);
         require_found(dyna_not_exists(place.path), present ^ ((1U << THINGS) - 1), &place);
     }
-    place_t refs = place_of("Refs", _i), holes = place_of("Holes", _i);
+    place_t holes = place_of("Holes", _i);
     dyna_uuid_t id;
     REQUIRE_OK(dyna_uuid_parse(&id, dyna_s("0f8fad5b-d9cb-469f-a165-70867728950e")));
-    unsigned with_refs = 0, with_first = 0;
+    unsigned with_first = 0;
     for (unsigned i = 0; i < THINGS; i++) {
         const th_int32_opt_list_t *list = value_at(&as_read[i], &holes);
-        with_refs |= (unsigned)(value_at(&as_read[i], &refs) != NULL) << i;
         with_first |= (unsigned)(list && list->items[0]) << i;
     }
-    require_found(dyna_field_test(refs.path, DYNA_IS_CONTAINING, &id, NULL), with_refs, &refs);
+    dyna_decimal_t price = dyna_decimal(15, 1);
+    dyna_time_t clock = dyna_time(9, 30, 0);
+    require_contained("Refs", _i, &id);
+    require_contained("Prices", _i, &price);
+    require_contained("Singles", _i, &(float){0.1F});
+    require_contained("Clocks", _i, &clock);
     require_found(dyna_exists(dyna_path_index(holes.path, 0)), with_first, &holes);
     close_table();
 }

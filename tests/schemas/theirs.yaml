@@ -21,6 +21,12 @@ documents:
       Access: Access?
       Ratio: double?
       Single: float?
+      Digits: { type: "int32?", converter: number_as_text }
+      Price: { type: "decimal?", converter: number_as_text }
+      Prices: { type: set<decimal>, converter: number_as_text }
+      Singles: set<float>
+      Clocks: list<time>?
+      Stamp: { type: "timestamp?", converter: epoch_seconds }
       Owner: string?
       Note: { type: string, omit_empty: true, default: "" }
       Count: int32?
@@ -84,3 +90,23 @@ entities:
       Meter: { type: uuid, attribute: pk }
       At: { type: timestamp, attribute: sk }
       Checked: timestamp?
+
+  # Its index keys say more than its attributes, or say it otherwise.
+  Job:
+    discriminator: JOB
+    partition_key: "JOB#{Name}"
+    sort_key: JOB
+    global_indexes:
+      ByStart: { partition_key: "MAIL#{Mail}", sort_key: "AT#{Start:go_timestamp}", sparse: true, allow: [unsorted-timestamp] }
+      ByEnd: { partition_key: "END#{End}", sparse: true }
+      ByWorker: { partition_key: "{Worker}", sort_key: "QUEUE#{Queue}", sparse: true }
+      ByColor: { partition_key: "COLOR#{Color}" }
+    fields:
+      Name: string
+      Mail: string?
+      Start: { type: "timestamp?", converter: go_timestamp }
+      End: { type: "timestamp?", converter: epoch_seconds }
+      Worker: uuid?
+      Queue: string?
+      Fee: { type: decimal, converter: number_as_text, default: 1.5 }
+      Color: { type: Color, default: Red }

@@ -309,7 +309,7 @@ static void write_deleted(dyna_update_t *update, const action_t *action) {
     const dyna_array_t *set = action->value;
     for (size_t i = 0; type && dyna_type_is_set(type) && i < set->count; i++) {
         dyna_other_spellings_t others;
-        dyna_other_spellings(&others, type->element, set->items + i * type->entry_size);
+        dyna_element_spellings(&others, type->element, set->items + i * type->entry_size);
         for (const dyna_value_t *other = others.values; other != others.values + others.count; other++) {
             char number[DYNA_DECIMAL_TEXT_SIZE];
             if (other->kind != dyna_scalar_kind(type->element)) continue;

@@ -102,13 +102,21 @@ static dyna_code_t as_stored(const dyna_test_t *test, const dyna_type_t *type, c
     return dyna_value_from_json(json, arena, stored);
 }
 
+/* A number that is stored as text is compared by its value. */
+static dyna_value_t as_compared(const dyna_type_t *type, dyna_value_t value) {
+    bool is_number = type && type->form == DYNA_FORM_TEXT && value.kind == DYNA_VALUE_S;
+    return is_number ? dyna_value_number(value.as.text) : value;
+}
+
 static dyna_code_t evaluate_in(const dyna_test_t *test, const dyna_value_t *value, dyna_arena_t *arena,
                                bool *holds) {
     const dyna_term_t *term = test->term;
     for (size_t i = 0; i < term->with.many.count && !*holds; i++) {
         dyna_value_t operand;
         DYNA_TRY(as_stored(test, term->with.many.type, dyna_term_listed(term, i), arena, &operand));
-        *holds = dyna_value_equal(value, &operand);
+        dyna_value_t held = as_compared(term->with.many.type, *value);
+        operand = as_compared(term->with.many.type, operand);
+        *holds = dyna_value_equal(&held, &operand);
     }
     return DYNA_OK;
 }
@@ -136,6 +144,10 @@ static dyna_code_t evaluate(const dyna_test_t *test, size_t position, dyna_arena
     if (test->op == DYNA_IS_IN) return evaluate_in(test, &value, arena, holds);
     for (size_t i = 0; i < (test->op == DYNA_IS_BETWEEN ? 2U : 1U); i++)
         DYNA_TRY(as_stored(test, given[i].type, dyna_operand_value(&given[i]), arena, &operands[i]));
+    if (test->op == DYNA_EQ || test->op == DYNA_NE) {
+        value = as_compared(given->type, value);
+        operands[0] = as_compared(given->type, operands[0]);
+    }
     *holds = passes(&value, test->op, operands);
     return DYNA_OK;
 }

@@ -3,8 +3,10 @@
 
 #include "codec/json/real.h"
 #include "codec/record/field.h"
+#include "codec/record/parts.h"
 #include "core/ascii.h"
 #include "core/types/scalar.h"
+#include "core/types/spelling.h"
 #include "core/types/time_text.h"
 #include "core/types/ulid.h"
 
@@ -56,9 +58,78 @@ static void add_ulid(dyna_other_spellings_t *out, const dyna_ulid_t *id) {
     if (has_letters) add(out, dyna_value_str(dyna_sn(out->texts[0], len)));
 }
 
+bool dyna_uncut_epoch(dyna_value_t *out, const dyna_type_t *type, const void *value) {
+    if (!type || type->converter) return false;
+    bool millis = type->form == DYNA_FORM_EPOCH_MILLIS;
+    if (type->kind != DYNA_TYPE_TIMESTAMP || (!millis && type->form != DYNA_FORM_EPOCH_SECONDS)) return false;
+    int64_t ticks = ((const dyna_timestamp_t *)value)->ticks;
+    *out = dyna_value_decimal(dyna_decimal(ticks, millis ? DYNA_TICK_DIGITS - 3 : DYNA_TICK_DIGITS));
+    return ticks % (millis ? DYNA_TICKS_PER_MS : DYNA_TICKS_PER_SECOND) != 0;
+}
+
+/* ---- Numbers as text ---- */
+
+enum { WIDEST_PADDING = 20, USUAL_FRACTION_DIGITS = 8 };
+
+static double real_of(const dyna_type_t *type, const void *value) {
+    return type->size == sizeof(float) ? (double)*(const float *)value : *(const double *)value;
+}
+
+static bool real_as_decimal(dyna_decimal_t *out, double number, bool single) {
+    char text[DYNA_REAL_TEXT_SIZE];
+    return dyna_real_check(number) == DYNA_NUMBER_OK &&
+           dyna_decimal_read(out, dyna_sn(text, dyna_real_write(text, number, single))) == DYNA_NUMBER_OK;
+}
+
+/* Fills `text` with the number, a point if it has none, and zeros. Returns the length of the number alone,
+ * which has no exponent and no trailing zero; 0 if it is too long. */
+static size_t write_with_zeros(char text[DYNA_DECIMAL_TEXT_SIZE], const dyna_type_t *type,
+                               const void *value) {
+    char plain[DYNA_DECIMAL_PLAIN_SIZE];
+    dyna_decimal_t number;
+    size_t len = 0;
+    if (type->kind == DYNA_TYPE_INT)
+        len = dyna_int_write(plain, dyna_load_int(value, type->size));
+    else if (type->kind == DYNA_TYPE_UINT)
+        len = dyna_uint_write(plain, dyna_load_uint(value, type->size));
+    else if (type->kind == DYNA_TYPE_DECIMAL)
+        len = dyna_decimal_write_plain(plain, value);
+    else if (real_as_decimal(&number, real_of(type, value), type->size == sizeof(float)))
+        len = dyna_decimal_write_plain(plain, &number);
+    if (len + 1 + USUAL_FRACTION_DIGITS > DYNA_DECIMAL_TEXT_SIZE) return 0;
+    memcpy(memset(text, '0', DYNA_DECIMAL_TEXT_SIZE), plain, len);
+    if (!memchr(plain, '.', len)) text[len] = '.';
+    return len;
+}
+
+static void add_unless_own(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value,
+                           dyna_str_t text) {
+    if (!dyna_is_own_text(type, value, text)) add(out, dyna_value_str(text));
+}
+
+static void add_paddings(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value) {
+    size_t len = write_with_zeros(out->texts[0], type, value);
+    if (!len || len >= WIDEST_PADDING || out->texts[0][0] == '-' || out->texts[0][len] != '.') return;
+    char *end = (char *)memset(out->texts[1], '0', WIDEST_PADDING) + WIDEST_PADDING;
+    memcpy(end - len, out->texts[0], len);
+    while (++len <= WIDEST_PADDING) add(out, dyna_value_str(dyna_sn(end - len, len)));
+}
+
+/* No number sorts between the shortest text and that with the most trailing zeros. */
+static bool text_number_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value) {
+    size_t len = write_with_zeros(out->text, type, value);
+    out->low = dyna_value_str(dyna_sn(out->text, len));
+    out->high = dyna_value_str(dyna_sn(out->text, sizeof out->text));
+    return len;
+}
+
+/* ---- Lists and ranges of spellings ---- */
+
 void dyna_other_spellings(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value) {
     out->count = 0;
     if (!type || type->converter) return;
+    if (dyna_uncut_epoch(out->values, type, value)) out->count++;
+    if (type->form == DYNA_FORM_TEXT) add_paddings(out, type, value);
     if (type->kind == DYNA_TYPE_UUID) add_uuid(out, value);
     if (type->kind == DYNA_TYPE_ULID) add_ulid(out, value);
     if (type->kind == DYNA_TYPE_FLAGS && dyna_load_int(value, type->size) < 0)
@@ -119,18 +190,57 @@ static bool last_that_reads_as(dyna_value_t *out, double number, bool single, fl
 
 static bool real_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value) {
     bool single = type->size == sizeof(float);
-    double number = single ? (double)*(const float *)value : *(const double *)value;
+    double number = real_of(type, value);
     return dyna_real_check(number) == DYNA_NUMBER_OK &&
            last_that_reads_as(&out->low, number, single, -INFINITY) &&
            last_that_reads_as(&out->high, number, single, INFINITY);
 }
 
 bool dyna_spelling_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value) {
-    if (!type || type->converter || type->form != DYNA_FORM_DEFAULT) return false;
+    if (!type || type->converter) return false;
+    if (type->form != DYNA_FORM_DEFAULT)
+        return type->form == DYNA_FORM_TEXT && text_number_range(out, type, value);
     switch (type->kind) {
     case DYNA_TYPE_FLOAT: return real_range(out, type, value);
     case DYNA_TYPE_TIME: return clock_range(out, dyna_time_write(out->text, value), true);
     case DYNA_TYPE_DURATION: return clock_range(out, dyna_duration_write(out->text, value), false);
     default: return false;
+    }
+}
+
+/* Adds `shortest`, and each longer text that ends before the point or with at most `digits` after it. `full`
+ * has the point and seven digits or more, of which those past `shortest` are zeros. */
+static void add_fractions(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value,
+                          dyna_str_t shortest, dyna_str_t full, size_t digits) {
+    char *text = memset(out->texts[2], '0', sizeof out->texts[2]);
+    memcpy(text, full.ptr, full.len);
+    size_t point = full.len - 1;
+    while (text[point] != '.') point--;
+    add_unless_own(out, type, value, dyna_sn(text, shortest.len));
+    for (size_t len = shortest.len + 1; len <= point + 1 + digits; len++)
+        if (len == point || len > point + 1) add_unless_own(out, type, value, dyna_sn(text, len));
+}
+
+/* Languages that have only doubles store a float with the digits of one. */
+static void add_widened(dyna_other_spellings_t *out, double number) {
+    dyna_decimal_t own, wide;
+    if (real_as_decimal(&own, number, true) && real_as_decimal(&wide, number, false) &&
+        !dyna_decimal_equal(own, wide))
+        add(out, dyna_value_decimal(wide));
+}
+
+void dyna_element_spellings(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value) {
+    enum { NANOSECOND_DIGITS = 9 };
+    dyna_spelling_range_t range;
+    dyna_other_spellings(out, type, value);
+    if (!type || type->converter) return;
+    bool is_number = type->form == DYNA_FORM_TEXT;
+    if (type->kind == DYNA_TYPE_FLOAT && !is_number) {
+        if (type->size == sizeof(float)) add_widened(out, real_of(type, value));
+    } else if (dyna_spelling_range(&range, type, value)) {
+        /* The upper end of a time's range has one character that is no digit. */
+        dyna_str_t full = dyna_sn(range.high.as.text.ptr, range.high.as.text.len - 1);
+        add_fractions(out, type, value, range.low.as.text, full,
+                      is_number ? USUAL_FRACTION_DIGITS : NANOSECOND_DIGITS);
     }
 }

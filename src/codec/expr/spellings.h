@@ -12,17 +12,28 @@ unsigned dyna_missing_values(const dyna_resolved_path_t *path, size_t position);
 
 /* ---- Values with a few spellings ---- */
 
-enum { DYNA_MAX_OTHER_SPELLINGS = 3 };
+enum { DYNA_MAX_OTHER_SPELLINGS = 32 };
 
 /* It points into itself, so it must not be copied. */
 typedef struct {
     dyna_value_t values[DYNA_MAX_OTHER_SPELLINGS];
     size_t count;
-    char texts[2][DYNA_DECIMAL_TEXT_SIZE];
+    char texts[3][DYNA_DECIMAL_TEXT_SIZE];
 } dyna_other_spellings_t;
 
-/* The spellings other than ours of a bool, a UUID or flags; none for the rest, or if `type` is NULL. */
+/* The spellings that are neither ours nor in the range below: those of a bool, an id or flags, a time since
+ * 1970 with its fraction, and a number as text with leading zeros. None for the rest, or if `type` is NULL.
+ */
 void dyna_other_spellings(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value);
+
+/* For an element of a list or set, to which the service applies no range: those, and the usual ones of the
+ * range.
+ */
+void dyna_element_spellings(dyna_other_spellings_t *out, const dyna_type_t *type, const void *value);
+
+/* A time since 1970 with the fraction that a write cuts off and other clients store. False for other values.
+ */
+bool dyna_uncut_epoch(dyna_value_t *out, const dyna_type_t *type, const void *value);
 
 /* ---- Values whose spellings are a range ---- */
 
@@ -32,6 +43,6 @@ typedef struct {
     char text[DYNA_DECIMAL_TEXT_SIZE];
 } dyna_spelling_range_t;
 
-/* The numbers that round to a float or double, or the texts of a time or duration, whose fraction may have
- * any length. False for other types, and if `type` is NULL. */
+/* The numbers that round to a float or double, or the texts of a time, a duration or a number as text, whose
+ * fraction may have any length. False for other types, and if `type` is NULL. */
 bool dyna_spelling_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value);

@@ -77,6 +77,8 @@ static void write_bound(dyna_expr_t *expr, const dyna_resolved_path_t *path, con
     dyna_spelling_range_t range;
     if (dyna_spelling_range(&range, operand->type, dyna_operand_value(operand)))
         write_raw(expr, last ? &range.high : &range.low);
+    else if (last && dyna_uncut_epoch(&range.high, operand->type, dyna_operand_value(operand)))
+        write_raw(expr, &range.high);
     else
         write_operand(expr, path, operand);
 }
@@ -112,11 +114,13 @@ static dyna_binding_t write_one_of(dyna_expr_t *expr, const dyna_resolved_path_t
     dyna_spelling_range_t range;
     for (size_t i = 0; i < count && dyna_expr_fits(expr); i++) {
         const void *value = values + i * size;
-        if (dyna_spelling_range(&range, spelled, value)) continue;
+        /* Our text of a number may have an exponent, and so lie outside its range. */
+        if ((spelled && spelled->form == DYNA_FORM_TEXT) || !dyna_spelling_range(&range, spelled, value)) {
+            begin_listed(expr, path, listed++);
+            dyna_expr_typed(expr, type, value, dyna_resolved_path_label(path));
+        }
         dyna_other_spellings_t others;
         dyna_other_spellings(&others, spelled, value);
-        begin_listed(expr, path, listed++);
-        dyna_expr_typed(expr, type, value, dyna_resolved_path_label(path));
         for (size_t j = 0; j < others.count; j++) {
             begin_listed(expr, path, listed++);
             write_raw(expr, &others.values[j]);
@@ -149,7 +153,9 @@ static void write_equality(dyna_expr_t *expr, const dyna_test_t *test, dyna_clau
     dyna_other_spellings_t others;
     dyna_spelling_range_t range;
     dyna_other_spellings(&others, type, value);
-    if (dyna_spelling_range(&range, type, value)) {
+    if (type && type->form == DYNA_FORM_TEXT && !type->element) {
+        clause->binding = write_one_of(expr, test->resolved, type, value, 1);
+    } else if (dyna_spelling_range(&range, type, value)) {
         write_in_range(expr, test->resolved, &range);
     } else if (!others.count) {
         write_comparison(expr, test->resolved, test->op, operand);
@@ -190,7 +196,7 @@ static void write_function(dyna_expr_t *expr, const char *opening, const dyna_re
 static dyna_binding_t write_contains(dyna_expr_t *expr, const dyna_resolved_path_t *path,
                                      const dyna_operand_t *operand) {
     dyna_other_spellings_t others;
-    dyna_other_spellings(&others, operand->type, dyna_operand_value(operand));
+    dyna_element_spellings(&others, operand->type, dyna_operand_value(operand));
     write_function(expr, "contains(", path, operand);
     for (size_t i = 0; i < others.count; i++)
         write_function(expr, " OR contains(", path, &(dyna_operand_t){.as.value = others.values[i]});

@@ -1,4 +1,4 @@
-/* Equality of records, field by field. */
+/* Equality of records, field by field, and of the elements of a set. */
 #include "codec/record/parts.h"
 
 #include <dynaloop/uuid.h>
@@ -34,6 +34,21 @@ static bool entries_equal(const void *a, const void *b, const void *ctx) {
     return dyna_str_equal(*(const dyna_str_t *)a, *(const dyna_str_t *)b) &&
            dyna_slots_equal(array->element, (const char *)a + array->value_offset,
                             (const char *)b + array->value_offset);
+}
+
+dyna_code_t dyna_set_drop_duplicates(const dyna_type_t *type, dyna_array_t *set, dyna_arena_t *arena) {
+    if (set->count < 2) return DYNA_OK;
+    size_t buckets = 2 * set->count, size = type->entry_size, count = 0;
+    const char **table = dyna_arena_alloc(arena, buckets, sizeof *table);
+    if (!table) return DYNA_E_NO_MEMORY;
+    for (size_t i = 0; i < set->count; i++) {
+        const char *element = set->items + i * size;
+        size_t at = hash_entry(element, type) % buckets;
+        while (table[at] && !entries_equal(table[at], element, type)) at = (at + 1) % buckets;
+        if (!table[at]) table[at] = memmove(set->items + count++ * size, element, size);
+    }
+    set->count = count;
+    return DYNA_OK;
 }
 
 static bool arrays_equal(const dyna_type_t *type, const dyna_array_t *a, const dyna_array_t *b) {

@@ -85,6 +85,9 @@ static inline bool dyna_enum_is_unknown(const dyna_type_t *type, const void *val
 /* Whether two slots hold equal values, as dyna_record_equal compares fields. */
 bool dyna_slots_equal(const dyna_type_t *type, const void *first, const void *second);
 
+/* Leaves the first of each group of equal elements. `arena` serves for scratch memory. */
+dyna_code_t dyna_set_drop_duplicates(const dyna_type_t *type, dyna_array_t *set, dyna_arena_t *arena);
+
 /* Whether a write of the value, a number, bool, UUID or time, gives exactly `text`. */
 bool dyna_is_own_text(const dyna_type_t *type, const void *value, dyna_str_t text);
 

@@ -141,7 +141,7 @@ INLINE const dyna_record_t *inline_record(const dyna_type_t *type) {
 }
 
 static dyna_code_t read_set(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t kind,
-                            const uint64_t *at, const dyna_array_t *out) {
+                            const uint64_t *at, dyna_array_t *out) {
     size_t i = 0;
     dyna_code_t result = DYNA_OK;
     if (type->element->kind == DYNA_TYPE_STRING)
@@ -150,6 +150,8 @@ static dyna_code_t read_set(const dyna_reader_t *reader, const dyna_type_t *type
     for (; i < out->count; i++, at++)
         TRY_ELEMENT(index, i, result,
                     read_text(reader, type->element, kind, at, out->items + i * type->entry_size));
+    /* To the service, two spellings of one value are two elements. */
+    if (result == DYNA_READ_FOREIGN) DYNA_TRY(dyna_set_drop_duplicates(type, out, reader->arena));
     return result;
 }
 
