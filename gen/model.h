@@ -229,7 +229,9 @@ struct gen_entity {
     size_t vector_index_count;
     const gen_field_t *version, *ttl; /* or NULL */
     bool version_may_be_missing;
-    bool shares_keys; /* another entity of its table can have the same key */
+    bool shares_keys;              /* another entity of its table can have the same key */
+    const char **alien_attributes; /* as in dyna_entity_t */
+    size_t alien_attribute_count;
 };
 
 /* The table's keys and then each index in turn; NULL after the last. */

@@ -9,6 +9,9 @@
  */
 enum { MAX_STEPS = 20000000, STEPS_A_VISIT = 100, MAX_LISTED_MEMBERS = 64 };
 
+/* Each takes a term of a put's condition, which has 4 KB. */
+enum { MAX_ALIEN_ATTRIBUTES = 16 };
+
 /* A set of ASCII characters. DEL stands for all that lie beyond ASCII, which no literal holds. */
 typedef struct {
     uint64_t bits[2];
@@ -178,12 +181,57 @@ static bool overlap(search_t *search, keys_t *a, keys_t *b) {
     return true;
 }
 
-static void report(gen_run_t *run, const gen_entity_t *later, const gen_entity_t *earlier) {
+/* Whether the entity's own items can have the attribute. */
+static bool declares(const gen_entity_t *entity, const char *attribute) {
+    for (size_t i = 0; gen_index_at(entity, i); i++)
+        for (size_t k = 0; gen_key_at(gen_index_at(entity, i), k); k++)
+            if (gen_same(gen_key_at(gen_index_at(entity, i), k)->attribute, attribute)) return true;
+    for (size_t i = 0; i < entity->record->field_count; i++)
+        if (gen_same(entity->record->fields[i].attribute, attribute)) return true;
+    return gen_same(entity->discriminator_attribute, attribute) ||
+           gen_map_get(&gen_draft_of(entity->record)->attributes, attribute);
+}
+
+/* An attribute that every item of `other` has, and none of `entity`; or NULL. */
+static const char *alien_attribute(const gen_entity_t *entity, const gen_entity_t *other) {
+    if (other->discriminator && !declares(entity, other->discriminator_attribute))
+        return other->discriminator_attribute;
+    for (size_t i = 0; i < other->record->field_count; i++) {
+        const gen_field_t *field = &other->record->fields[i];
+        bool always = field->stored && field->flags & DYNA_FIELD_REQUIRED &&
+                      !(field->flags & DYNA_FIELD_OMIT_EMPTY) && !gen_is_set(field->type);
+        if (always && !declares(entity, field->attribute)) return field->attribute;
+    }
+    return NULL;
+}
+
+/* Makes a put of `entity` spare the items of `other`, and returns whether anything tells them apart. */
+static bool spare(gen_run_t *run, gen_entity_t *entity, const gen_entity_t *other) {
+    if (entity->discriminator && gen_same(entity->discriminator_attribute, other->discriminator_attribute))
+        return true;
+    const char *attribute = alien_attribute(entity, other);
+    if (!attribute) return false;
+    for (size_t i = 0; i < entity->alien_attribute_count; i++)
+        if (gen_same(entity->alien_attributes[i], attribute)) return true;
+    if (entity->alien_attribute_count == MAX_ALIEN_ATTRIBUTES) return false;
+    GEN_PUSH(run, const char *, entity->alien_attributes, entity->alien_attribute_count, attribute);
+    return true;
+}
+
+/* The gravest warning that an entity has had. It gets each at most once. */
+typedef enum { NOT_WARNED, WARNED_OF_BATCHES, WARNED_OF_PUTS } warned_t;
+
+static void guard_pair(gen_run_t *run, gen_entity_t *later, gen_entity_t *earlier, warned_t *warned) {
     bool marked = later->discriminator && earlier->discriminator;
+    later->shares_keys = earlier->shares_keys = true;
     /* Unmarked entities that name no table are most likely in a table each. One discriminator has its own
      * rule. */
     if (marked ? gen_same(later->discriminator, earlier->discriminator) : !later->table) return;
-    bool guarded = marked && gen_same(later->discriminator_attribute, earlier->discriminator_attribute);
+    bool guarded = spare(run, later, earlier);
+    guarded &= spare(run, earlier, later);
+    warned_t warning = guarded ? WARNED_OF_BATCHES : WARNED_OF_PUTS;
+    if (*warned >= warning) return;
+    *warned = warning;
     gen_report(run, GEN_OVERLAPPING_KEYS, later->record->pos,
                "%s and %s can have the same key, %s; give their keys different literals%s",
                later->record->name, earlier->record->name,
@@ -201,11 +249,9 @@ void gen_check_overlap(gen_run_t *run, const gen_table_t *table) {
         for (size_t k = 0; gen_key_at(&entity->keys, k); k++)
             if (gen_key_at(&entity->keys, k)->text)
                 all[i].prefixes[k] = gen_key_at(&entity->keys, k)->compiled->prefix;
-        for (size_t k = 0; k < i && search.steps < MAX_STEPS; k++) {
-            if (!overlap(&search, &all[i], &all[k])) continue;
-            if (!entity->shares_keys) report(run, entity, all[k].entity);
-            entity->shares_keys = all[k].entity->shares_keys = true;
-        }
+        warned_t warned = NOT_WARNED;
+        for (size_t k = 0; k < i && search.steps < MAX_STEPS; k++)
+            if (overlap(&search, &all[i], &all[k])) guard_pair(run, entity, all[k].entity, &warned);
     }
     for (size_t i = 0; search.steps >= MAX_STEPS && i < table->entity_count; i++)
         table->entities[i]->shares_keys = true;

@@ -177,6 +177,13 @@ static void build_entity(gen_builder_t *builder, const gen_entity_t *entity) {
                    c_name, entity->version->position);
     GEN_SET(&init, built, version_may_be_missing, entity->version_may_be_missing);
     GEN_SET(&init, built, shares_keys, entity->shares_keys);
+    if (entity->alien_attribute_count) {
+        gen_initializer_t names = {.run = run};
+        GEN_SET(&init, built, alien_attribute_count, (uint32_t)entity->alien_attribute_count);
+        GEN_SET_AS(&init, built, alien_attributes,
+                   gen_build_strings(&names, entity->alien_attributes, entity->alien_attribute_count),
+                   "(const dyna_str_t[])%s", gen_braced(&names));
+    }
     if (entity->ttl)
         GEN_SET_AS(&init, built, ttl, &record->fields[entity->ttl->position], "&%s_fields[%zu]", c_name,
                    entity->ttl->position);

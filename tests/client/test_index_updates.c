@@ -202,6 +202,32 @@ TEST(a_put_spares_the_item_of_an_entity_that_can_have_its_key) {
     close_tasks();
 }
 
+static const dyna_error_t *put_mixed(int kind, dyna_str_t id) {
+    if (kind == 0)
+        return ERROR_OF(
+            sh_marked_put_future(sh_marked_table(rig.client, rig.table), &(sh_marked_t){.id = id}, NULL));
+    if (kind == 1)
+        return ERROR_OF(
+            sh_typed_put_future(sh_typed_table(rig.client, rig.table), &(sh_typed_t){.id = id}, NULL));
+    return ERROR_OF(sh_bare_put_future(sh_bare_table(rig.client, rig.table), &(sh_bare_t){.id = id}, NULL));
+}
+
+TEST_LOOP(a_put_spares_an_item_that_no_shared_discriminator_tells_apart, 3) {
+    test_rig_open(&rig, NULL);
+    test_rig_create_table(&rig, NULL);
+    dyna_str_t id = dyna_s("a");
+    REQUIRE_NO_ERROR(put_mixed(_i, id));
+    REQUIRE_ERROR(put_mixed((_i + 1) % 3, id), DYNA_E_WRONG_ENTITY, "another entity");
+    REQUIRE_ERROR(put_mixed((_i + 2) % 3, id), DYNA_E_WRONG_ENTITY, "another entity");
+    REQUIRE_NO_ERROR(put_mixed(_i, id));
+
+    /* What was read can be put back, whatever it holds. */
+    sh_marked_table_t marked = sh_marked_table(rig.client, rig.table);
+    const sh_marked_t *read = RESULT(sh_marked, sh_marked_get_future(marked, sh_marked_key(id), NULL))->item;
+    SUCCEEDS(sh_marked_put_future(marked, read, NULL));
+    close_tasks();
+}
+
 TEST(an_update_writes_absence_as_declared_and_creates_no_zeroed_id) {
     test_rig_open(&rig, NULL);
     sh_spelled_table_t table = sh_spelled_table(rig.client, rig.table);

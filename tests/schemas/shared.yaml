@@ -106,3 +106,23 @@ entities:
     partition_key: "USER#{User}"
     sort_key: "{Name}"
     fields: { User: string, Name: string }
+
+  # These three have one key, and no discriminator in the same attribute.
+  Marked:
+    table: Mixed
+    discriminator: MARKED
+    partition_key: "MIXED#{Id}"
+    sort_key: MIXED
+    fields: { Id: string }
+  Typed:
+    table: Mixed
+    discriminator: { value: TYPED, attribute: Kind }
+    partition_key: "MIXED#{Id}"
+    sort_key: MIXED
+    fields: { Id: string }
+  Bare:
+    table: Mixed
+    discriminator: false
+    partition_key: "MIXED#{Id}"
+    sort_key: MIXED
+    fields: { Id: string, Weight: int32 }

@@ -214,6 +214,10 @@ struct dyna_entity {
     bool version_may_be_missing;
     bool shares_keys; /* another entity of the table can have the same key, so a put checks the discriminator
                        */
+    /* For each such entity that the discriminator does not tell apart: an attribute that its items have and
+     * ours do not. A put spares an item with one of them. */
+    const dyna_str_t *alien_attributes;
+    uint32_t alien_attribute_count;
 };
 
 /* A tagged union of entities, for mixed reads: struct { enum kind; union { ... } as; }, where the kind of

@@ -13,7 +13,8 @@ static bool version_needs_item(const dyna_guards_t *guards) {
     return guards->checks_version && guards->version > 0;
 }
 
-/* Begins the term `attribute` = ..., which if `or_missing` the caller closes with a parenthesis. */
+/* Begins the term `attribute` = ..., which the caller goes on with its value. If `or_missing`, it then closes
+ * the term with end_or_missing. */
 static void begin_equals(dyna_expr_t *expr, dyna_str_t attribute, bool or_missing) {
     dyna_expr_and(expr);
     if (or_missing) {
@@ -24,21 +25,53 @@ static void begin_equals(dyna_expr_t *expr, dyna_str_t attribute, bool or_missin
     dyna_expr_write(expr, " = ");
 }
 
+static void end_or_missing(dyna_expr_t *expr, dyna_str_t attribute) {
+    dyna_expr_write(expr, " OR attribute_type(");
+    dyna_expr_name(expr, attribute);
+    dyna_expr_write(expr, ", ");
+    dyna_expr_json(expr, "{\"S\":\"NULL\"}");
+    dyna_expr_write(expr, "))");
+}
+
 static void write_version(dyna_expr_t *expr, const dyna_guards_t *guards) {
     begin_equals(expr, guards->entity->version->attribute, guards->version == 0);
     dyna_expr_number(expr, guards->version);
-    if (guards->version != 0) return;
-    dyna_expr_write(expr, " OR attribute_type(");
-    dyna_expr_name(expr, guards->entity->version->attribute);
-    dyna_expr_write(expr, ", ");
-    dyna_expr_string(expr, dyna_s("NULL"));
-    dyna_expr_write(expr, "))");
+    if (guards->version == 0) end_or_missing(expr, guards->entity->version->attribute);
 }
 
 static void write_entity(dyna_expr_t *expr, const dyna_entity_t *entity) {
     begin_equals(expr, entity->discriminator_attribute, true);
     dyna_expr_string(expr, entity->discriminator);
-    dyna_expr_write(expr, ")");
+    end_or_missing(expr, entity->discriminator_attribute);
+}
+
+/* An item with the entity's own discriminator is its own, whatever else it has. */
+static void write_alien_attributes(dyna_expr_t *expr, const dyna_entity_t *entity) {
+    bool marked = entity->discriminator_member.ptr;
+    for (uint32_t i = 0; i < entity->alien_attribute_count; i++) {
+        dyna_expr_and(expr);
+        dyna_expr_call(expr, marked ? "(attribute_not_exists" : "attribute_not_exists",
+                       entity->alien_attributes[i]);
+        if (!marked) continue;
+        dyna_expr_write(expr, " OR ");
+        dyna_expr_name(expr, entity->discriminator_attribute);
+        dyna_expr_write(expr, " = ");
+        dyna_expr_string(expr, entity->discriminator);
+        dyna_expr_write(expr, ")");
+    }
+}
+
+static bool has_alien_attribute(const dyna_entity_t *entity, dyna_node_t stored) {
+    if (entity->discriminator_member.ptr && dyna_node_discriminator(entity, stored).ptr) return false;
+    for (uint32_t i = 0; i < entity->alien_attribute_count; i++)
+        if (dyna_node_find(stored, entity->alien_attributes[i]).at) return true;
+    return false;
+}
+
+/* Whether the item is of another entity, as far as this write checks. */
+static bool is_wrong_entity(const dyna_guards_t *guards, dyna_node_t stored) {
+    return !dyna_node_fits(guards->entity, stored) ||
+           (guards->checks_alien_attributes && has_alien_attribute(guards->entity, stored));
 }
 
 /* On an expired item, the whole condition must come out as it would on none. */
@@ -67,6 +100,7 @@ void dyna_guards_write(dyna_expr_t *expr, dyna_guards_t *guards, dyna_str_t part
     }
     if (guards->checks_version && !needs_free_key) write_version(expr, guards);
     if (guards->checks_entity && !needs_free_key) write_entity(expr, guards->entity);
+    if (guards->checks_alien_attributes && !needs_free_key) write_alien_attributes(expr, guards->entity);
     if (more.len) {
         size_t joint = strlen(" AND ");
         dyna_expr_and(expr);
@@ -133,7 +167,7 @@ static dyna_guard_failure_t explain_absent(const dyna_guards_t *guards) {
     if (guards->must_not_exist && !guards->has_condition) return TAKEN;
     if (guards->has_condition) return UNMET;
     if (guards->checks_version) return CONFLICT;
-    return guards->checks_entity ? WRONG_ENTITY : UNMET;
+    return guards->checks_entity || guards->checks_alien_attributes ? WRONG_ENTITY : UNMET;
 }
 
 dyna_guard_failure_t dyna_guards_explain(const dyna_guards_t *guards, dyna_node_t stored) {
@@ -141,7 +175,7 @@ dyna_guard_failure_t dyna_guards_explain(const dyna_guards_t *guards, dyna_node_
         bool expired = guards->checks_expiry && dyna_node_expired(guards->entity, stored, guards->now_ms);
         return expired && guards->refuses_expired ? EXPIRED : explain_absent(guards);
     }
-    if (!dyna_node_fits(guards->entity, stored)) return WRONG_ENTITY;
+    if (is_wrong_entity(guards, stored)) return WRONG_ENTITY;
     if (guards->must_not_exist) return TAKEN;
     if (version_needs_free_key(guards)) return CONFLICT;
     if (guards->checks_version && dyna_stored_version(guards->entity, stored) != guards->version)
@@ -155,7 +189,7 @@ dyna_guard_failure_t dyna_guards_explain(const dyna_guards_t *guards, dyna_node_
 dyna_code_t dyna_guards_current(const dyna_guards_t *guards, dyna_node_t stored, dyna_arena_t *arena,
                                 const void **current) {
     *current = NULL;
-    if (!dyna_guards_item_exists(guards, stored) || !dyna_node_fits(guards->entity, stored)) return DYNA_OK;
+    if (!dyna_guards_item_exists(guards, stored) || is_wrong_entity(guards, stored)) return DYNA_OK;
     dyna_code_t code = dyna_command_item(guards->entity, stored, false, arena, current);
     return code == DYNA_E_NO_MEMORY ? code : DYNA_OK;
 }

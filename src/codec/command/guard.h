@@ -9,15 +9,16 @@ typedef struct {
     int64_t now_ms;              /* if `checks_expiry` */
     bool must_exist, must_not_exist;
     bool checks_entity, checks_version;
-    bool checks_expiry;   /* an expired item counts as absent */
-    bool refuses_expired; /* an upsert, which would keep the attributes of an expired item */
-    bool acts_on_item;    /* a delete or check: a condition that fails without an item means "not found" */
-    bool has_condition;   /* the caller gave a condition */
-    bool checks_layout;   /* an update that needs the item in the schema's present form */
-    bool checks_null;     /* an action needs another form if its place holds NULL: see null_resend.h */
-    bool checks_sum;      /* an add must leave an integer within its type */
-    bool sum_needs_item;  /* that add would overflow if it started from the field's default */
-    bool written;         /* the request has a condition */
+    bool checks_alien_attributes; /* a put: see dyna_entity_t */
+    bool checks_expiry;           /* an expired item counts as absent */
+    bool refuses_expired;         /* an upsert, which would keep the attributes of an expired item */
+    bool acts_on_item;   /* a delete or check: a condition that fails without an item means "not found" */
+    bool has_condition;  /* the caller gave a condition */
+    bool checks_layout;  /* an update that needs the item in the schema's present form */
+    bool checks_null;    /* an action needs another form if its place holds NULL: see null_resend.h */
+    bool checks_sum;     /* an add must leave an integer within its type */
+    bool sum_needs_item; /* that add would overflow if it started from the field's default */
+    bool written;        /* the request has a condition */
 } dyna_guards_t;
 
 /* Whether the caller, or the version, demands anything. */

@@ -118,10 +118,9 @@ void dyna_update_add_derived(dyna_update_t *update) {
     for (uint32_t i = 0; update->write->upsert && i < entity->record->field_count; i++)
         complete_field(update, &entity->record->fields[i]);
     dyna_update_keep_indexes(update);
+    /* The guard lets no other discriminator through, so this replaces at most a NULL. */
     if (dyna_entity_has_own_discriminator(entity) &&
-        dyna_update_begin_default(update, entity->discriminator_attribute)) {
+        dyna_update_begin(update, DYNA_CLAUSE_SET, entity->discriminator_attribute))
         dyna_expr_string(update->expr, entity->discriminator);
-        dyna_expr_write(update->expr, ")");
-    }
     if (entity->version) write_version(update);
 }

@@ -4,6 +4,7 @@
 #include "codec/command/transaction.h"
 #include "codec/command/update.h"
 #include "codec/record/key.h"
+#include "codec/record/parts.h"
 
 dyna_write_t dyna_write_of(dyna_write_kind_t kind, const dyna_table_t *table, const void *subject,
                            const void *opts) {
@@ -109,6 +110,15 @@ static dyna_code_t plan_version(const dyna_write_t *write, dyna_write_plan_t *pl
     return dyna_version_advance(entity, guards->version, &plan->stored_version);
 }
 
+/* A struct that was read with an alien attribute puts back the item that it came from. */
+static bool needs_alien_check(const dyna_entity_t *entity, const void *item) {
+    if (!entity->alien_attribute_count) return false;
+    const dyna_extras_t *extras = dyna_extras_of(entity->record, item);
+    for (uint32_t i = 0; extras && i < entity->alien_attribute_count; i++)
+        if (dyna_item_find(&extras->unknown, entity->alien_attributes[i])) return false;
+    return true;
+}
+
 static dyna_code_t plan_guards(const dyna_write_t *write, int64_t now_ms, dyna_write_plan_t *plan) {
     dyna_guards_t *guards = &plan->guards;
     const dyna_entity_t *entity = dyna_table_model(write->table);
@@ -128,6 +138,8 @@ static dyna_code_t plan_guards(const dyna_write_t *write, int64_t now_ms, dyna_w
     DYNA_TRY(plan_version(write, plan));
     if (updates || guards->acts_on_item || write->if_exists || entity->shares_keys)
         guards->checks_entity = dyna_entity_has_own_discriminator(entity);
+    guards->checks_alien_attributes =
+        write->kind == DYNA_WRITE_PUT && needs_alien_check(entity, write->subject);
     return DYNA_OK;
 }
 
@@ -170,7 +182,8 @@ static dyna_code_t write_command(dyna_buf_t *body, const dyna_write_t *write, in
     DYNA_TRY(write_subject(body, write, arena, plan));
     plan->subject_len = body->len - plan->subject_at;
     plan->repeatable = true;
-    bool guarded = dyna_guards_demand(&plan->guards) || plan->guards.checks_entity;
+    bool guarded = dyna_guards_demand(&plan->guards) || plan->guards.checks_entity ||
+                   plan->guards.checks_alien_attributes;
     if (write->kind != DYNA_WRITE_UPDATE && !guarded) return DYNA_OK;
     return write_expressions(body, write, arena, plan);
 }

@@ -199,6 +199,7 @@ static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *ty
 NOINLINE dyna_code_t read_other(dyna_pass_t *pass, const dyna_name_t *name, const uint64_t *at) {
     if (name->role == DYNA_NAME_DISCRIMINATOR) {
         DYNA_TRY(dyna_check_discriminator(pass->record->entity, pass->item));
+        if (dyna_node_get(node_at(pass->reader, at + 1), "NULL").at) return DYNA_OK;
         return dyna_fail(DYNA_E_MAPPING, "the item has two discriminators");
     }
     if (name->role == DYNA_NAME_KEY || name->role == DYNA_NAME_DERIVED) pass->key_count = DYNA_FEW_KEYS + 1;

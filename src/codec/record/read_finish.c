@@ -218,7 +218,8 @@ dyna_str_t dyna_node_discriminator(const dyna_entity_t *entity, dyna_node_t item
 bool dyna_node_fits(const dyna_entity_t *entity, dyna_node_t item) {
     if (!entity->discriminator.ptr) return true;
     dyna_node_t stored = dyna_node_find(item, entity->discriminator_attribute);
-    return !stored.at || dyna_str_equal(text_of_kind(stored, DYNA_VALUE_S), entity->discriminator);
+    return !stored.at || dyna_str_equal(text_of_kind(stored, DYNA_VALUE_S), entity->discriminator) ||
+           dyna_node_get(stored, "NULL").at;
 }
 
 uint32_t dyna_collection_kind(const dyna_collection_t *collection, dyna_node_t item) {

@@ -122,7 +122,7 @@ ARENA_TEST(arena_forms_outlive_their_block) {
     lg_counter_update_opts_t opts = built_in_steps();
     REQUIRE_OK(
         lg_counter_update_render(lg_counter_table(NULL, NULL), lg_counter_key(ID), &opts, arena, &json));
-    REQUIRE_STR(member("UpdateExpression"), "SET #n0 = :v0 - #n1, #n2 = if_not_exists(#n2, :v1)");
+    REQUIRE_STR(member("UpdateExpression"), "SET #n0 = :v0 - #n1, #n2 = :v1");
     REQUIRE_CONTAINS(member("ConditionExpression"),
                      "attribute_exists(#n3) AND NOT attribute_type(#n3, :v2) AND (#n0 IN (:v3, :v4) OR "
                      "attribute_exists(#n4) AND NOT attribute_type(#n4, :v2)) AND");
@@ -259,7 +259,7 @@ ARENA_TEST(bad_actions_are_refused) {
     REQUIRE_OK(
         UPDATE(lg_counter, .actions = LG_COUNTER_DO(lg_counter_set_tags(NULL, 0), lg_counter_set_tree(NULL),
                                                     lg_counter_set_motto_if_present(dyna_s("")))));
-    REQUIRE_STR(member("UpdateExpression"), "SET #n2 = if_not_exists(#n2, :v0) REMOVE #n0, #n1");
+    REQUIRE_STR(member("UpdateExpression"), "SET #n2 = :v0 REMOVE #n0, #n1");
 }
 
 #define RAW_SET(name) LG_TASK_DO(lg_task_action(dyna_set(dyna_path(name), dyna_value_s("v"))))
@@ -282,7 +282,7 @@ ARENA_TEST(an_update_that_would_leave_a_key_stale_is_refused) {
     REQUIRE_CONTAINS(member("UpdateExpression"), "ADD #n0 :v0");
     REQUIRE_OK(UPDATE(lg_task, .actions = LG_TASK_DO(lg_task_action(dyna_remove(dyna_path("Owner"))))));
     REQUIRE_STR(member("UpdateExpression"),
-                "SET #n3 = if_not_exists(#n3, :v0), #n4 = if_not_exists(#n4, :v1) REMOVE #n0, #n1, #n2");
+                "SET #n3 = if_not_exists(#n3, :v0), #n4 = :v1 REMOVE #n0, #n1, #n2");
     REQUIRE_CONTAINS(json, "\"#n1\":\"byownerpk\",\"#n2\":\"byownersk\",\"#n3\":\"everypk\"");
 }
 
