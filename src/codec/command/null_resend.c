@@ -10,6 +10,7 @@
  * An index key #k that is copied from an optional attribute #a is rewritten too, if that holds no text:
  *
  *   SET #k = if_not_exists(#a, :empty)  becomes  REMOVE #k
+ *   SET #k = if_not_exists(#k, that)    becomes  REMOVE #k
  *   #a > :empty                         becomes  NOT #a > :empty
  */
 #include "codec/command/null_resend.h"
@@ -119,7 +120,11 @@ static bool drop_copy(rewrite_t *rewrite, dyna_str_t *text) {
     dyna_str_t rest = *text, key = take_until(&rest, " ");
     if (!take(&rest, " = if_not_exists(")) return false;
     dyna_str_t source = take_until(&rest, ",");
-    if (!take(&rest, ", " DYNA_EMPTY_VALUE ")") || holds_text(rewrite, source)) return false;
+    bool keeps_key = dyna_str_equal(source, key) && take(&rest, ", if_not_exists(");
+    if (keeps_key) source = take_until(&rest, ",");
+    if (!take(&rest, keeps_key ? ", " DYNA_EMPTY_VALUE "))" : ", " DYNA_EMPTY_VALUE ")") ||
+        holds_text(rewrite, source))
+        return false;
     dyna_buf_cstr(&rewrite->others, rewrite->others.len ? ", " : " REMOVE ");
     dyna_buf_str(&rewrite->others, key);
     *text = rest;

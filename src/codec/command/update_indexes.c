@@ -190,11 +190,8 @@ static bool is_copy_of_attribute(const dyna_key_def_t *key) {
 
 /* The service refuses to copy an attribute that is missing, so the copy of an optional one is guarded. For an
  * item that fails the guard, null_resend.c turns the copy into a REMOVE. */
-static void copy_optional_attribute(dyna_update_t *update, dyna_str_t attribute) {
+static void guard_optional_copy(dyna_update_t *update, dyna_str_t attribute) {
     dyna_expr_t *expr = update->expr;
-    dyna_expr_write(expr, "if_not_exists(");
-    dyna_expr_name(expr, attribute);
-    dyna_expr_write(expr, ", " DYNA_EMPTY_VALUE ")");
     expr->out = update->extra_guards;
     dyna_expr_write(expr, " AND ");
     dyna_expr_name(expr, attribute);
@@ -203,23 +200,37 @@ static void copy_optional_attribute(dyna_update_t *update, dyna_str_t attribute)
     update->plan->guards.checks_null = true;
 }
 
+static void begin_fallback(dyna_expr_t *expr, dyna_str_t attribute) {
+    dyna_expr_write(expr, "if_not_exists(");
+    dyna_expr_name(expr, attribute);
+    dyna_expr_write(expr, ", ");
+}
+
 static void copy_attribute(dyna_update_t *update, const dyna_key_def_t *key) {
     const dyna_field_t *field = key->parts[0].field;
     dyna_expr_t *expr = update->expr;
     if (is_optional(field) && update->plan->guards.must_not_exist) return;
     if (!dyna_update_begin(update, DYNA_CLAUSE_SET, key->attribute)) return;
-    if (is_optional(field)) {
-        copy_optional_attribute(update, field->attribute);
-    } else if (field->initial) {
-        dyna_expr_write(expr, "if_not_exists(");
-        dyna_expr_name(expr, field->attribute);
-        dyna_expr_write(expr, ", ");
-        dyna_expr_json(expr, field->initial);
+    /* The attribute may hold an id or a time in another spelling than the key, under which no query would
+     * find the item. So a key that is there stays. */
+    dyna_type_kind_t kind = field->type->kind;
+    bool keeps_key = kind == DYNA_TYPE_UUID || kind == DYNA_TYPE_ULID || kind == DYNA_TYPE_TIMESTAMP;
+    if (keeps_key) begin_fallback(expr, key->attribute);
+    if (is_optional(field) || field->initial) {
+        begin_fallback(expr, field->attribute);
+        if (is_optional(field))
+            dyna_expr_write(expr, DYNA_EMPTY_VALUE);
+        else
+            dyna_expr_json(expr, field->initial);
         dyna_expr_write(expr, ")");
-        dyna_update_guard_missing(update, field);
     } else {
         dyna_expr_name(expr, field->attribute);
     }
+    if (keeps_key) dyna_expr_write(expr, ")");
+    if (is_optional(field))
+        guard_optional_copy(update, field->attribute);
+    else if (field->initial)
+        dyna_update_guard_missing(update, field);
 }
 
 static void store_default(dyna_update_t *update, const dyna_field_t *field) {
@@ -246,7 +257,11 @@ static void write_key_of_defaults(dyna_update_t *update, const dyna_index_def_t 
         expr->out = update->extra_guards;
         update->plan->guards.checks_layout = true;
         dyna_expr_call(expr, " AND (attribute_exists", key->attribute);
-        dyna_expr_call(expr, " OR attribute_not_exists", field->attribute);
+        dyna_expr_write(expr, " OR ");
+        dyna_resolved_path_t path;
+        path.count = 1;
+        path.steps[0] = (dyna_path_step_t){.name = field->attribute, .field = field};
+        dyna_write_missing(expr, &path, 0);
         dyna_expr_write(expr, ")");
     }
     if (!dyna_update_begin_default(update, key->attribute)) return;

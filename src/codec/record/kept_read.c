@@ -2,8 +2,11 @@
 #include "codec/record/field.h"
 #include "codec/record/kept.h"
 #include "codec/record/key.h"
+#include "core/ascii.h"
 #include "core/keys/text.h"
 #include "core/names.h"
+#include "core/types/spelling.h"
+#include "core/types/time_text.h"
 
 static inline dyna_code_t keep(const dyna_reader_t *reader, const dyna_pass_t *pass, dyna_kept_t entry,
                                dyna_node_t stored) {
@@ -59,18 +62,53 @@ static dyna_code_t keep_unread_field(const dyna_reader_t *reader, const dyna_pas
     return keep_with_derived(reader, pass, (dyna_kept_t){.field = field}, stored, &buf, code);
 }
 
+/* How many ticks a timestamp's attribute cannot tell apart. */
+static int64_t stored_resolution(const dyna_type_t *type) {
+    if (type->form == DYNA_FORM_EPOCH_SECONDS) return DYNA_TICKS_PER_SECOND;
+    if (type->form == DYNA_FORM_EPOCH_MILLIS || type->form == DYNA_FORM_SDK_TIMESTAMP)
+        return DYNA_TICKS_PER_MS;
+    int64_t ticks = 1;
+    for (unsigned i = type->spelling.digits; type->form == DYNA_FORM_SPELLED && i < DYNA_TICK_DIGITS; i++)
+        ticks *= 10;
+    return ticks;
+}
+
+/* A key that holds a timestamp more finely than its attribute does still agrees with it. */
+static void cut_as_stored(const dyna_field_t *field, const char *object, dyna_timestamp_t *in_key) {
+    const dyna_timestamp_t *read = (const void *)(object + field->offset);
+    if (read->set && in_key->ticks >= read->ticks &&
+        in_key->ticks - read->ticks < stored_resolution(field->type))
+        *in_key = *read;
+}
+
 /* An index key in our own spelling, but of other values, was left behind by a writer who does not know the
- * template. It is no spelling to keep, unless it holds what the struct lacks. */
-static bool is_stale(const dyna_key_def_t *key, const char *object, dyna_str_t text) {
-    void *unwanted[DYNA_MAX_KEY_INPUTS] = {0};
-    for (const dyna_key_part_t *part = key->parts; part != key->parts + key->count; part++) {
-        const dyna_field_t *field = part->field;
-        if (field->type->kind == DYNA_TYPE_CUSTOM) return false; /* its spelling cannot be checked here */
-        if (!field->compute && !dyna_key_part_is_lossless(part) &&
+ * template. It is no spelling to keep, unless it holds what the struct lacks. Finer digits of a time, or
+ * letters in another case, make no other value. `own` is the JSON that a write gives for the key. */
+static dyna_code_t check_stale(bool *stale, const dyna_key_def_t *key, const char *object, dyna_str_t text,
+                               dyna_str_t own, dyna_arena_t *arena) {
+    void *values[DYNA_MAX_KEY_INPUTS] = {0};
+    *stale = false;
+    for (uint32_t i = 0; i < key->count; i++) {
+        const dyna_field_t *field = key->parts[i].field;
+        if (field->type->kind == DYNA_TYPE_CUSTOM) return DYNA_OK; /* its spelling cannot be checked here */
+        if (!field->compute && !dyna_key_part_is_lossless(&key->parts[i]) &&
             dyna_typed_is_absent(field->type, 0, dyna_slot_value(field->type, object + field->offset)))
-            return false;
+            return DYNA_OK;
+        values[i] = dyna_arena_alloc(arena, 1, field->type->size);
+        if (!values[i]) return DYNA_E_NO_MEMORY;
     }
-    return dyna_key_text_read(unwanted, key, text) == DYNA_OK;
+    if (dyna_key_text_read(values, key, text) != DYNA_OK) return DYNA_OK;
+    for (uint32_t i = 0; i < key->count; i++) {
+        const dyna_field_t *field = key->parts[i].field;
+        if (field->type->kind == DYNA_TYPE_TIMESTAMP && !field->compute)
+            cut_as_stored(field, object, values[i]);
+    }
+    dyna_buf_t buf = {.pool = arena->pool};
+    dyna_str_t json;
+    dyna_code_t code =
+        dyna_json_finish(&buf, dyna_key_write_value(&buf, key, (const void *const *)values), arena, &json);
+    *stale = code == DYNA_OK && !dyna_ascii_equal(json, own);
+    return code == DYNA_E_NO_MEMORY ? code : DYNA_OK;
 }
 
 static bool is_computed(const dyna_key_def_t *key) {
@@ -98,8 +136,11 @@ static dyna_code_t keep_key(const dyna_reader_t *reader, const dyna_pass_t *pass
 
     dyna_buf_t buf = {.pool = reader->arena->pool};
     dyna_code_t code = dyna_key_write_attribute(&buf, entity, pass->object, key->attribute, reader->arena);
-    if (code == DYNA_OK && !buf.failed &&
-        (is_json_of(dyna_buf_view(&buf), text) || (of_index && is_stale(key, pass->object, text)))) {
+    bool written = code == DYNA_OK && !buf.failed;
+    bool rewritten = written && is_json_of(dyna_buf_view(&buf), text);
+    if (written && !rewritten && of_index)
+        code = check_stale(&rewritten, key, pass->object, text, dyna_buf_view(&buf), reader->arena);
+    if (rewritten) {
         dyna_buf_free(&buf);
         return DYNA_OK;
     }
