@@ -2,7 +2,7 @@
 import json
 import unittest
 
-from harness import ON_MOTO, SOURCE, Case, call
+from harness import ON_MOTO, SOURCE, Case, call, start_fake
 
 CATALOG = SOURCE / "tests/schemas/catalog.yaml"
 MANUAL = ["Manual", "Sku=a", "Pages=3"]
@@ -35,6 +35,10 @@ class Vectors(Case):
         call("UpdateTimeToLive", TableName=self.table, TimeToLiveSpecification={"Enabled": True, "AttributeName": "Expires"})
         self.run_cli("create-table", *self.catalog, says="added Similar\n")
         self.assertEqual(self.indexes(), ["Similar", "Nearest", "Liked"])
+
+    def test_the_fake_starts_from_the_schema(self):
+        self.run_cli("create-table", "--schema", CATALOG, "--endpoint", start_fake("--schema", CATALOG), "--dry-run")
+        self.assertNotIn("would", self.said)
 
     def test_the_template_has_the_indexes_and_allows_searches(self):
         resources = json.loads(self.run_cli("create-table", "--schema", CATALOG, "--output", "cloudformation"))["Resources"]

@@ -2,11 +2,11 @@
 set(include_flags -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/tests/schemas -I${CMAKE_CURRENT_BINARY_DIR})
 set(strict -Wall -Wextra -Wconversion -Wshadow -Wpedantic -Werror)
 
-foreach(schema shop language)
+foreach(schema shop language catalog)
     set(path ${PROJECT_SOURCE_DIR}/tests/schemas/${schema}.yaml)
     add_custom_command(OUTPUT ${schema}.h ${schema}.c COMMAND dynaloop::gen ${path} -o . DEPENDS ${path} dynaloop::gen)
 endforeach()
-add_custom_target(compile_inputs ALL DEPENDS shop.h language.h)
+add_custom_target(compile_inputs ALL DEPENDS shop.h language.h catalog.h)
 
 # compile_test(<name> <command>...). The target of the same name lets `./dev test NAME` build the inputs.
 function(compile_test name)
@@ -22,7 +22,7 @@ foreach(family gcc clang)
     endif()
     set(compile ${DYNALOOP_${family}} ${include_flags})
     compile_test(compile_c11_${family} ${compile} -std=c11 ${strict} -Wstrict-prototypes -fsyntax-only
-        ${CMAKE_CURRENT_SOURCE_DIR}/right.c shop.c language.c)
+        ${CMAKE_CURRENT_SOURCE_DIR}/right.c shop.c language.c catalog.c)
     compile_test(compile_overview_${family} ${compile} ${dynaloop_uv_CFLAGS} -std=gnu11 ${strict} -Wno-unused-parameter
         -fsyntax-only -x c ${CMAKE_CURRENT_SOURCE_DIR}/overview.c.in)
     compile_test(compile_cpp20_${family} ${compile} -std=c++20 ${strict} -Wno-missing-field-initializers -fsyntax-only

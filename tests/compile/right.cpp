@@ -1,5 +1,6 @@
 // The generated API from C++, from two schemas at once. Only compiled.
 extern "C" { // needless, but a habit
+#include "catalog.h"
 #include "language.h"
 }
 #include "shop.h"

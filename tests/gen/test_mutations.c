@@ -35,8 +35,9 @@ static void mutate(dyna_buf_t *schema) {
     *schema = changed;
 }
 
-TEST(a_changed_schema_gives_findings_or_output) {
-    dyna_str_t sound = test_read_file(test_source_path("tests/schemas/language.yaml"));
+TEST_LOOP(a_changed_schema_gives_findings_or_output, 2) {
+    dyna_str_t sound =
+        test_read_file(test_source_path(_i ? "tests/schemas/catalog.yaml" : "tests/schemas/language.yaml"));
     size_t checked = 0;
     for (int round = 0; round < 200; round++) {
         dyna_buf_t schema = {0};

@@ -1,4 +1,5 @@
 /* The requests of table administration fit the service's model with every option set. */
+#include "codec/admin/admin.h"
 #include "core/arena.h"
 #include "interop/python.h"
 
@@ -54,6 +55,9 @@ TEST(administration_fits_the_model) {
     add("TagResource", dyna_tag_table_render(ARN, tags, 2, arena, &json));
     add("UntagResource", dyna_untag_table_render(ARN, (const char *[]){"team", "empty"}, 2, arena, &json));
     add("ListTagsOfResource", dyna_list_tags_render(ARN, arena, &json));
+    dyna_buf_t next_page = {0};
+    add("ListTagsOfResource",
+        dyna_json_finish(&next_page, dyna_tags_body(&next_page, ARN, dyna_s(""), "token"), arena, &json));
     add("DescribeTable", dyna_describe_table_render("Shop", arena, &json));
     add("DeleteTable", dyna_delete_table_render("Shop", arena, &json));
     add("DescribeTimeToLive", dyna_describe_ttl_render("Shop", arena, &json));

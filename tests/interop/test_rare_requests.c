@@ -72,6 +72,12 @@ TEST(reports_of_capacity_and_metrics) {
     test_rig_close(&rig);
 }
 
+static dyna_flow_t read_on(const cart_changes_t *page, void *ctx) {
+    (void)page;
+    (void)ctx;
+    return DYNA_CONTINUE;
+}
+
 TEST(further_pages_of_streams_and_shards) {
     NEEDS_FAKE();
     enum { BEYOND_A_PAGE = 101 };
@@ -85,24 +91,19 @@ TEST(further_pages_of_streams_and_shards) {
     }
     REQUIRE(RESULT(dyna_streams, dyna_list_streams_future(rig.client, NULL, NULL))->count == BEYOND_A_PAGE);
 
-    /* The reader's shard closes under it, so it asks for the children. */
-    cart_table_t carts = cart_table(rig.client, rig.table);
-    cart_changes_future_t changes = cart_read_changes_future(carts, &(dyna_stream_opts_t){.poll_ms = 1});
-    for (int i = 0; i < 2; i++) {
-        SUCCEEDS(cart_put_future(carts, &(cart_t){.customer_id = dyna_s("a"), .revision = i}, NULL));
-        for (size_t count = 0; !count;) {
-            const cart_changes_t *page = cart_changes_next(changes);
-            REQUIRE_NO_ERROR(page->error);
-            count = page->count;
-        }
-        REQUIRE_OK(dyna_fake_split_shard(rig.fake, rig.table, NULL));
-    }
-    cart_changes_future_free(changes);
+    /* Where the listing has several pages, a reader asks only for the children of a shard that has closed. */
     for (int i = 0; i < BEYOND_A_PAGE / 2; i++) REQUIRE_OK(dyna_fake_split_shard(rig.fake, rig.table, NULL));
-    const char *arn =
-        RESULT(dyna_table, dyna_describe_table_future(rig.client, rig.table, NULL))->table->stream_arn;
-    REQUIRE(RESULT(dyna_stream, dyna_describe_stream_future(rig.client, arn, NULL))->shard_count >
-            BEYOND_A_PAGE);
+    cart_table_t carts = cart_table(rig.client, rig.table);
     test_drop_results();
+    dyna_fake_split_opts_t hidden_child = {.children = 1, .late_ms = 600000};
+    REQUIRE_OK(dyna_fake_split_shard(rig.fake, rig.table, &hidden_child));
+    dyna_recorder_t *requests = dyna_fake_requests(rig.fake);
+    REQUIRE_OK(cart_read_changes(carts, &(dyna_stream_opts_t){.poll_ms = 10}, read_on, NULL));
+    for (size_t seen = 0;;) {
+        const dyna_recorded_t *listing = dyna_recorder_at(requests, "DescribeStream", seen);
+        if (listing && strstr(listing->body, "ShardFilter")) break;
+        seen += listing != NULL;
+        REQUIRE(seen < 100 && (listing || uv_run(&rig.loop, UV_RUN_ONCE)));
+    }
     test_rig_close(&rig);
 }
