@@ -206,7 +206,6 @@ dyna_code_t dyna_db_check_indexed(dyna_db_job_t *job, const dyna_db_table_t *tab
         const dyna_db_index_t *index = table->indexes[i];
         size_t position = dyna_db_part_position(&index->schema, name);
         if (position < index->schema.count) DYNA_TRY(check_index_part(job, index, position, value, updating));
-        if (index->vector) DYNA_TRY(dyna_db_check_vector(job, index, name, value));
     }
     return DYNA_OK;
 }

@@ -2,6 +2,7 @@
 #include "fake/ops/access.h"
 
 #include "fake/db/key.h"
+#include "fake/db/vector.h"
 
 static dyna_code_t refuse_size(dyna_db_job_t *job, const dyna_db_access_t *access) {
     return DYNA_DB_INVALID(job, "Item size %shas exceeded the maximum allowed size",
@@ -165,6 +166,10 @@ static dyna_code_t update(dyna_db_job_t *job, const dyna_db_access_t *access, dy
                                    "The update expression attempted to update the secondary index key to "
                                    "unsupported type");
         DYNA_TRY(code);
+        /* Unlike a key's type, a vector's length is known only now, since an update can append to a list. */
+        for (size_t k = 1; value && k < access->table->index_count; k++)
+            if (access->table->indexes[k]->vector)
+                DYNA_TRY(dyna_db_check_vector(job, access->table->indexes[k], name, value));
     }
     return DYNA_OK;
 }

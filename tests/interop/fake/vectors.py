@@ -55,7 +55,16 @@ def check(url: str) -> None:
     refused("32-bit", put, name="x", v={"L": numbers(1, "1E39")})
     refused("32-bit", put, name="x", v={"NS": ["1", "2"]})
     refused("Type mismatch", put, name="x", f={"N": "1"})
-    refused("Invalid size", db.update_item, TableName="notes", Key={"pk": {"S": "far"}}, UpdateExpression="REMOVE v[0]")
+
+    def update(expression: str, **values: Any) -> None:
+        given = {"ExpressionAttributeValues": {f":{name}": value for name, value in values.items()}} if values else {}
+        db.update_item(TableName="notes", Key={"pk": {"S": "far"}}, UpdateExpression=expression, **given)
+
+    update("SET v = list_append(:x, :y)", x={"L": numbers(3)}, y={"L": numbers(4)})
+    refused("Actual: 3", update, expression="SET v = list_append(v, :x)", x={"L": numbers(5)})
+    refused("Actual: 1", update, expression="SET v = :x", x={"L": numbers(5)})
+    refused("Actual: 1", update, expression="REMOVE v[0]")
+    refused("Type mismatch", update, expression="SET f = :x", x={"N": "1"})
     (described,) = db.describe_table(TableName="notes")["Table"]["VectorIndexes"]
     assert described.items() >= (INDEX | {"IndexStatus": "ACTIVE", "ItemCount": 2}).items(), described
 
