@@ -1,9 +1,11 @@
 /* dynaloop put: stores one item. */
+#include "cli/files/layout.h"
 #include "cli/model/entities.h"
 #include "cli/model/keys.h"
 #include "cli/model/values.h"
 #include "cli/model/write.h"
 #include "cli/program.h"
+#include "codec/admin/admin.h"
 
 static const cli_option_t options[] = {
     {.name = "json",
@@ -23,20 +25,21 @@ static dyna_code_t read_option(cli_t *cli, const char *name, dyna_item_t *item) 
 }
 
 /* The type that the table or one of its indexes demands of an attribute; S if none does. */
-static dyna_value_kind_t key_type(const dyna_table_description_t *table, const char *name) {
+static dyna_value_kind_t key_type(const dyna_table_spec_t *table, const char *name) {
     if (gen_same(table->partition.name, name)) return table->partition.type;
     if (gen_same(table->sort.name, name)) return table->sort.type;
     for (size_t i = 0; i < table->index_count; i++) {
-        const dyna_index_spec_t *index = &table->indexes[i].spec;
-        for (size_t k = 0; k < GEN_MAX_KEY_ATTRIBUTES; k++) {
-            if (gen_same(index->partition[k].name, name)) return index->partition[k].type;
-            if (gen_same(index->sort[k].name, name)) return index->sort[k].type;
+        for (size_t k = 0; k < DYNA_MAX_INDEX_ATTRIBUTES; k++) {
+            const dyna_key_attribute_t *key = dyna_index_attribute(&table->indexes[i], k);
+            if (gen_same(key->name, name)) return key->type;
         }
     }
     return DYNA_VALUE_S;
 }
 
 static dyna_code_t add_terms(cli_t *cli, const cli_target_t *target, cli_terms_t terms, dyna_item_t *item) {
+    dyna_table_spec_t layout = {0};
+    if (!target->entity) cli_layout_of_description(target->description, cli->arena, &layout);
     for (cli_term_t *term = terms.items; term < terms.items + terms.count; term++) {
         if (term->comparison != DYNA_EQ)
             return CLI_MISUSE("put takes %s=VALUE, and no comparison", term->name.ptr);
@@ -45,8 +48,7 @@ static dyna_code_t add_terms(cli_t *cli, const cli_target_t *target, cli_terms_t
             return CLI_MISUSE("%s is given twice", term->name.ptr);
         dyna_value_t value;
         DYNA_TRY(term->field ? cli_stored_value(term, cli->arena, &value)
-                             : cli_key_value(term, key_type(target->description, term->name.ptr), cli->arena,
-                                             &value));
+                             : cli_key_value(term, key_type(&layout, term->name.ptr), cli->arena, &value));
         DYNA_TRY(dyna_item_setn(item, cli->arena, term->field ? term->field->attribute : term->name, value));
     }
     return DYNA_OK;

@@ -11,13 +11,16 @@ enum { MAX_DEFINITION_BYTES = 4 << 20, MAX_GLOBAL_INDEXES = 20 };
 
 void cli_layout_of_description(const dyna_table_description_t *table, dyna_arena_t *arena,
                                dyna_table_spec_t *layout) {
-    dyna_index_spec_t *indexes = CLI_NEW(arena, dyna_index_spec_t, table->index_count);
-    for (size_t i = 0; i < table->index_count; i++) indexes[i] = table->indexes[i].spec;
+    size_t count = 0;
+    dyna_index_spec_t *indexes =
+        CLI_NEW(arena, dyna_index_spec_t, table->index_count + table->vector_index_count);
+    for (size_t i = 0; i < table->index_count; i++) indexes[count++] = table->indexes[i].spec;
+    for (size_t i = 0; i < table->vector_index_count; i++) indexes[count++] = table->vector_indexes[i].spec;
     *layout = (dyna_table_spec_t){.name = table->name,
                                   .partition = table->partition,
                                   .sort = table->sort,
                                   .indexes = indexes,
-                                  .index_count = table->index_count};
+                                  .index_count = count};
 }
 
 dyna_code_t cli_layout_of_definition(const char *path, dyna_arena_t *arena, dyna_table_spec_t *layout) {

@@ -1,6 +1,7 @@
 /* Unwraps the item of a record in DynamoDB JSON, and checks it against a table's keys. */
 #include "cli/files/stored.h"
 
+#include "codec/json/real.h"
 #include "codec/value/value.h"
 
 enum { MAX_ITEM_BYTES = 400 << 10, MAX_PARTITION_BYTES = 2048, MAX_SORT_BYTES = 1024 };
@@ -56,6 +57,31 @@ static dyna_code_t check_key(const dyna_item_t *item, dyna_key_attribute_t key, 
                             size, limit);
 }
 
+bool cli_is_vector(const dyna_value_t *value, uint32_t dimensions) {
+    bool fits = value->kind == DYNA_VALUE_L && value->as.list.count == dimensions;
+    for (size_t i = 0; fits && i < dimensions; i++) {
+        const dyna_value_t *element = &value->as.list.items[i];
+        double number = 0;
+        fits = element->kind == DYNA_VALUE_N &&
+               dyna_real_read(&number, element->as.text, true) == DYNA_NUMBER_OK;
+    }
+    return fits;
+}
+
+static dyna_code_t check_vector(const dyna_item_t *item, const dyna_vector_spec_t *vector) {
+    const dyna_value_t *value = dyna_item_get(item, vector->attribute);
+    if (value && !cli_is_vector(value, vector->dimensions))
+        return CLI_REFUSE("the vector %s must be a list of %u floats", vector->attribute, vector->dimensions);
+    for (size_t i = 0; i < vector->filter_count; i++) {
+        dyna_key_attribute_t filter = vector->filters[i];
+        value = dyna_item_get(item, filter.name);
+        if (value && filter.type && value->kind != filter.type)
+            return CLI_REFUSE("the filter attribute %s is of type %s, and must be %s", filter.name,
+                              dyna_value_kind_name(value->kind), dyna_value_kind_name(filter.type));
+    }
+    return DYNA_OK;
+}
+
 dyna_code_t cli_check_storable(const dyna_item_t *item, const dyna_table_spec_t *layout) {
     DYNA_TRY(check_key(item, layout->partition, MAX_PARTITION_BYTES, true));
     DYNA_TRY(check_key(item, layout->sort, MAX_SORT_BYTES, true));
@@ -64,6 +90,7 @@ dyna_code_t cli_check_storable(const dyna_item_t *item, const dyna_table_spec_t 
             DYNA_TRY(check_key(item, layout->indexes[i].partition[k], MAX_PARTITION_BYTES, false));
             DYNA_TRY(check_key(item, layout->indexes[i].sort[k], MAX_SORT_BYTES, false));
         }
+        if (layout->indexes[i].vector.attribute) DYNA_TRY(check_vector(item, &layout->indexes[i].vector));
     }
     return dyna_item_size(item) <= MAX_ITEM_BYTES ? DYNA_OK
                                                   : CLI_REFUSE("the item is larger than DynamoDB's 400 KB");

@@ -32,6 +32,7 @@ static void make_attempt(cli_inference_t *inference) {
     for (size_t i = 0; i < inference->group_count; i++) {
         cli_record_guess_t *entity = cli_guess_entity(inference, &inference->groups[i]);
         entity->name = names[i];
+        cli_guess_vector_indexes(inference, entity);
         cli_guess_keys(inference, entity);
         GEN_PUSH(run, cli_record_guess_t *, inference->entities, inference->entity_count, entity);
     }

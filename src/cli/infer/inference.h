@@ -2,11 +2,12 @@
  *
  *   groups.c     sorts the sample into entities, by a discriminator or by the literal text of their keys
  *   types.c      finds the fields of an entity or document, and their types
+ *   vectors.c    finds the vector indexes of an entity
  *   templates.c  finds the key templates and the indexes of an entity
  *   yaml.c       writes all that down
  *   infer.c      puts the result to the generator and to the checks of `dynaloop check`
  *
- * Where those object, the last three steps run again with a name changed or with less guessed. All memory is
+ * Where those object, the last four steps run again with a name changed or with less guessed. All memory is
  * the run's, which jumps out if there is none (gen/run.h). */
 #pragma once
 
@@ -50,6 +51,7 @@ typedef struct {
     const char *label;    /* of a field that only keys hold: the literal text before it, or "" */
     const char *template; /* the attribute is no field, but a key with this template */
     bool is_plain;        /* the attribute is a plain key or feeds a template, so it stays a field */
+    bool is_filter;       /* a vector index has it as a filter, and its values are of that type */
 } cli_field_guess_t;
 
 typedef struct {
@@ -137,6 +139,17 @@ cli_field_guess_t *cli_add_field(gen_run_t *run, cli_record_guess_t *record, con
 /* ---- templates.c ---- */
 
 void cli_guess_keys(cli_inference_t *inference, cli_record_guess_t *entity);
+
+/* The field of an attribute that an index reads, or NULL if no item has it. In an empty table it is added. */
+cli_field_guess_t *cli_indexed_field(gen_run_t *run, cli_record_guess_t *entity, const char *attribute);
+
+/* Keeps the field from becoming a template, and gives it a type that is stored as `kind`. */
+void cli_make_plain(cli_field_guess_t *field, dyna_value_kind_t kind, size_t items);
+
+/* ---- vectors.c ---- */
+
+/* Comes before cli_guess_keys, since what a search compares must stay a field. */
+void cli_guess_vector_indexes(cli_inference_t *inference, cli_record_guess_t *entity);
 
 /* ---- yaml.c ---- */
 

@@ -285,7 +285,7 @@ static bool explains_absence(const keys_t *keys, cli_field_guess_t *const *attri
 }
 
 /* A plain key's type must be stored as the table defines its attribute, whatever else was guessed. */
-static void make_plain(cli_field_guess_t *field, dyna_value_kind_t kind, size_t items) {
+void cli_make_plain(cli_field_guess_t *field, dyna_value_kind_t kind, size_t items) {
     for (size_t i = 0; !kind && i < items; i++)
         if (has(field, i)) kind = field->values[i]->kind;
     if (gen_same(field->type.name, "value"))
@@ -293,6 +293,15 @@ static void make_plain(cli_field_guess_t *field, dyna_value_kind_t kind, size_t 
                                                  : kind == DYNA_VALUE_B ? "bytes"
                                                                         : "string"};
     field->is_plain = true;
+}
+
+cli_field_guess_t *cli_indexed_field(gen_run_t *run, cli_record_guess_t *entity, const char *attribute) {
+    cli_field_guess_t *field = gen_map_get(&entity->by_attribute, attribute);
+    if (field || entity->count) return field;
+    field = cli_add_field(run, entity, attribute, attribute);
+    field->type.name = "value";
+    field->optional = true;
+    return field;
 }
 
 /* Decides the keys of the table or of one index. False if no item is in it. */
@@ -305,13 +314,8 @@ static bool guess_index(keys_t *keys, const dyna_index_spec_t *spec, bool *spars
         const dyna_key_attribute_t *key =
             k < GEN_MAX_KEY_ATTRIBUTES ? &spec->partition[k] : &spec->sort[k - GEN_MAX_KEY_ATTRIBUTES];
         if (!key->name) continue;
-        cli_field_guess_t *field = gen_map_get(&entity->by_attribute, key->name);
-        if (!field && entity->count) return false;
-        if (!field) {
-            field = cli_add_field(keys->run, entity, key->name, key->name);
-            field->type.name = "value";
-            field->optional = true;
-        }
+        cli_field_guess_t *field = cli_indexed_field(keys->run, entity, key->name);
+        if (!field) return false;
         attributes[count] = field;
         declared[count++] = key;
     }
@@ -341,7 +345,7 @@ static bool guess_index(keys_t *keys, const dyna_index_spec_t *spec, bool *spars
     *sparse = members < entity->count;
     for (size_t k = 0; k < count; k++) {
         if (attributes[k]->template) continue;
-        make_plain(attributes[k], declared[k]->type, entity->count);
+        cli_make_plain(attributes[k], declared[k]->type, entity->count);
         if (!spec->name) attributes[k]->optional = false;
         *sparse |= attributes[k]->optional;
     }
@@ -354,7 +358,7 @@ void cli_guess_keys(cli_inference_t *inference, cli_record_guess_t *entity) {
     bool sparse = false;
     guess_index(&keys, &(dyna_index_spec_t){.partition = {table->partition}, .sort = {table->sort}}, &sparse);
     for (const dyna_index_spec_t *spec = table->indexes; spec < table->indexes + table->index_count; spec++)
-        if (guess_index(&keys, spec, &sparse))
+        if (!spec->vector.attribute && guess_index(&keys, spec, &sparse))
             GEN_PUSH(keys.run, cli_index_guess_t, entity->indexes, entity->index_count,
                      (cli_index_guess_t){spec, sparse});
 }

@@ -1,6 +1,7 @@
 /* Writes what was inferred as a schema file, and notes what each line declares. */
 #include "cli/frame/text.h"
 #include "cli/infer/inference.h"
+#include "codec/admin/admin.h"
 #include "core/ascii.h"
 #include "core/utf8.h"
 
@@ -155,25 +156,68 @@ static const char *projection_text(const writer_t *writer, const cli_record_gues
                : too_little;
 }
 
+static void end_index(writer_t *writer, const cli_record_guess_t *entity, const dyna_index_spec_t *spec) {
+    const char *own_name = c_name(writer, spec->name, "index");
+    if (spec->projection != DYNA_PROJECT_ALL)
+        line(writer, "        projection: %s", projection_text(writer, entity, spec));
+    if (own_name) line(writer, "        c_name: %s", own_name);
+}
+
 static void write_indexes(writer_t *writer, const cli_record_guess_t *entity, bool local) {
     gen_run_t *run = writer->run;
     bool started = false;
     for (size_t i = 0; i < entity->index_count; i++) {
         const dyna_index_spec_t *spec = entity->indexes[i].spec;
-        if (spec->local != local) continue;
+        if (spec->local != local || spec->vector.attribute) continue;
         writer->owner.subject = gen_printf(run, "%s/%s", entity->name, spec->name);
         if (!started) line(writer, "    %s_indexes:", local ? "local" : "global");
         started = true;
         const char *lower = gen_lower_case(run, spec->name);
-        const char *own_name = c_name(writer, spec->name, "index");
         line(writer, "      %s:", scalar(run, spec->name));
         if (!local)
             write_index_key(writer, entity, "partition_key", spec->partition, gen_printf(run, "%spk", lower));
         write_index_key(writer, entity, "sort_key", spec->sort, gen_printf(run, "%ssk", lower));
         if (entity->indexes[i].sparse) line(writer, "        sparse: true");
-        if (spec->projection != DYNA_PROJECT_ALL)
-            line(writer, "        projection: %s", projection_text(writer, entity, spec));
-        if (own_name) line(writer, "        c_name: %s", own_name);
+        end_index(writer, entity, spec);
+    }
+}
+
+static const char *field_name(gen_run_t *run, const cli_record_guess_t *entity, const char *attribute) {
+    const cli_field_guess_t *field = gen_map_get(&entity->by_attribute, attribute);
+    return scalar(run, field->name);
+}
+
+static void write_filters(writer_t *writer, const cli_record_guess_t *entity,
+                          const dyna_vector_spec_t *vector) {
+    gen_run_t *run = writer->run;
+    gen_string_t list = {0};
+    for (size_t i = 0; i < vector->filter_count; i++) {
+        const cli_field_guess_t *field = gen_map_get(&entity->by_attribute, vector->filters[i].name);
+        bool is_discriminator = entity->group->discriminator &&
+                                gen_same(vector->filters[i].name, writer->inference->discriminator_attribute);
+        if (!is_discriminator && (!field || !field->is_filter)) continue;
+        gen_add(run, &list, list.len ? ", " : "");
+        gen_add(run, &list, scalar(run, is_discriminator ? field->attribute : field->name));
+    }
+    if (list.len) line(writer, "        filters: [%s]", list.data);
+}
+
+static void write_vector_indexes(writer_t *writer, const cli_record_guess_t *entity) {
+    gen_run_t *run = writer->run;
+    bool started = false;
+    for (size_t i = 0; i < entity->index_count; i++) {
+        const dyna_index_spec_t *spec = entity->indexes[i].spec;
+        if (!spec->vector.attribute) continue;
+        writer->owner.subject = gen_printf(run, "%s/%s", entity->name, spec->name);
+        if (!started) line(writer, "    vector_indexes:");
+        started = true;
+        line(writer, "      %s:", scalar(run, spec->name));
+        line(writer, "        vector: %s", field_name(run, entity, spec->vector.attribute));
+        line(writer, "        distance: %s", gen_lower_case(run, dyna_distance_name(spec->vector.distance)));
+        if (spec->partition[0].name)
+            line(writer, "        partition: %s", field_name(run, entity, spec->partition[0].name));
+        write_filters(writer, entity, &spec->vector);
+        end_index(writer, entity, spec);
     }
 }
 
@@ -199,6 +243,7 @@ static void write_entity(writer_t *writer, const cli_record_guess_t *entity) {
     if (table->sort.name) line(writer, "    sort_key: %s", key_text(run, entity, table->sort.name, "sk"));
     write_indexes(writer, entity, false);
     write_indexes(writer, entity, true);
+    write_vector_indexes(writer, entity);
     writer->owner.subject = entity->name;
     write_fields(writer, entity);
 }
@@ -217,7 +262,10 @@ static void write_preface(writer_t *writer) {
     for (const dyna_index_spec_t *spec = sample->table.indexes;
          spec < sample->table.indexes + sample->table.index_count; spec++)
         if (!count_users(inference, spec))
-            line(writer, "# No item was in the index %s, so no entity has it.",
+            line(writer,
+                 spec->vector.attribute ? "# No entity has the vector index %s: no item was in it, or it "
+                                          "does not serve typed searches."
+                                        : "# No item was in the index %s, so no entity has it.",
                  scalar(writer->run, spec->name));
     if (!sample->table.name) return;
     line(writer, "defaults:");

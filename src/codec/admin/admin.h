@@ -28,6 +28,9 @@ bool dyna_index_includes(const dyna_index_spec_t *index, const char *attribute);
 
 /* ---- Vector indexes ---- */
 
+/* The service's name of a distance, such as "COSINE". */
+const char *dyna_distance_name(dyna_distance_t distance);
+
 /* The filter of that name, or NULL. */
 const dyna_key_attribute_t *dyna_vector_filter(const dyna_vector_spec_t *vector, const char *name);
 

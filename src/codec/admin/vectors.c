@@ -3,7 +3,10 @@
 #include "codec/admin/admin.h"
 #include "codec/value/error_path.h"
 
-static const char *const distance_names[] = {"unknown", "COSINE", "EUCLIDEAN", "DOT_PRODUCT"};
+const char *dyna_distance_name(dyna_distance_t distance) {
+    static const char *const names[] = {"unknown", "COSINE", "EUCLIDEAN", "DOT_PRODUCT"};
+    return names[distance];
+}
 
 const dyna_key_attribute_t *dyna_vector_filter(const dyna_vector_spec_t *vector, const char *name) {
     for (size_t i = 0; i < vector->filter_count; i++)
@@ -41,7 +44,7 @@ dyna_code_t dyna_vector_index_write(dyna_buf_t *body, const dyna_index_spec_t *i
     DYNA_BUF_LITERAL(body, ",\"VectorAttribute\":{\"AttributeName\":");
     DYNA_TRY(dyna_json_string(body, dyna_s(vector->attribute)));
     dyna_buf_printf(body, "},\"Dimensions\":%u,\"DistanceFunction\":\"%s\"", vector->dimensions,
-                    distance_names[vector->distance]);
+                    dyna_distance_name(vector->distance));
     if (!index->partition[0].name && !vector->filter_count) return DYNA_OK;
     DYNA_BUF_LITERAL(body, ",\"SearchSchema\":[");
     if (index->partition[0].name) DYNA_TRY(write_schema_element(body, index->partition[0].name, "HASH"));
@@ -66,7 +69,7 @@ dyna_code_t dyna_vector_index_read(dyna_node_t node, dyna_node_t definitions, dy
     vector->dimensions = (uint32_t)dimensions;
     for (dyna_distance_t distance = DYNA_COSINE; distance <= DYNA_DOT_PRODUCT; distance++)
         if (dyna_str_equal(dyna_node_str(dyna_node_get(node, "DistanceFunction")),
-                           dyna_s(distance_names[distance])))
+                           dyna_s(dyna_distance_name(distance))))
             vector->distance = distance;
 
     dyna_key_attribute_t *filters = dyna_arena_alloc(arena, dyna_node_count(schema), sizeof *filters);
@@ -89,7 +92,7 @@ static void describe(dyna_buf_t *text, const dyna_index_spec_t *index) {
         dyna_buf_cstr(text, index->local ? "a local index" : "a global index");
         return;
     }
-    dyna_buf_printf(text, "a %s index of %u dimensions on %s", distance_names[vector->distance],
+    dyna_buf_printf(text, "a %s index of %u dimensions on %s", dyna_distance_name(vector->distance),
                     vector->dimensions, dyna_printable(name, dyna_s(vector->attribute)));
     const dyna_key_attribute_t *partition = &index->partition[0];
     if (partition->name)
