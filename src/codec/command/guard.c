@@ -132,6 +132,8 @@ static const dyna_guard_failure_t WRONG_ENTITY = {DYNA_E_WRONG_ENTITY,
                                                   "the key holds an item of another entity"};
 static const dyna_guard_failure_t CONFLICT = {DYNA_E_VERSION_CONFLICT,
                                               "the stored version is not the expected one"};
+static const dyna_guard_failure_t REPLACED = {
+    DYNA_E_VERSION_CONFLICT, "the item was missing or had another version, and has been written since"};
 static const dyna_guard_failure_t TAKEN = {DYNA_E_CONDITION_FAILED, "the item exists already"};
 static const dyna_guard_failure_t UNMET = {DYNA_E_CONDITION_FAILED, "the condition does not hold"};
 static const dyna_guard_failure_t OLD_LAYOUT = {
@@ -182,8 +184,9 @@ dyna_guard_failure_t dyna_guards_explain(const dyna_guards_t *guards, dyna_node_
         return CONFLICT;
     if (guards->has_condition || guards->checks_layout || guards->checks_sum || guards->checks_null)
         return explain_terms(guards);
-    /* A later read found an item that passes, so it has changed since the write. */
-    return guards->checks_version ? CONFLICT : explain_absent(guards);
+    /* A later read found an item that passes, so it has changed since the write. With a version that is a
+     * conflict even if the key was free: the item there now is not the one that the caller read. */
+    return guards->checks_version ? REPLACED : explain_absent(guards);
 }
 
 dyna_code_t dyna_guards_current(const dyna_guards_t *guards, dyna_node_t stored, dyna_arena_t *arena,

@@ -230,13 +230,16 @@ dyna_code_t dyna_update_prepare_resend(dyna_buf_t *body, dyna_write_plan_t *plan
                                        bool *again) {
     const dyna_guards_t *guards = &plan->guards;
     *again = false;
-    if (!guards->checks_null || guards->must_not_exist || plan->resends == MAX_RESENDS) return DYNA_OK;
+    /* Without a version, it does no harm to find out whether a rival only just created the item. */
+    bool may_pass_now = !guards->checks_version && (guards->checks_sum || guards->checks_layout);
+    if (!(guards->checks_null || may_pass_now) || guards->must_not_exist || plan->resends == MAX_RESENDS)
+        return DYNA_OK;
     bool creates = guards->refuses_expired; /* a new item has no attribute to copy */
     if (stored.at ? dyna_guards_explain(guards, stored).code != DYNA_E_CONDITION_FAILED
                   : !plan->resends && !creates)
         return DYNA_OK;
-    DYNA_TRY(rewrite_for(body, plan, step, stored, arena, again));
-    /* A rival may have replaced the NULL between the write and the get. */
+    if (guards->checks_null) DYNA_TRY(rewrite_for(body, plan, step, stored, arena, again));
+    /* A rival may have created the item or replaced the NULL between the write and the get. */
     *again |= stored.at && read_later && !plan->resends && !guards->has_condition;
     plan->resends += *again;
     return DYNA_OK;

@@ -8,6 +8,7 @@ static raw_rig_t rig;
 static dyna_fake_t *fake; /* behind the stub */
 static lg_account_table_t accounts;
 static enum { DENIES_ASKING, DENIES_ALL, SENDS_NO_ITEM } policy;
+static const char *rival_put; /* applied just before the next get */
 
 #define ACCOUNT(id) lg_account_key(dyna_s(id))
 #define AT_VERSION(number) (&(lg_account_delete_opts_t){.if_version = dyna_version(number)})
@@ -27,6 +28,11 @@ static void respond(const dyna_recorded_t *request, dyna_stub_reply_t *reply, dy
     static const char question[] = ",\"ReturnValuesOnConditionCheckFailure\":\"ALL_OLD\"";
     for (char *at; (at = strstr(body, question));) memset(at, ' ', strlen(question));
     char *answer = NULL;
+    if (rival_put && strcmp(request->operation, "GetItem") == 0) {
+        REQUIRE_OK(dyna_fake_call(fake, "PutItem", rival_put, &answer));
+        dyna_free(answer);
+        rival_put = NULL;
+    }
     reply->status = dyna_fake_call(fake, request->operation, body, &answer) == DYNA_OK ? 200 : 400;
     reply->body = dyna_arena_str(arena, dyna_s(answer)).ptr;
     dyna_free(answer);
@@ -105,6 +111,27 @@ TEST_LOOP(an_item_that_exists_does_not_look_absent, 2) {
             dyna_tx_reason(result, fine) == DYNA_REASON_NONE);
     REQUIRE(dyna_tx_reason(result, stale) == DYNA_REASON_VERSION_CONFLICT &&
             dyna_tx_step(result, stale)->item);
+    close_ledger();
+}
+
+/* The write fails for lack of an item, but the get that follows finds one that would have passed. */
+TEST_LOOP(an_item_that_appears_before_the_get_is_only_written_if_no_version_was_asked_for, 3) {
+    policy = SENDS_NO_ITEM;
+    open_ledger();
+    rival_put =
+        "{\"TableName\":\"Ledger\",\"Item\":{\"pk\":{\"S\":\"ACCOUNT#a\"},\"sk\":{\"S\":\"ACCOUNT\"},"
+        "\"Id\":{\"S\":\"a\"},\"Balance\":{\"N\":\"7\"},\"Notes\":{\"L\":[]},\"Revision\":{\"N\":\"1\"}}}";
+    lg_account_update_opts_t add = {
+        .actions = LG_ACCOUNT_DO(lg_account_add_balance(1)), .ignore_version = true, .exactly_once = _i};
+    if (_i < 2)
+        SUCCEEDS(lg_account_update_future(accounts, ACCOUNT("a"), &add));
+    else
+        FAILS(lg_account_delete_future(accounts, ACCOUNT("a"), AT_VERSION(1)), DYNA_E_VERSION_CONFLICT,
+              "was missing or had another version");
+    REQUIRE(raw_attempts(&rig) == (_i < 2 ? 3 : 2));
+    const lg_account_t *stored =
+        RESULT(lg_account, lg_account_get_future(accounts, ACCOUNT("a"), NULL))->item;
+    REQUIRE(stored->balance == (_i < 2 ? 8 : 7));
     close_ledger();
 }
 
