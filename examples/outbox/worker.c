@@ -17,7 +17,7 @@ static void end_page(outbox_worker_t *worker, const dyna_error_t *error) {
 static void on_deleted(const dyna_tx_result_t *result, void *ctx) {
     outbox_worker_t *worker = ctx;
     /* If the shard has gone to another worker, so has this page, and resuming it stores nothing. */
-    bool lost_shard = dyna_tx_reason(result, (dyna_step_t){1}) == DYNA_REASON_CONDITION_FAILED;
+    bool lost_shard = dyna_tx_reason(result, dyna_step(1)) == DYNA_REASON_CONDITION_FAILED;
     if (result->error)
         end_page(worker, lost_shard ? NULL : result->error);
     else

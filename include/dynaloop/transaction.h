@@ -19,6 +19,13 @@ typedef struct {
     uint32_t number; /* from 1 */
 } dyna_step_t;
 
+/* The step that was added first (1), second (2) and so on, for a callback that knows their order. Any thread.
+ */
+static inline dyna_step_t dyna_step(uint32_t number) {
+    dyna_step_t step = {number};
+    return step;
+}
+
 /* Why a step cancelled its transaction. */
 typedef enum {
     DYNA_REASON_NONE = 0, /* it did not */

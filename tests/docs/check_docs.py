@@ -3,8 +3,9 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
+
+from fenced import blocks, code_of
 
 root, generator, cc, cxx, *flags = Path(sys.argv[1]), *sys.argv[2:]
 PRELUDE = "".join(f"#include <{name}.h>\n" for name in ("dynaloop", "dynaloop/testing", "uv", "stdio", "stdlib"))
@@ -12,17 +13,11 @@ WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-unused-function", "-Wno-unused-
 LANGUAGES = {"c": [cc, "-xc", "-std=gnu11"], "cpp": [cxx, "-xc++", "-std=c++20", "-Wno-missing-field-initializers"]}
 
 
-def blocks(text: str, language: str) -> Iterator[tuple[int, str]]:
-    """Each fenced block of that language, with the number of its first line."""
-    for found in re.finditer(rf"^```{language}\n(.*?)^```", text, re.M | re.S):
-        yield text.count("\n", 0, found.start(1)) + 1, found[1]
-
-
 def generate(text: str, folder: Path) -> list[str]:
     """Generates the page's schemas, or else the shop's, and returns the headers' names."""
-    for _, body in blocks(text, "yaml"):
-        if named := re.match(r"# (\w+\.yaml)\n", body):
-            (folder / named[1]).write_text(body)
+    for block in blocks(text, "yaml"):
+        if block.file_name:
+            (folder / block.file_name).write_text(block.body)
     schemas = sorted(folder.glob("*.yaml")) or [root / "tests/schemas/shop.yaml"]
     for schema in schemas:
         subprocess.run([generator, schema, "-o", folder], check=True)
@@ -32,7 +27,7 @@ def generate(text: str, folder: Path) -> list[str]:
 def compiles(page: Path, text: str, folder: Path) -> bool:
     includes = "".join(f'#include "{header}"\n' for header in generate(text, folder))
     for language, compiler in LANGUAGES.items():
-        code = "".join(f'#line {line} "{page}"\n{body}' for line, body in blocks(text, language))
+        code = code_of(str(page), text, language)
         command = [*compiler, *WARNINGS, *flags, f"-I{root}/include", f"-I{folder}", "-fsyntax-only", "-"]
         if code and subprocess.run(command, input=PRELUDE + includes + code, text=True).returncode:
             return False
