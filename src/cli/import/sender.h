@@ -16,8 +16,7 @@ typedef struct cli_sender cli_sender_t;
 
 /* Takes --replace, --dry-run, --concurrency and --max-capacity from the command line, and adds each outcome
  * to `counts`. */
-dyna_code_t cli_sender_open(cli_sender_t **sender, cli_t *cli, dyna_table_t table,
-                            cli_import_counts_t *counts);
+dyna_code_t cli_sender_open(cli_sender_t **out, cli_t *cli, dyna_table_t table, cli_import_counts_t *counts);
 
 /* Waits for room and starts one write. `arena` holds the item; the sender takes a reference to it. A write
  * that is refused counts as a bad record; an error ends the import. */
