@@ -1,5 +1,6 @@
 """check_docs.py ROOT GENERATOR CC CXX [FLAG...]: compiles the code in the manual and follows its links."""
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from fenced import blocks, code_of
 
 root, generator, cc, cxx, *flags = Path(sys.argv[1]), *sys.argv[2:]
 PRELUDE = "".join(f"#include <{name}.h>\n" for name in ("dynaloop", "dynaloop/testing", "uv", "stdio", "stdlib"))
+CLANG = shutil.which("clang++")
 WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-unused-function", "-Wno-unused-parameter", "-Wno-unused-variable"]
 LANGUAGES = {"c": [cc, "-xc", "-std=gnu11"], "cpp": [cxx, "-xc++", "-std=c++20", "-Wno-missing-field-initializers"]}
 
@@ -34,6 +36,19 @@ def compiles(page: Path, text: str, folder: Path) -> bool:
     return True
 
 
+def options_are_in_order(text: str, page: Path, folder: Path) -> bool:
+    """C++ takes designated initializers only in the order of their struct, and its users copy the C examples."""
+    code = "".join(f'#line {line} "{page}"\n{body}' for line, body in blocks(text, "c"))
+    if not CLANG or not re.search(r"\.\w+ = [^;]*,\s*(/\*.*\*/\s*)?\.\w+", code):
+        return True
+    includes = "".join(f'#include "{header.name}"\n' for header in sorted(folder.glob("*.h")))
+    command = [CLANG, "-xc++", "-std=c++17", "-ferror-limit=0", *flags, f"-I{root}/include", f"-I{folder}", "-fsyntax-only", "-"]
+    said = subprocess.run(command, input=PRELUDE + includes + code, text=True, capture_output=True).stderr
+    wrong = [line for line in said.splitlines() if "-Wreorder-init-list" in line]
+    print(*wrong, sep="\n", end="\n" if wrong else "")
+    return not wrong
+
+
 def anchors(page: Path) -> set[str]:
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
@@ -57,7 +72,7 @@ for page in pages:
     text = page.read_text()
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            good = compiles(page, text, Path(scratch))
+            good = compiles(page, text, Path(scratch)) and options_are_in_order(text, page, Path(scratch))
         except subprocess.CalledProcessError:
             good = False
     if not (links_hold(page, text) and good):

@@ -84,6 +84,8 @@ static void replace_the_client(void) {
 }
 
 TEST_LOOP(a_child_is_refused_closes_the_client_and_makes_its_own, 2) {
+    if (getenv("DYNALOOP_EMULATED"))
+        SKIP("qemu-user cannot start a thread in the child of a threaded process");
     begin(_i);
     in_child(replace_the_client);
     finish(2, 2);

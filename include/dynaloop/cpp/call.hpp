@@ -99,7 +99,7 @@ template <class T> decltype(auto) in_cpp(T value) {
 // noexcept, an exception ends the program before it can unwind through C.
 template <class Target, class Callback> struct trampoline;
 template <class Target, class R, class... P> struct trampoline<Target, R (*)(P...)> {
-    static R run(P... all) noexcept {
+    static R run(P... all) noexcept { // NOLINT(bugprone-exception-escape)
         return pass(std::tuple(all...), std::make_index_sequence<sizeof...(P) - 1>());
     }
 

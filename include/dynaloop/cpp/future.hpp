@@ -121,7 +121,7 @@ template <class Result> class [[nodiscard]] future : public detail::basic_future
     template <detail::c_future Typed>
     requires std::is_same_v<detail::result_of<Typed>, Result>
     explicit future(Typed typed) : basic_future(typed.base) {}
-    future(future &&) = default;
+    future(future &&) noexcept = default;
     future &operator=(future other) noexcept {
         swap(other);
         return *this;
@@ -171,7 +171,7 @@ template <class Page> class [[nodiscard]] pages : public detail::basic_future {
     template <detail::c_future Typed>
     requires std::is_same_v<detail::result_of<Typed>, Page>
     explicit pages(Typed typed) : basic_future(typed.base) {}
-    pages(pages &&) = default;
+    pages(pages &&) noexcept = default;
     pages &operator=(pages other) noexcept {
         swap(other);
         return *this;

@@ -139,6 +139,8 @@ static const char *const broken[][2] = {
 };
 
 TEST_LOOP(a_broken_source_is_named_and_ends_the_chain, DYNA_COUNT(broken)) {
+    if (getenv("DYNALOOP_EMULATED") && strstr(broken[_i][0], "credential_process = ~/gone"))
+        SKIP("under qemu-user, a spawn cannot report that the program is missing");
     rig_start(&rig, NULL);
     setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", mock_http_url(rig.source), 1);
     write_config("%s", broken[_i][0]);

@@ -107,7 +107,7 @@ TEST(a_checkpoint_that_is_ahead_of_the_listing_repeats_nothing) {
     open_stub();
     start_reading((dyna_stream_opts_t){.stream_arn = ARN});
     list(LISTING(FAMILY));
-    RUN_UNTIL(count("GetShardIterator") == 3);
+    RUN_UNTIL(count("GetShardIterator") == 3 && rig.joins); /* before that there is no checkpoint */
     cancel_reading();
     start_reading((dyna_stream_opts_t){.stream_arn = ARN});
     list(LISTING(GRANDPARENT "," PARENT));
