@@ -35,9 +35,12 @@ with_make() {
 
 quietly cmake --install "$built" --prefix "$work/prefix"
 for library in $(find prefix -name 'libdynaloop*.so'); do
-    foreign=$(nm -D --defined-only "$library" | grep -v ' dyna_' || true)
+    # The absolute symbol is the name of the version node.
+    foreign=$(nm -D --defined-only "$library" | grep -Ev ' dyna_| A DYNALOOP_[0-9.]+$' || true)
     [[ ! $foreign ]] || fail "$library exports $foreign"
 done
+[[ $(prefix/bin/dynaloop help man) == "$(<prefix/share/man/man1/dynaloop.1)" ]] ||
+    fail "the program dynaloop or its manual page is not installed"
 
 gcc=(-DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++)
 clang=(-DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
