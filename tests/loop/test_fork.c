@@ -5,6 +5,7 @@
 
 #include <dynaloop.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <uv.h>
