@@ -27,6 +27,14 @@ foreach(family gcc clang)
         -fsyntax-only -x c ${CMAKE_CURRENT_SOURCE_DIR}/overview.c.in)
     compile_test(compile_cpp20_${family} ${compile} -std=c++20 ${strict} -Wno-missing-field-initializers -fsyntax-only
         ${CMAKE_CURRENT_SOURCE_DIR}/right.cpp)
+    set(callables ${compile} -std=c++20 -fsyntax-only -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/callables.cpp.in)
+    compile_test(compile_kept_callable_${family} ${callables} -DKEPT_FOR_GOOD)
+    set_tests_properties(compile_kept_callable_${family} PROPERTIES PASS_REGULAR_EXPRESSION "has no last run")
+    if(family STREQUAL gcc AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+        compile_test(compile_awaited_lambda ${CMAKE_CXX_COMPILER} ${include_flags} -std=c++20 -fsyntax-only -x c++
+            ${CMAKE_CURRENT_SOURCE_DIR}/callables.cpp.in -DINSIDE_CO_AWAIT)
+        set_tests_properties(compile_awaited_lambda PROPERTIES PASS_REGULAR_EXPRESSION "captures twice")
+    endif()
     list(JOIN compile | joined)
     # gcc looks for unused results only in a file without errors, so they have their own.
     foreach(file misuse.c unused.c dangling.cpp)

@@ -1,4 +1,5 @@
 /* <dynaloop.hpp> on the fake. It is one file because each C++ file is slow to compile. */
+#include "catalog.h"
 #include "shop.h"
 #include "support/test.h"
 #undef fail // a macro of Check, and a member of the standard streams
@@ -58,7 +59,10 @@ struct Shop {
         dyna_client_opts_t opts{.hedge_after_ms = DYNA_NO_TIMEOUT};
         REQUIRE_OK(dyna_test_client(dynaloop::out(client), &fake,
                                     threaded ? nullptr : dyna_loop_uv(loop.get()), &opts));
-        REQUIRE_NO_ERROR(call<shop_create_table_future>(client.get(), nullptr, {.wait = true}).get()->error);
+        REQUIRE_NO_ERROR(call<shop_create_table_future>(
+                             client.get(), nullptr, {.wait = true, .stream = DYNA_VIEW_NEW_AND_OLD_IMAGES})
+                             .get()
+                             ->error);
         orders = order_table(client.get(), nullptr);
         std::vector<order_t> five{order(1), order(2), order(3), order(4), order(5)};
         REQUIRE_NO_ERROR(call<order_batch_put_future>(orders, five).get()->error);
@@ -166,6 +170,8 @@ TEST(a_callable_is_destroyed_once_its_call_has_ended_or_is_refused) {
     REQUIRE_OK(call<dyna_client_drain>(shop.client.release(), 0, [number] { *number = 0; }));
     shop.loop.reset();
     REQUIRE(*number == 0 && number.use_count() == 1);
+    REQUIRE_OK(call<dyna_client_close>(shop.client.release(), [number] { *number = 1; }));
+    REQUIRE(*number == 0 && number.use_count() == 1);
 }
 
 TEST(a_verb_may_take_several_callables) {
@@ -265,6 +271,26 @@ static Task shop_around(Shop &shop) {
 TEST(a_coroutine_awaits_results_errors_and_pages) {
     Shop shop;
     shop.run(shop_around(shop));
+}
+
+static Task fill_cart(cart_table_t carts, std::shared_ptr<int> items) {
+    auto filling =
+        call<cart_modify_future>(carts, cart_key("bob"), {.create = true},
+                                 [items](cart_t &cart, dyna_arena_t *) { return (cart.items += *items) > 0; })
+            .cancel_on({});
+    auto filled = co_await filling;
+    auto add = [items](cart_t &cart, dyna_arena_t *) { return (cart.items += *items) > 0; };
+    auto refilled = co_await call<cart_modify_future>(carts, cart_key("bob"), add);
+    auto emptied = co_await call<cart_modify_future>(
+        carts, cart_key("bob"), [&](cart_t &cart, dyna_arena_t *) { return (cart.items -= *items) > 0; });
+    REQUIRE(filled->item->items == 3 && refilled->item->items == 6 && emptied->item->items == 3);
+}
+
+TEST(the_captures_of_an_awaited_callable_are_destroyed_once) {
+    Shop shop;
+    auto items = std::make_shared<int>(3);
+    shop.run(fill_cart(cart_table(shop.client.get(), nullptr), items));
+    REQUIRE(items.use_count() == 1);
 }
 
 static Task get_first(Shop &shop, std::stop_token stop, dyna_code_t &code) {
@@ -383,6 +409,111 @@ TEST(a_lease_is_released_by_its_owner_or_by_the_future_that_nobody_awaited) {
     REQUIRE(outlives_the_client.held());
 }
 
+TEST(an_election_calls_member_functions_and_ends_on_a_stop) {
+    struct Leader {
+        void on_elected(dyna_lease_t *lease) { fence = dyna_lease_fence(lease), stop.request_stop(); }
+        void on_deposed(dyna_lease_t *, dyna_lease_end_t) { terms++; }
+        Task run(dyna_table_t locks) {
+            dyna_elect_opts_t opts{.hook_ctx = this,
+                                   .on_elected = dynaloop::hook<&Leader::on_elected>,
+                                   .on_deposed = dynaloop::hook<&Leader::on_deposed>};
+            auto ended = co_await call<dyna_elect_future>(locks, "job", opts).cancel_on(stop.get_token());
+            REQUIRE_ERROR(ended->error, DYNA_E_CANCELLED, "");
+        }
+        std::stop_source stop;
+        int64_t fence = 0, terms = 0;
+    } leader;
+    Shop shop;
+    shop.run(leader.run(shop.locks()));
+    REQUIRE(leader.terms == 1 && leader.fence > 0);
+    REQUIRE(call<dyna_lock_try_future>(shop.locks(), "job").get().fence() > leader.fence);
+}
+
+static Task work_in_a_group(Shop &shop, size_t &seen) {
+    auto changes = call<order_read_changes_future>(
+        shop.orders, {.group = {.name = "mail", .table = shop.locks(), .lease_ms = dynaloop::ms(1min)}});
+    while (auto page = co_await changes.next()) {
+        REQUIRE(!page->error && dyna_lease_held(page->lease));
+        for (const order_change_t &change : page) seen += change.after->customer_id == "alice";
+    }
+}
+
+TEST(destroying_the_coroutine_of_a_worker_ends_its_part_in_the_group) {
+    Shop shop;
+    size_t seen = 0;
+    {
+        Task worker = work_in_a_group(shop, seen);
+        shop.run_until([&] { return seen == 5; });
+    }
+    shop.run_until([&] { return dyna_client_stats(shop.client.get()).calls == 0; });
+}
+
+// ---- Verbs with other kinds of argument ----
+
+static Task look_after_the_table(Shop &shop) {
+    std::vector<dyna_tag_t> tags{{"team", "shop"}, {"stage", "test"}};
+    const char *unwanted[] = {"team"};
+    std::string name = "Shop";
+    auto tagged = co_await call<dyna_tag_table_future>(shop.client.get(), name, tags);
+    auto untagged = co_await call<dyna_untag_table_future>(shop.client.get(), name, unwanted);
+    auto left = co_await call<dyna_list_tags_future>(shop.client.get(), name);
+    REQUIRE(!tagged->error && !untagged->error && left->count == 1 && left->tags[0].key == "stage"sv);
+
+    dynaloop::actions damage(dyna_remove(dyna_path("bystatuspk")));
+    dyna_item_key_t key{dyna_value_s("CUSTOMER#alice"), dyna_value_s("ORDER#000002")};
+    auto damaged = co_await call<dyna_update_future>(shop.locks(), key, {.actions = damage});
+    REQUIRE_NO_ERROR(damaged->error);
+    size_t mended = 0;
+    auto backfill = call<order_backfill_future>(shop.orders, {.segments = 2, .page_size = 2});
+    while (auto page = co_await backfill.next()) {
+        REQUIRE_NO_ERROR(page->error);
+        mended += page->count;
+    }
+    REQUIRE(mended == 1);
+
+    dynaloop::writer writer;
+    auto writing = call<dyna_writer_new_future>(dynaloop::out(writer), shop.client.get(), {}, nullptr);
+    REQUIRE_OK(call<order_writer_put>(writer.get(), shop.orders, order(6)));
+    writer.reset();
+    auto written = co_await writing;
+    std::array keys{order_key("alice", 6), order_key("alice", 7)};
+    dynaloop::batch batch(dyna_batch_new(shop.client.get(), nullptr));
+    REQUIRE(call<order_batch_add_get>(batch.get(), shop.orders, keys) == 0);
+    auto found = co_await call<dyna_batch_send_future>(batch.release());
+    REQUIRE(!written->error && call<order_batch_item>(*found, 0) && !call<order_batch_item>(*found, 1));
+}
+
+TEST(tags_a_backfill_and_the_bulk_writer_are_awaited) {
+    Shop shop;
+    shop.run(look_after_the_table(shop));
+}
+
+TEST(vectors_go_in_as_ranges_and_an_action_owns_its_floats) {
+    Shop shop;
+    REQUIRE_NO_ERROR(call<catalog_create_table_future>(shop.client.get(), nullptr).get()->error);
+    product_table_t products = product_table(shop.client.get(), nullptr);
+    std::vector<float> east{1, 0, 0}, north{0, 1, 0};
+    for (const char *sku : {"a", "b", "c"}) {
+        product_t product{.sku = sku,
+                          .store = "CH",
+                          .title = "",
+                          .shelf = SHELF_TOYS,
+                          .price = *sku,
+                          .embedding = dynaloop::list(east)};
+        REQUIRE_NO_ERROR(call<product_put_future>(products, product).get()->error);
+    }
+    dynaloop::actions turn(call<product_set_embedding>(std::vector(north)));
+    REQUIRE_NO_ERROR(call<product_update_future>(products, product_key("b"), {.actions = turn}).get()->error);
+
+    auto filter = product_shelf_eq(SHELF_TOYS) && product_price_gt('a') && product_price_le('c');
+    auto found =
+        call<product_similar_search_future>(products, "CH", dynaloop::list(north), {.filter = filter}).get();
+    REQUIRE_NO_ERROR(found->error);
+    std::string skus;
+    for (const product_t &product : dynaloop::span(*found)) skus += product.sku;
+    REQUIRE(skus == "bc" && found->scores[0] == 0);
+}
+
 // ---- Expressions ----
 
 using Filter = dynaloop::condition<order_condition_t>;
@@ -469,7 +600,7 @@ TEST(running_out_of_memory_for_a_callable_is_an_error) {
             // Without a client the verbs refuse, so all that is allocated is for the callable and the future.
             cart_table_t carts = cart_table(nullptr, nullptr);
             auto alive = std::make_shared<int>();
-            auto change = [alive](cart_t &, dyna_arena_t *) { return true; };
+            auto change = [alive](auto &...) { return true; };
             dyna_code_t code = call<cart_modify>(carts, cart_key("bob"), change, [](auto &) {});
             auto result = call<cart_modify_future>(carts, cart_key("bob"), change).get();
             REQUIRE(code != DYNA_OK && result->error && alive.use_count() == 2);

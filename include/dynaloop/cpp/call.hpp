@@ -24,6 +24,10 @@ template <class T>
 concept options = complete_struct<T> &&
     (std::is_same_v<T, dyna_call_opts_t> || requires(T opts) { opts.call; });
 
+// With a size_t after it, a pointer to this is an array. After a batch's result comes a position.
+template <class T>
+concept element = !std::is_same_v<T, char> && !std::is_void_v<T> && !std::is_same_v<T, dyna_batch_result_t>;
+
 // ---- Arguments: what C++ passes as `type`, and the one or two C arguments that it becomes ----
 
 template <class Parameter> struct argument {
@@ -66,12 +70,9 @@ struct signature<types<A...>, Short, types<C...>, Next, Rest...>
     : signature<types<A..., argument<Next>>, std::conditional_t<is_options<Next>, types<A...>, void>,
                 types<C...>, Rest...> {};
 
-template <class... A, class Short, class... C, class T, class... Rest>
-requires(
-    !std::is_same_v<T, char> &&
-    !std::is_void_v<T>) struct signature<types<A...>, Short, types<C...>, const T *, std::size_t, Rest...>
-    : signature<types<A..., array_argument<T>>, void, types<C...>, Rest...> {
-};
+template <class... A, class Short, class... C, element T, class... Rest>
+struct signature<types<A...>, Short, types<C...>, const T *, std::size_t, Rest...>
+    : signature<types<A..., array_argument<T>>, void, types<C...>, Rest...> {};
 
 template <class... A, class Short, class... C, class R, class... P, class... Rest>
 struct signature<types<A...>, Short, types<C...>, R (*)(P...), Rest...>
@@ -109,11 +110,11 @@ template <class Target, class R, class... P> struct trampoline<Target, R (*)(P..
 };
 
 // A paged callback that returns nothing wants every page.
-template <class R, class F, class... A> R invoke(F &&callable, A &&...arguments) {
-    if constexpr (std::is_same_v<R, dyna_flow_t> && std::is_void_v<std::invoke_result_t<F &, A...>>)
-        return callable(std::forward<A>(arguments)...), DYNA_CONTINUE;
+template <class R, class F, class... A> R invoke(F &&callable, A &...arguments) {
+    if constexpr (std::is_same_v<R, dyna_flow_t> && std::is_void_v<std::invoke_result_t<F &, A &...>>)
+        return callable(arguments...), DYNA_CONTINUE;
     else
-        return static_cast<R>(callable(std::forward<A>(arguments)...));
+        return static_cast<R>(callable(arguments...));
 }
 
 // Holds a call's callables behind its `ctx`, in memory from the library's allocator.
@@ -171,7 +172,7 @@ template <class Holder, std::size_t I, bool Ends> struct held_target {
     };
     template <class R, class... A> static R run(void *ctx, A &&...arguments) {
         last_run guard{ctx, Ends && (is_last(arguments) && ...)};
-        return detail::invoke<R>(Holder::template get<I>(ctx), std::forward<A>(arguments)...);
+        return detail::invoke<R>(Holder::template get<I>(ctx), arguments...);
     }
     template <class A> static bool is_last([[maybe_unused]] const A &argument) {
         if constexpr (paged<A>) return argument.last;
@@ -189,6 +190,30 @@ template <auto Method> struct method_target {
     template <class R, class... P> using callback = R (*)(P...);
     template <class R, class... P> constexpr operator callback<R, P...>() const {
         return trampoline<method_target, R (*)(P...)>::run;
+    }
+};
+
+// gcc 12 destroys twice what a lambda captures, if the lambda is written inside a co_await expression. So
+// the future of a call with such a temporary must have a name before it is awaited.
+template <class F>
+inline constexpr bool spoiled_by_co_await =
+#if defined(__clang__) || __GNUC__ > 12
+    false;
+#else
+    !std::is_trivially_destructible_v<F>; // a named callable is a reference
+#endif
+
+template <class Future> struct awaited_by_name : Future {
+    using Future::Future;
+    awaited_by_name cancel_on(std::stop_token stop) && {
+        this->set_stop(std::move(stop));
+        return std::move(*this);
+    }
+    auto operator co_await() & { return Future::operator co_await(); }
+    auto operator co_await() && {
+        static_assert(!sizeof(Future), "gcc 12 would destroy this lambda's captures twice: give the future a "
+                                       "name, and co_await that in the next statement");
+        return Future::operator co_await();
     }
 };
 
@@ -228,14 +253,21 @@ struct caller<Function, types<A...>, types<C...>, Omitted...> {
                 trampoline<held_target<store, I, (calls_back && I + 1 == sizeof...(I))>, C>::run..., ctx);
         };
         if constexpr (c_future<returned>) {
+            using owner = std::conditional_t<(spoiled_by_co_await<F> || ...),
+                                             awaited_by_name<owner_of<returned>>, owner_of<returned>>;
             if (!made)
-                return owner_of<returned>(
-                    returned{dyna_future_started(dyna_future_new(nullptr), DYNA_E_NO_MEMORY)});
+                return owner(returned{dyna_future_started(dyna_future_new(nullptr), DYNA_E_NO_MEMORY)});
             returned future = std::apply(start, in_c);
             dyna_future_on_dispose(future.base, store::destroy, ctx);
-            return owner_of<returned>(future);
+            return owner(future);
         } else if constexpr (std::is_void_v<returned>) {
-            if (made) std::apply(start, in_c);
+            // Any other function without a result, such as dyna_stub_respond, keeps its callback for good.
+            static_assert(std::is_same_v<types<C...>, types<dyna_close_cb>>,
+                          "this callback has no last run: call the C function with a dynaloop::hook");
+            if (made && std::get<0>(in_c))
+                std::apply(start, in_c);
+            else if (made) // closing no client calls nothing back
+                store::destroy(nullptr, ctx);
             return made ? DYNA_OK : DYNA_E_NO_MEMORY;
         } else {
             dyna_code_t code = made ? std::apply(start, in_c) : DYNA_E_NO_MEMORY;
