@@ -4,6 +4,7 @@
 #include "support/test.h"
 
 #include <dynaloop.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -38,9 +39,17 @@ static dyna_code_t outcome(dyna_raw_future_t future) {
     return code;
 }
 
+static atomic_bool withholding;
+
+static void answer(const mock_request_t *request, mock_reply_t *reply, void *ctx) {
+    (void)request, (void)ctx;
+    while (withholding) uv_sleep(1);
+    reply->body = "{}";
+}
+
 /* Leaves the client with one open connection. */
 static void begin(bool own_thread) {
-    server = mock_http_start(&(mock_opts_t){.cert = MOCK_CERT_GOOD});
+    server = mock_http_start(&(mock_opts_t){.cert = MOCK_CERT_GOOD, .handle = answer});
     loop = own_thread ? NULL : &own_loop;
     REQUIRE(!loop || uv_loop_init(loop) == 0);
     REQUIRE_OK(open_client(&client));
@@ -115,11 +124,12 @@ static void run_on(void) {
 /* The call is queued, written, or written by the client's own thread. */
 TEST_LOOP(a_call_that_was_under_way_is_the_parents_alone, 3) {
     begin(_i == 2);
-    mock_http_push(server, &(mock_reply_t){.body = "{}", .delay_ms = _i == 2 ? 500 : 1});
+    if (_i == 2) mock_http_push(server, &(mock_reply_t){.body = "{}", .delay_ms = 500});
     pending = put(client);
-    for (; _i && mock_http_count(server) < 2; uv_sleep(1))
-        if (loop && !mock_http_request(server, 1) && dyna_client_stats(client).attempts < 2)
-            uv_run(loop, UV_RUN_NOWAIT);
+    withholding = true; /* or the turn that writes the request could also read its reply */
+    while (_i == 1 && dyna_client_stats(client).attempts < 2) uv_run(loop, UV_RUN_NOWAIT);
+    withholding = false;
+    while (_i && mock_http_count(server) < 2) uv_sleep(1);
     uv_sleep(20);
     in_child(run_on);
     REQUIRE(outcome(pending) == DYNA_OK);
