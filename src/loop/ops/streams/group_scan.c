@@ -49,8 +49,19 @@ static dyna_code_t end_scan(dyna_group_t *group) {
     return dyna_group_scanned(group);
 }
 
-static dyna_code_t query(dyna_group_t *group, dyna_node_t after) {
-    dyna_group_query_body(&group->request.body, &group->spec, after);
+static dyna_code_t query_first_page(dyna_group_t *group) {
+    dyna_group_query_body(&group->request.body, &group->spec, (dyna_node_t){0});
+    return dyna_group_send(group, "Query", DYNA_EFFECT_READ, on_reply);
+}
+
+/* A reply that leads to the very same request would do so for ever. */
+static dyna_code_t query_next_page(dyna_group_t *group, dyna_node_t after) {
+    dyna_buf_t *body = &group->request.body, previous = *body;
+    *body = (dyna_buf_t){.pool = previous.pool};
+    dyna_group_query_body(body, &group->spec, after);
+    bool repeats = dyna_str_equal(dyna_buf_view(body), dyna_buf_view(&previous));
+    dyna_buf_free(&previous);
+    if (repeats) return dyna_fail(DYNA_E_BAD_REPLY, "the reply's LastEvaluatedKey does not advance");
     return dyna_group_send(group, "Query", DYNA_EFFECT_READ, on_reply);
 }
 
@@ -93,7 +104,7 @@ static dyna_code_t take_page(dyna_group_t *group, dyna_node_t reply) {
     }
     DYNA_TRY(take_items(group, dyna_node_get(reply, "Items")));
     dyna_node_t after = dyna_node_get(reply, "LastEvaluatedKey");
-    return dyna_node_count(after) ? query(group, after) : end_scan(group);
+    return dyna_node_count(after) ? query_next_page(group, after) : end_scan(group);
 }
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
@@ -107,6 +118,5 @@ static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
 dyna_code_t dyna_group_scan(dyna_group_t *group) {
     group->scans++;
     group->found_in_scan = false;
-    return group->spec.table.sort_key ? query(group, (dyna_node_t){0})
-                                      : get_batch(group, true, (dyna_node_t){0});
+    return group->spec.table.sort_key ? query_first_page(group) : get_batch(group, true, (dyna_node_t){0});
 }

@@ -33,6 +33,8 @@ static void respond(const dyna_recorded_t *request, dyna_stub_reply_t *reply, dy
     bool open = strstr(request->body, "\"c\"");
     if (strcmp(request->operation, "DescribeStream") == 0)
         reply->body = listing;
+    else if (strcmp(request->operation, "Query") == 0)
+        reply->body = "{\"Items\":[],\"LastEvaluatedKey\":{\"pk\":{\"S\":\"a\"},\"sk\":{\"S\":\"b\"}}}";
     else if (strcmp(request->operation, "GetShardIterator") == 0)
         reply->body = open ? "{\"ShardIterator\":\"c\"}" : "{\"ShardIterator\":\"ended\"}";
     else
@@ -242,5 +244,15 @@ TEST_LOOP(a_malformed_reply_is_an_error, DYNA_COUNT(malformed)) {
         REQUIRE_OK(dyna_stub_push_json(stub, malformed[_i][i]));
     start_reading((dyna_stream_opts_t){.stream_arn = ARN, .from = DYNA_FROM_LATEST, .poll_ms = 60000});
     expect_end(DYNA_E_BAD_REPLY, malformed[_i][0]);
+    close_stub();
+}
+
+TEST(a_page_of_the_groups_items_that_does_not_advance_is_a_bad_reply) {
+    open_stub();
+    listing = LISTING(CHILD);
+    start_reading((dyna_stream_opts_t){
+        .stream_arn = ARN, .group = {.name = "g", .table = dyna_table(rig.client, "Leases", "pk", "sk")}});
+    expect_end(DYNA_E_BAD_REPLY, "does not advance");
+    REQUIRE(count("Query") == 2);
     close_stub();
 }
