@@ -30,6 +30,8 @@ class Vectors(Case):
         self.assertEqual(self.lines("get", *self.catalog, "Manual", "Sku=a"), [item])
         self.assertEqual(self.lines("scan", *self.catalog, "Manual"), [item])
         self.run_cli("check", *self.catalog)
+        for target in ([*self.catalog, "Manual"], ["--table", self.table]):
+            self.run_cli("query", *target, "--index", "Nearest", status=2, says="Nearest is a vector index")
         with self.start("put", *self.catalog, "Manual", "Sku=b", "Pages=1", "Embedding=[1,2]") as process:
             self.assertIn("has 2 dimensions, but must have 3", process.communicate()[1])
         self.assertNotEqual(process.returncode, 0)

@@ -17,6 +17,10 @@ const cli_option_t cli_index_options[] = {
     {0},
 };
 
+static dyna_code_t refuse_vector_index(const char *name) {
+    return CLI_MISUSE("%s is a vector index, which a query or scan cannot read", name);
+}
+
 static dyna_code_t find_described(cli_t *cli, const cli_target_t *target, dyna_index_spec_t *spec) {
     const dyna_table_description_t *table = target->description;
     const char *name = cli_text(cli, "index");
@@ -28,6 +32,7 @@ static dyna_code_t find_described(cli_t *cli, const cli_target_t *target, dyna_i
         if (strcmp(spec->name, name) == 0) return DYNA_OK;
         cli_suggest(&suggestion, spec->name);
     }
+    if (dyna_table_index(table, name)) return refuse_vector_index(name);
     return cli_refuse_name(&suggestion, "the table has no index");
 }
 
@@ -286,6 +291,9 @@ static dyna_code_t choose_index(cli_t *cli, const gen_entity_t *entity, cli_term
         if (name ? dyna_ascii_equal(dyna_s(index->name), dyna_s(name)) : serves(index, terms)) return DYNA_OK;
         if (name) cli_suggest(&suggestion, index->name);
     }
+    for (size_t i = 0; name && i < entity->vector_index_count; i++)
+        if (dyna_ascii_equal(dyna_s(entity->vector_indexes[i].base.name), dyna_s(name)))
+            return refuse_vector_index(name);
     *position = 0;
     return name ? cli_refuse_name(&suggestion, "the entity has no index") : DYNA_OK;
 }
