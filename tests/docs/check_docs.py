@@ -38,7 +38,7 @@ def compiles(page: Path, text: str, folder: Path) -> bool:
 
 def options_are_in_order(text: str, page: Path, folder: Path) -> bool:
     """C++ takes designated initializers only in the order of their struct, and its users copy the C examples."""
-    code = "".join(f'#line {line} "{page}"\n{body}' for line, body in blocks(text, "c"))
+    code = code_of(str(page), text, "c")
     if not CLANG or not re.search(r"\.\w+ = [^;]*,\s*(/\*.*\*/\s*)?\.\w+", code):
         return True
     includes = "".join(f'#include "{header.name}"\n' for header in sorted(folder.glob("*.h")))
