@@ -75,16 +75,27 @@ dyna_code_t dyna_folder_sync(const char *path) {
     return code;
 }
 
+static bool write_whole(const char *path, dyna_str_t text, bool sync) {
+    FILE *file = fopen(path, "we");
+    if (!file) return false;
+    bool written = fwrite(text.ptr, 1, text.len, file) == text.len && fflush(file) == 0 &&
+                   (!sync || fsync(fileno(file)) == 0);
+    return fclose(file) == 0 && written;
+}
+
+dyna_code_t dyna_write_through(const char *draft, const char *path, dyna_str_t text) {
+    if (draft ? write_whole(draft, text, true) && rename(draft, path) == 0 : write_whole(path, text, false))
+        return DYNA_OK;
+    dyna_code_t code = dyna_fail_on_path("write", path);
+    if (draft) (void)unlink(draft);
+    return code;
+}
+
 dyna_code_t dyna_folder_write(const char *folder, const char *name, dyna_buf_t *text) {
-    char path[PATH_MAX], temporary[PATH_MAX];
+    char path[PATH_MAX], draft[PATH_MAX];
     DYNA_TRY(dyna_buf_check(text));
     DYNA_TRY(dyna_folder_path(path, folder, name));
-    DYNA_TRY(dyna_folder_path(temporary, folder, "unfinished.tmp"));
-    FILE *file = fopen(temporary, "we");
-    if (!file) return dyna_fail_on_path("write", path);
-    bool written = fwrite(dyna_buf_view(text).ptr, 1, text->len, file) == text->len && fflush(file) == 0 &&
-                   fsync(fileno(file)) == 0;
-    if (fclose(file) != 0 || !written || rename(temporary, path) != 0)
-        return dyna_fail_on_path("write", path);
+    DYNA_TRY(dyna_folder_path(draft, folder, "unfinished.tmp"));
+    DYNA_TRY(dyna_write_through(draft, path, dyna_buf_view(text)));
     return dyna_folder_sync(folder);
 }

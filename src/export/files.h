@@ -22,5 +22,9 @@ dyna_code_t dyna_folder_list(const char *path, dyna_arena_t *arena, const char *
 /* Waits until the folder's entries are on the disk. */
 dyna_code_t dyna_folder_sync(const char *path);
 
+/* Writes the file `draft` and renames it to `path`, so that a kill leaves the old content or the new. With a
+ * `draft` of NULL, it writes to `path` itself. */
+dyna_code_t dyna_write_through(const char *draft, const char *path, dyna_str_t text);
+
 /* Replaces a file of the folder in one step, and waits until that is on the disk. */
 dyna_code_t dyna_folder_write(const char *folder, const char *name, dyna_buf_t *text);
