@@ -7,7 +7,7 @@ import signal
 import subprocess
 import unittest
 
-from harness import BINARY, ON_MOTO, Case, canonical, wire
+from harness import BINARY, ON_MOTO, Case, canonical, start_fake, wire
 
 EVERY_TYPE = wire({
     "pk": "a\n\"\\\0\U0001f600", "sk": ("B", "AP8="), "exact": ("N", "1." + "1234567890" * 3 + "1234567"), "empty": "",
@@ -77,8 +77,21 @@ class Export(Case):
         self.assertEqual(canonical(self.exported()), canonical(self.stored()))
         self.assertFalse(state.exists())
 
+    @unittest.skipIf(ON_MOTO, "needs the fake's faults")
+    def test_nothing_is_lost_to_a_failing_server(self):
+        items = [wire({"pk": f"{i}", "sk": "s"})["M"] for i in range(300)]
+        self.file("a.jsonl", "".join(json.dumps(item) + "\n" for item in items))
+        faults = [word for kind in ["throttle", "server-error", "lost-request", "lost-reply", "unprocessed"]
+                  for word in ["--fault", f"{kind}=0.03"]]
+        server = ["--endpoint-url", start_fake("--table", "Puts", "--table", "Batches", "--seed", "1", *faults)]
+        for self.table, mode in [("Puts", []), ("Batches", ["--replace"])]:
+            self.run_cli("import", "--table", self.table, "a.jsonl", *mode, *server, says="of 300 records, 300 written")
+            self.export(*server)
+            self.assertEqual(canonical(self.exported()), canonical(items))
+            (self.folder / "out").rename(self.folder / self.table)
+
     def test_the_fake_loads_an_export_and_import_takes_what_it_saves(self):
-        self.create("pk")
+        self.create("pk", stream="NEW_IMAGE", ByN="n:N")  # moto describes its local indexes as an empty list
         self.store({"pk": "a", "n": 1})
         self.export()
         with subprocess.Popen([BINARY / "dynaloop-fake", "--port", "0", "--load", "out", "--save", "saved"], cwd=self.folder,

@@ -40,11 +40,12 @@ dyna_code_t dyna_fake_find_exports(const char *folder, dyna_arena_t *arena, dyna
     return DYNA_OK;
 }
 
-/* A description gives 0 for a figure that is not set, where a request leaves it out. */
+/* A description gives 0 or an empty list for what is not set, where a request leaves it out. */
 static bool is_unset(const dyna_db_shape_t *member, dyna_node_t value) {
     int64_t number;
     if (strcmp(member->name, "ProvisionedThroughput") == 0)
         return !dyna_db_integer(value, "ReadCapacityUnits", 0);
+    if (member->kind == DYNA_SHAPE_LIST) return !dyna_node_count(value);
     return !value.at || (dyna_node_int64(value, &number) && number == 0);
 }
 
