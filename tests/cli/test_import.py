@@ -1,4 +1,5 @@
 """dynaloop import, of the files that people bring; and infer, of the same."""
+import contextlib
 import gzip
 import json
 import signal
@@ -100,6 +101,18 @@ class StoredItems(Importing):
             process.communicate(lines(ITEMS))
         self.holds(ITEMS)
 
+    def test_an_interrupt_ends_the_wait_for_a_silent_pipe(self):
+        with self.start("import", "--table", self.table, "-", stdin=subprocess.PIPE) as process:
+            # More than a pipe holds, so the program has begun to read when this returns.
+            process.stdin.write(lines(ITEMS) + " " * 1000000)
+            process.stdin.flush()
+            while process.poll() is None:
+                process.send_signal(signal.SIGINT)
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(5)
+            self.assertIn("of 3 records, 3 written", process.stderr.read())
+        self.assertEqual(process.returncode, 130)
+
     @unittest.skipIf(ON_MOTO, "moto does not count capacity")
     def test_it_goes_on_after_a_kill_and_an_interrupt(self):
         items = [wire({"pk": f"{i}", "sk": "s"})["M"] for i in range(400)]
@@ -149,6 +162,8 @@ class Plain(Importing):
     def test_a_name_that_is_no_field_is_stored_and_pointed_out(self):
         self.load("a.csv", "Sku,Name,UnitPrice,Stok\nx,n,1,5\n", *self.schema, says="did you mean Stock?")
         self.assertEqual(self.stored()[0]["Stok"], {"S": "5"})
+        self.load("a.csv", "Sku,Name,UnitPrice,pk\ny,n,1,other\n", *self.schema, says="(it is left out)")
+        self.assertEqual(sorted(item["pk"]["S"] for item in self.stored()), ["P#x", "P#y"])
 
     def test_what_scan_prints_imports_again(self):
         self.table += "x"

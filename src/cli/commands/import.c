@@ -154,11 +154,16 @@ static void report(const import_t *import) {
 static dyna_code_t send_all(import_t *import, dyna_table_t table, uint64_t read) {
     cli_t *cli = import->cli;
     cli_catch_interrupts(cli);
+    if (!import->source.is_repeatable) cli_let_interrupts_end_reads(cli);
     cli_progress_start(&import->progress, cli, "read", read, cli_source_estimate(&import->source, read));
     import->saved_ms = uv_now(&cli->loop);
     dyna_fault_t fault = {0};
     if (cli_sender_open(&import->sender, cli, table, &import->counts) || import_records(import))
         dyna_fault_copy(&fault, dyna_last_error());
+    /* An interrupt may be what ended a pipe, which is then not known to be complete. */
+    uv_run(&cli->loop, UV_RUN_NOWAIT);
+    if (cli->interrupted && !import->source.is_repeatable)
+        dyna_fault_set(&fault, DYNA_E_CANCELLED, "interrupted");
     /* What was read before a file broke off is still written, and accounted for. */
     bool settled = cli_sender_flush(import->sender) == DYNA_OK;
     if (cli_sender_close(import->sender) != DYNA_OK) dyna_fault_copy(&fault, dyna_last_error());

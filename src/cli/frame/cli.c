@@ -112,6 +112,15 @@ void cli_catch_interrupts(cli_t *cli) {
     }
 }
 
+void cli_let_interrupts_end_reads(cli_t *cli) {
+    for (size_t i = 0; i < DYNA_COUNT(cli->signals); i++) {
+        struct sigaction action;
+        if (sigaction(cli->signals[i].signum, NULL, &action) != 0) continue;
+        action.sa_flags &= ~SA_RESTART;
+        (void)sigaction(cli->signals[i].signum, &action, NULL);
+    }
+}
+
 void cli_close(cli_t *cli) {
     for (size_t i = 0; i < DYNA_COUNT(cli->signals); i++)
         if (cli->signals[i].data) uv_close((uv_handle_t *)&cli->signals[i], NULL);

@@ -83,6 +83,9 @@ dyna_code_t cli_connect(cli_t *cli, const dyna_client_opts_t *opts);
 
 void cli_catch_interrupts(cli_t *cli);
 
+/* After that, makes an interrupt fail a read that waits on a pipe, during which the loop cannot see it. */
+void cli_let_interrupts_end_reads(cli_t *cli);
+
 /* Makes a result's error the last error, with the service's own words, and returns its code. NULL is OK. */
 dyna_code_t cli_take_error(const dyna_error_t *error);
 

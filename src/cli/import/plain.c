@@ -78,8 +78,11 @@ static void mention_unknown(cli_plain_t *plain, const cli_record_t *record, cons
         const dyna_field_t *field = NULL;
         if (dyna_item_find(&plain->mentioned, name) || cli_need_field(fields, name, &field) == DYNA_OK)
             continue;
+        /* Under the name of a key or the discriminator, the item has what the schema derives. */
+        const dyna_value_t *stored = dyna_item_find(item, name);
+        bool is_kept = stored && dyna_value_equal(stored, &given->attributes[i].value);
         cli_say(plain->cli, "%s:%" PRIu64 ": %s (%s)", record->path, record->line, dyna_last_error()->message,
-                dyna_item_find(item, name) ? "it is stored as an attribute of its own" : "it is left out");
+                is_kept ? "it is stored as an attribute of its own" : "it is left out");
         cli_set(&plain->mentioned, plain->cli->arena, name.ptr, dyna_value_null());
     }
 }
