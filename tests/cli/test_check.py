@@ -1,8 +1,9 @@
 """dynaloop check counts each kind of finding, and only those."""
 import json
+import os
 import signal
-import time
 import unittest
+from pathlib import Path
 import uuid
 
 from harness import ON_MOTO, SHOP, Case
@@ -122,18 +123,30 @@ entities:
                          [("CUSTOMER#a", 25), ("CUSTOMER#c7", 1)])
         if ON_MOTO:
             return
-        self.check += ["--state", "state"]
-        with self.start(*self.check, "--max-capacity", 110, "--segments", 1) as process:
-            while not (self.folder / "state").exists():
-                self.assertIsNone(process.poll())
-                time.sleep(0.02)
-            process.send_signal(signal.SIGINT)
-            process.communicate()
-        self.assertEqual(process.returncode, 130)
-        self.assertIn("open_partitions", json.loads((self.folder / "state").read_text())["own"]["M"])
+        state = self.folder / f"dynaloop-check-{self.table}.state"
+        self.stop_after_save([*self.check, "--max-capacity", 110, "--segments", 1], state, signal.SIGINT)
+        saved = state.read_text()
+        self.assertIn("open_partitions", json.loads(saved)["own"]["M"])
         self.assertEqual(self.findings(), whole)
         for part in ["items", "bytes", "entities", "largest_partitions"]:
             self.assertEqual(self.report[part], report[part])
+        self.assertIn("going on after", self.said)
+
+        # Neither what an old run found, nor what another schema gave, is mixed into a report.
+        state.write_text(saved)
+        os.utime(state, (0, 0))
+        self.assertEqual(self.findings(), whole)
+        self.assertNotIn("going on after", self.said)
+        state.write_text(saved)
+        self.check[2] = self.file("edited.yaml", Path(self.check[2]).read_text() + "# edited\n")
+        self.run_cli(*self.check, "--state", state, status=2, says="remove it to start again")
+        self.assertEqual(self.findings(), whole)
+        self.assertNotIn("going on after", self.said)
+        self.assertFalse(state.exists())
+
+        state.symlink_to(os.devnull)
+        self.assertEqual(self.findings(), whole)
+        self.assertTrue(state.is_symlink(), "only a regular file is removed")
 
 
 unittest.main()

@@ -26,7 +26,6 @@ typedef struct {
     cli_t *cli;
     cli_target_t *target;
     dyna_repair_scope_t scope;
-    const char *job, *state_path;
     cli_printer_t printer; /* of a dry run */
     uint64_t repaired, left;
 } backfill_t;
@@ -88,7 +87,6 @@ static dyna_code_t on_page(const dyna_page_t *page, dyna_flow_t *flow, void *ctx
 
 static dyna_code_t save(dyna_item_t *state, dyna_arena_t *arena, void *ctx) {
     const backfill_t *backfill = ctx;
-    cli_set(state, arena, "job", dyna_value_s(backfill->job));
     cli_set(state, arena, "repaired", dyna_value_uint(backfill->repaired));
     cli_set(state, arena, "left", dyna_value_uint(backfill->left));
     return DYNA_OK;
@@ -98,7 +96,7 @@ static dyna_code_t restore(const dyna_item_t *state, void *ctx) {
     backfill_t *backfill = ctx;
     dyna_item_get_uint(state, "repaired", &backfill->repaired);
     dyna_item_get_uint(state, "left", &backfill->left);
-    return cli_check_job(state, backfill->job, backfill->state_path);
+    return DYNA_OK;
 }
 
 static dyna_code_t backfill_table(cli_t *cli, cli_target_t *target) {
@@ -107,18 +105,14 @@ static dyna_code_t backfill_table(cli_t *cli, cli_target_t *target) {
     DYNA_TRY(dyna_layout_of(target->spec, cli->arena, &layout));
     DYNA_TRY(dyna_check_table_keys(&layout, target->description));
     dyna_repair_entity_t *entities = CLI_NEW(cli->arena, dyna_repair_entity_t, target->entity_count);
-    backfill_t backfill = {
-        .cli = cli,
-        .target = target,
-        .scope = {entities, target->entity_count, true},
-        .state_path = cli_state_path(cli, target->name),
-        .job = cli_job(cli, target->description, target->entity ? target->entity->entity.record->name : "")};
+    backfill_t backfill = {.cli = cli, .target = target, .scope = {entities, target->entity_count, true}};
     for (size_t i = 0; i < target->entity_count; i++) entities[i] = scope_of(&backfill, target->entities[i]);
     cli_scan_t scan = {.table = target->description,
                        .start = start,
                        .on_page = on_page,
                        .ctx = &backfill,
-                       .state_path = backfill.state_path,
+                       .state_path = cli_state_path(cli, target->name),
+                       .job = target->entity ? target->entity->entity.record->name : NULL,
                        .save = save,
                        .restore = restore};
     cli_printer_open(&backfill.printer, cli);

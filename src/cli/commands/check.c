@@ -1,6 +1,7 @@
 /* dynaloop check: compares tables, and every item in them, with a schema. */
 #include "cli/check/report.h"
 #include "cli/frame/scan.h"
+#include "cli/frame/state.h"
 #include "cli/program.h"
 
 static const cli_option_t options[] = {
@@ -23,13 +24,14 @@ static dyna_code_t save(dyna_item_t *state, dyna_arena_t *arena, void *ctx) {
 
 static dyna_code_t restore(const dyna_item_t *state, void *ctx) { return cli_tally_restore(ctx, state); }
 
-static dyna_code_t check(cli_t *cli, const cli_target_t *target, const char *state_path, cli_tally_t *tally) {
+static dyna_code_t check(cli_t *cli, const cli_target_t *target, cli_tally_t *tally) {
     cli_report_t report = {.cli = cli, .tally = tally};
     DYNA_TRY(cli_find_drift(cli, target, DYNA_VIEW_NONE, &report.drift, &report.drift_count));
     cli_scan_t scan = {.table = target->description,
                        .on_page = on_page,
                        .ctx = tally,
-                       .state_path = state_path,
+                       .state_path = cli_state_path(cli, target->name),
+                       .drops_stale_state = !cli_flag(cli, "state"),
                        .save = save,
                        .restore = restore};
     DYNA_TRY(cli_scan(cli, &scan));
@@ -45,14 +47,13 @@ static dyna_code_t run(cli_t *cli) {
     cli_target_t *targets = NULL;
     size_t count = 0;
     DYNA_TRY(cli_find_targets(cli, &targets, &count));
-    const char *state_path = cli_text(cli, "state");
-    if (state_path && count > 1)
+    if (cli_flag(cli, "state") && count > 1)
         return CLI_MISUSE("--state is for one table, and the schema has several; give --table");
     for (size_t i = 0; i < count; i++) DYNA_TRY(cli_describe(cli, &targets[i]));
     for (size_t i = 0; i < count; i++) {
         if (i && !cli_chose(cli, "output", "json")) putchar('\n');
         cli_tally_t *tally = cli_tally_new(&targets[i], cli->arena);
-        dyna_code_t code = check(cli, &targets[i], state_path, tally);
+        dyna_code_t code = check(cli, &targets[i], tally);
         cli_tally_free(tally);
         DYNA_TRY(code);
     }
@@ -70,9 +71,11 @@ const cli_command_t cli_check_command = {
                    "miss, and index keys that are missing or stale. It also says where the table's indexes "
                    "and time to live "
                    "differ from the schema, and shows the largest items and partitions. The exit status is 1 "
-                   "if there are findings.",
+                   "if there are findings.\n"
+                   "After an interrupt or a kill, the same command line goes on, unless the schema has "
+                   "changed or a day has passed.",
     .examples = "dynaloop check --schema shop.yaml\n"
-                "dynaloop check --schema shop.yaml --table Shop-prod --max-capacity 200 --state check.state",
-    .options = {cli_target_options, options, cli_scan_options, cli_state_options},
+                "dynaloop check --schema shop.yaml --table Shop-prod --max-capacity 200",
+    .options = {cli_target_options, options, cli_scan_options, cli_resume_options},
     .run = run,
 };

@@ -4,7 +4,6 @@
  * on cuts off what a kill left after that, and begins the next file. */
 #include "export/export.h"
 #include "cli/frame/scan.h"
-#include "cli/frame/state.h"
 #include "cli/frame/text.h"
 #include "cli/model/target.h"
 #include "cli/model/write.h"
@@ -28,7 +27,7 @@ static const cli_option_t options[] = {
 
 typedef struct {
     cli_t *cli;
-    const char *folder, *job, *state_path;
+    const char *folder, *state_path;
     dyna_buf_t files;           /* of dyna_export_file_t; the last may be open */
     dyna_line_writer_t *writer; /* of that one, or NULL */
     uint64_t last_size;         /* its bytes as of the last sync */
@@ -91,7 +90,6 @@ static dyna_code_t save(dyna_item_t *state, dyna_arena_t *arena, void *ctx) {
         cli_set(&file, arena, "md5", dyna_value_s(file_at(export, i)->md5));
         files[i] = dyna_value_map(file);
     }
-    cli_set(state, arena, "job", dyna_value_s(export->job));
     cli_set(state, arena, "files", dyna_value_list(files, file_count(export)));
     cli_set(state, arena, "last_size", dyna_value_uint(export->last_size));
     return DYNA_OK;
@@ -110,7 +108,6 @@ static bool restore_file(export_t *export, const dyna_value_t *saved) {
 
 static dyna_code_t restore(const dyna_item_t *state, void *ctx) {
     export_t *export = ctx;
-    DYNA_TRY(cli_check_job(state, export->job, export->state_path));
     const dyna_value_t *files = dyna_item_get(state, "files");
     bool valid = files && files->kind == DYNA_VALUE_L &&
                  dyna_item_get_uint(state, "last_size", &export->last_size) == DYNA_OK;
@@ -159,7 +156,6 @@ static dyna_code_t export_table(export_t *export, const dyna_table_description_t
     cli_t *cli = export->cli;
     DYNA_TRY(dyna_folder_make(export->folder));
     DYNA_TRY(write_definition(export, table->name));
-    export->job = cli_job(cli, table, "");
     export->state_path = cli_format(cli->arena, "%s/unfinished.state", export->folder);
     cli_scan_t scan = {.table = table,
                        .opts.consistent = true,

@@ -5,6 +5,14 @@
 #include "cli/model/listing.h"
 #include "cli/program.h"
 
+static const cli_option_t options[] = {
+    {.name = "state",
+     .value = "FILE",
+     .help = "Keep the position in this file, so that the same command line goes on after an interrupt or a "
+             "kill."},
+    {0},
+};
+
 static dyna_code_t on_page(const dyna_page_t *page, dyna_flow_t *flow, void *ctx) {
     cli_listing_t *listing = ctx;
     DYNA_TRY(cli_list(listing, page->items, page->count));
@@ -33,6 +41,9 @@ static dyna_code_t run(cli_t *cli) {
     DYNA_TRY(cli_describe(cli, &target));
     DYNA_TRY(cli_find_index(cli, &target, &scan.opts.index));
     scan.table = target.description;
+    scan.job = "";
+    for (size_t i = 0; i < cli->argument_count; i++)
+        scan.job = cli_format(cli->arena, "%s %s", scan.job, cli->arguments[i]);
     scan.opts.page_size = cli_page_size(cli);
     if (cli_flag(cli, "limit")) scan.opts.segments = 1;
     cli_listing_open(&listing, cli, &target, table);
@@ -50,7 +61,7 @@ const cli_command_t cli_scan_command = {
     .examples = "dynaloop scan --table Shop --limit 20\n"
                 "dynaloop scan --schema shop.yaml Order Paid=false --max-capacity 100 > unpaid.jsonl",
     .options = {cli_target_options, cli_index_options, cli_limit_options, cli_output_options,
-                cli_scan_options, cli_state_options},
+                cli_scan_options, options},
     .takes_arguments = true,
     .run = run,
 };

@@ -6,7 +6,16 @@
 #include "cli/frame/state.h"
 #include "cli/frame/text.h"
 
-enum { DEFAULT_SEGMENTS = 8, MAX_SEGMENTS = 256, SAVE_MS = 1000, MAX_STATE_BYTES = 64 << 20 };
+#include <sys/stat.h>
+#include <time.h>
+
+enum {
+    DEFAULT_SEGMENTS = 8,
+    MAX_SEGMENTS = 256,
+    SAVE_MS = 1000,
+    MAX_STATE_BYTES = 64 << 20,
+    FRESH_SECONDS = 24 * 60 * 60
+};
 
 const cli_option_t cli_scan_options[] = {
     {.name = "segments",
@@ -26,17 +35,10 @@ const cli_option_t cli_scan_options[] = {
     {0},
 };
 
-const cli_option_t cli_state_options[] = {
-    {.name = "state",
-     .value = "FILE",
-     .help = "Keep the position in this file, so that the same command line goes on after an interrupt or a "
-             "kill."},
-    {0},
-};
-
 typedef struct {
     cli_t *cli;
     cli_scan_t *scan;
+    const char *job;
     cli_progress_t progress;
     uint64_t saved_ms;
     bool stopped;       /* by the command, which takes no more pages */
@@ -53,6 +55,7 @@ static dyna_code_t write_state(running_t *running, const dyna_page_t *page, dyna
     dyna_item_t state = {0};
     cli_set(&state, arena, "command", dyna_value_s(running->cli->command->name));
     cli_set(&state, arena, "table", dyna_value_s(scan->table->arn ? scan->table->arn : scan->table->name));
+    cli_set(&state, arena, "job", dyna_value_s(running->job));
     cli_set(&state, arena, "token", dyna_value_str(token));
     cli_set(&state, arena, "segments", dyna_value_uint(scan->opts.segments));
     cli_set(&state, arena, "scanned", dyna_value_uint(running->progress.done));
@@ -71,7 +74,13 @@ static dyna_code_t save_state(running_t *running, const dyna_page_t *page) {
     return code;
 }
 
-static dyna_code_t restore_state(cli_t *cli, cli_scan_t *scan) {
+static bool is_stale(const dyna_item_t *state, const char *job, const char *path) {
+    struct stat found;
+    return cli_check_job(state, job, path) != DYNA_OK ||
+           (stat(path, &found) == 0 && time(NULL) - found.st_mtime > FRESH_SECONDS);
+}
+
+static dyna_code_t restore_state(cli_t *cli, cli_scan_t *scan, const char *job) {
     dyna_str_t json;
     DYNA_TRY(cli_read_file(scan->state_path, MAX_STATE_BYTES, cli->arena, &json));
     if (!json.len) return DYNA_OK;
@@ -79,16 +88,19 @@ static dyna_code_t restore_state(cli_t *cli, cli_scan_t *scan) {
     dyna_item_t own;
     dyna_str_t command;
     dyna_str_t table;
-    uint64_t segments = 0;
+    uint64_t segments = 0, scanned = 0;
     if (dyna_item_from_json(json, cli->arena, &state) || dyna_item_get_str(&state, "command", &command) ||
         dyna_item_get_str(&state, "table", &table) || dyna_item_get_uint(&state, "segments", &segments) ||
-        dyna_item_get_uint(&state, "scanned", &scan->scanned) || dyna_item_get_map(&state, "own", &own) ||
+        dyna_item_get_uint(&state, "scanned", &scanned) || dyna_item_get_map(&state, "own", &own) ||
         segments > MAX_SEGMENTS)
         return CLI_REFUSE("%s is not a state file of dynaloop; name another file", scan->state_path);
+    if (scan->drops_stale_state && is_stale(&state, job, scan->state_path)) return DYNA_OK;
     if (strcmp(command.ptr, cli->command->name) != 0 ||
         strcmp(table.ptr, scan->table->arn ? scan->table->arn : scan->table->name) != 0)
         return CLI_REFUSE("%s holds the state of dynaloop %s on %s; remove it to start again",
                           scan->state_path, command.ptr, table.ptr);
+    DYNA_TRY(cli_check_job(&state, job, scan->state_path));
+    scan->scanned = scanned;
     dyna_item_get_str(&state, "token", &scan->opts.token);
     scan->opts.segments = (uint32_t)segments;
     if (scan->restore) DYNA_TRY(scan->restore(&own, scan->ctx));
@@ -129,9 +141,9 @@ dyna_code_t cli_scan(cli_t *cli, cli_scan_t *scan) {
     opts->max_capacity = (uint32_t)cli_number(cli, "max-capacity", 0);
     opts->consistent |= cli_flag(cli, "consistent");
     opts->call.op = &cli->op;
-    if (scan->state_path) DYNA_TRY(restore_state(cli, scan));
+    running_t running = {.cli = cli, .scan = scan, .job = cli_job(cli, table, scan->job ? scan->job : "")};
+    if (scan->state_path) DYNA_TRY(restore_state(cli, scan, running.job));
 
-    running_t running = {.cli = cli, .scan = scan};
     cli_catch_interrupts(cli);
     if (cli->interrupted) return dyna_fail(DYNA_E_CANCELLED, "interrupted");
     dyna_table_t items = dyna_table(cli->client, table->name, table->partition.name, table->sort.name);

@@ -4,9 +4,8 @@
 
 #include "cli/frame/cli.h"
 
-/* --segments, --max-capacity, --consistent and --quiet; and --state. */
+/* --segments, --max-capacity, --consistent and --quiet. */
 extern const cli_option_t cli_scan_options[];
-extern const cli_option_t cli_state_options[];
 
 typedef struct {
     const dyna_table_description_t *table;
@@ -22,6 +21,10 @@ typedef struct {
     /* Where the position is kept, about once a second and at an interrupt; NULL for nowhere. The file is
      * removed when the scan is complete. */
     const char *state_path;
+    /* What a state must agree in beside the table and the schema. May be NULL. */
+    const char *job;
+    /* A state of another job, or of more than a day ago, is dropped and the scan starts again. */
+    bool drops_stale_state;
     /* Puts into `state` what the command has made of all pages so far, after making that durable. */
     dyna_code_t (*save)(dyna_item_t *state, dyna_arena_t *arena, void *ctx);
     /* Takes that back, before the first page. `state` lasts as long as the run. Both may be NULL. */

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <libdeflate.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_SCHEMA_BYTES = 16 << 20 };
@@ -26,8 +27,12 @@ const char *cli_state_path(cli_t *cli, const char *table) {
 }
 
 void cli_end_state(cli_t *cli, const char *path, bool is_over) {
-    if (path && is_over) (void)unlink(path);
-    if (path && !is_over && access(path, F_OK) == 0)
+    /* --state /dev/null keeps no position, and that device must stay. */
+    struct stat found;
+    if (!path || stat(path, &found) != 0 || !S_ISREG(found.st_mode)) return;
+    if (is_over)
+        (void)unlink(path);
+    else
         cli_say(cli, "the position is in %s, and the same command line goes on from there", path);
 }
 
