@@ -124,6 +124,10 @@ TEST(an_update_does_not_respell_an_index_key_from_its_attribute) {
     store(JOB, "'Worker':{'NULL':true},'byworkerpk':{'S':'" SMALL "'}");
     update_job(TH_JOB_DO(th_job_set_queue(dyna_s("b"))), false);
     REQUIRE_STR(of_job("byworkerpk"), "");
+
+    store(JOB, "'Queue':{'S':'a'}");
+    update_job(TH_JOB_DO(th_job_set_queue(dyna_s("b"))), false);
+    REQUIRE_STR(of_job("byworkerpk"), "");
     close_table();
 }
 

@@ -10,7 +10,7 @@
  * An index key #k that is copied from an optional attribute #a is rewritten too, if that holds no text:
  *
  *   SET #k = if_not_exists(#a, :empty)  becomes  REMOVE #k
- *   SET #k = if_not_exists(#k, that)    becomes  REMOVE #k
+ *   SET #k = if_not_exists(#k, #a)      becomes  REMOVE #k, if the condition has #k <> :empty
  *   #a > :empty                         becomes  NOT #a > :empty
  */
 #include "codec/command/null_resend.h"
@@ -114,16 +114,23 @@ static bool holds_text(const rewrite_t *rewrite, dyna_str_t path) {
     return dyna_node_str(dyna_node_get(value_at(rewrite, path), "S")).len;
 }
 
+static bool is_kept_key(const rewrite_t *rewrite, dyna_str_t key) {
+    for (dyna_str_t rest = rewrite->condition; rest.len;) {
+        dyna_str_t term = take_term(&rest);
+        if (dyna_str_equal(take_until(&term, " "), key) && take(&term, " <> " DYNA_EMPTY_VALUE)) return true;
+    }
+    return false;
+}
+
 /* If the next action of SET copies an index key from an attribute without text: takes it, and starts or
  * continues the REMOVE clause with that key. */
 static bool drop_copy(rewrite_t *rewrite, dyna_str_t *text) {
     dyna_str_t rest = *text, key = take_until(&rest, " ");
     if (!take(&rest, " = if_not_exists(")) return false;
     dyna_str_t source = take_until(&rest, ",");
-    bool keeps_key = dyna_str_equal(source, key) && take(&rest, ", if_not_exists(");
-    if (keeps_key) source = take_until(&rest, ",");
-    if (!take(&rest, keeps_key ? ", " DYNA_EMPTY_VALUE "))" : ", " DYNA_EMPTY_VALUE ")") ||
-        holds_text(rewrite, source))
+    bool keeps_key = is_kept_key(rewrite, key) && take(&rest, ", ");
+    if (keeps_key) source = take_until(&rest, ")");
+    if (!take(&rest, keeps_key ? ")" : ", " DYNA_EMPTY_VALUE ")") || holds_text(rewrite, source))
         return false;
     dyna_buf_cstr(&rewrite->others, rewrite->others.len ? ", " : " REMOVE ");
     dyna_buf_str(&rewrite->others, key);

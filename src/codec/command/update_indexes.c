@@ -189,13 +189,19 @@ static bool is_copy_of_attribute(const dyna_key_def_t *key) {
 }
 
 /* The service refuses to copy an attribute that is missing, so the copy of an optional one is guarded. For an
- * item that fails the guard, null_resend.c turns the copy into a REMOVE. */
-static void guard_optional_copy(dyna_update_t *update, dyna_str_t attribute) {
+ * item that fails the guard, null_resend.c turns the copy into a REMOVE. It knows the copy to a `kept_key`,
+ * if that is not NULL, by a term that always holds. */
+static void guard_optional_copy(dyna_update_t *update, dyna_str_t attribute, const dyna_key_def_t *kept_key) {
     dyna_expr_t *expr = update->expr;
     expr->out = update->extra_guards;
     dyna_expr_write(expr, " AND ");
     dyna_expr_name(expr, attribute);
     dyna_expr_write(expr, " > " DYNA_EMPTY_VALUE);
+    if (kept_key) {
+        dyna_expr_write(expr, " AND ");
+        dyna_expr_name(expr, kept_key->attribute);
+        dyna_expr_write(expr, " <> " DYNA_EMPTY_VALUE);
+    }
     expr->reserved_values |= DYNA_MISSING_IF_EMPTY;
     update->plan->guards.checks_null = true;
 }
@@ -216,7 +222,7 @@ static void copy_attribute(dyna_update_t *update, const dyna_key_def_t *key) {
     dyna_type_kind_t kind = field->type->kind;
     bool keeps_key = kind == DYNA_TYPE_UUID || kind == DYNA_TYPE_ULID || kind == DYNA_TYPE_TIMESTAMP;
     if (keeps_key) begin_fallback(expr, key->attribute);
-    if (is_optional(field) || field->initial) {
+    if (is_optional(field) ? !keeps_key : field->initial != NULL) {
         begin_fallback(expr, field->attribute);
         if (is_optional(field))
             dyna_expr_write(expr, DYNA_EMPTY_VALUE);
@@ -228,7 +234,7 @@ static void copy_attribute(dyna_update_t *update, const dyna_key_def_t *key) {
     }
     if (keeps_key) dyna_expr_write(expr, ")");
     if (is_optional(field))
-        guard_optional_copy(update, field->attribute);
+        guard_optional_copy(update, field->attribute, keeps_key ? key : NULL);
     else if (field->initial)
         dyna_update_guard_missing(update, field);
 }
