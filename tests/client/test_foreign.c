@@ -119,8 +119,11 @@ static const void *some_value(const place_t *place) {
 }
 
 /* The emulators mishandle comparisons with an empty string, and moto those of long numbers and a BETWEEN from
- * 0. */
+ * 0. moto also orders binary data by its base64 text. */
 static bool is_beyond_the_server(const place_t *place, unsigned op) {
+    if (test_server() == TEST_MOTO && place->field->type->kind == DYNA_TYPE_UUID && op != DYNA_EQ &&
+        op != DYNA_NE && op != DYNA_IS_IN)
+        return true;
     if (test_server() == TEST_MOTO && (place->field->type->kind == DYNA_TYPE_FLOAT || op == DYNA_IS_BETWEEN))
         return true;
     return test_server() != TEST_FAKE && strcmp(place->field->name, "Owner") == 0;
@@ -148,10 +151,9 @@ static void compare(const place_t *place, unsigned op) {
 }
 
 TEST_LOOP(comparisons_agree_with_the_read, 2) {
-    static const char *const ordered[] = {"Clock", "Ratio", "Single", "Owner",
-                                          "Count", "Hits",  "Blank",  "Word"};
-    static const char *const unordered[] = {"Span",   "Ref",    "Flag",  "Bit",
-                                            "Access", "Digits", "Price", "Stamp"};
+    static const char *const ordered[] = {"Clock", "Ratio", "Single", "Owner",    "Count", "Hits",
+                                          "Blank", "Word",  "Ref",    "Sortable", "Stamp", "Nanos"};
+    static const char *const unordered[] = {"Span", "Flag", "Bit", "Access", "Digits", "Price", "Go"};
     static const unsigned ops[] = {DYNA_EQ,
                                    DYNA_NE,
                                    DYNA_IS_IN,
@@ -177,6 +179,42 @@ TEST_LOOP(comparisons_agree_with_the_read, 2) {
     }
     place_t note = place_of("Note", _i);
     for (size_t round = 0; round < 6; round++) compare(&note, ops[round % 2]);
+    close_table();
+}
+
+TEST_LOOP(equality_of_whole_values_agrees_with_the_read, 2) {
+    static const char *const names[] = {"Badge", "Badges", "Switches", "Refs", "Singles", "Clocks", "Holes"};
+    open_table();
+    store_things();
+    for (size_t n = 0; n < DYNA_COUNT(names) * 4; n++) {
+        place_t place = place_of(names[n / 4], _i);
+        const th_thing_t *source = &as_read[test_below(THINGS)];
+        const void *value = value_at(source, &place);
+        /* dynalite finds no list equal to another, and this one is compared whole. */
+        if (!value || (test_server() == TEST_DYNALITE && strcmp(place.field->name, "Holes") == 0)) continue;
+        unsigned equal = 0;
+        for (unsigned i = 0; i < THINGS; i++) {
+            const void *slot = slot_at(&as_read[i], &place);
+            equal |= (unsigned)(slot && dyna_slots_equal(place.field->type, slot, slot_at(source, &place)))
+                     << i;
+        }
+        require_found(dyna_field_test(place.path, DYNA_EQ, value, NULL), equal, &place);
+        require_found(dyna_field_test(place.path, DYNA_NE, value, NULL), equal ^ ((1U << THINGS) - 1),
+                      &place);
+    }
+    close_table();
+}
+
+TEST(json_equals_what_it_was_read_from) {
+    open_table();
+    store_things();
+    place_t place = place_of("Data", false);
+    for (int32_t i = 0; i < THINGS; i++) {
+        if (!as_read[i].data.ptr) continue;
+        th_thing_condition_t same = th_thing_number_eq(i);
+        require_found(TH_THING_ALL(same, th_thing_data_eq(as_read[i].data)).base, 1U << i, &place);
+        require_found(TH_THING_ALL(same, th_thing_data_eq(dyna_s("[\"a\",\"c\"]"))).base, 0, &place);
+    }
     close_table();
 }
 
@@ -280,6 +318,7 @@ TEST_LOOP(actions_agree_with_the_read, 2) {
 #define THING(number, members)                                                                               \
     "{\"pk\":{\"S\":\"THINGS\"},\"sk\":{\"S\":\"THING#00" #number "\"},\"Number\":{\"N\":\"" #number         \
     "\"}," members "}"
+#define MARKED "\"_type\":{\"S\":\"THING\"},"
 #define NULL_COUNT "\"Count\":{\"NULL\":true}"
 
 static uint64_t requests(void) { return dyna_client_stats(rig.client).requests; }
@@ -303,6 +342,50 @@ TEST(only_an_item_that_holds_null_takes_another_request) {
     SUCCEEDS(add_one(1, always));
     REQUIRE(requests() == before + (test_server() == TEST_DYNALITE ? 4 : 3));
     FAILS(add_one(3, always), DYNA_E_NOT_FOUND, "no such item");
+    close_table();
+}
+
+TEST(equality_notices_a_change_to_an_undeclared_attribute_that_was_read) {
+    open_table();
+    test_store(&rig, THING(1, "\"Badge\":{\"M\":{\"Shown\":{\"N\":\"1\"},\"x\":{\"N\":\"1\"}}}"));
+    const th_thing_t *read = RESULT(th_thing, th_thing_get_future(things, th_thing_key(1), NULL))->item;
+    SUCCEEDS(add_one(1, th_thing_badge_eq(read->badge)));
+    test_store(&rig, THING(1, "\"Badge\":{\"M\":{\"Shown\":{\"N\":\"1\"},\"x\":{\"N\":\"2\"}}}"));
+    FAILS(add_one(1, th_thing_badge_eq(read->badge)), DYNA_E_CONDITION_FAILED, "condition");
+    SUCCEEDS(add_one(1, th_thing_badge_eq(&(th_badge_t){.shown = true, .hits = 1})));
+    close_table();
+}
+
+TEST(equality_finds_a_member_under_its_former_name) {
+    open_table();
+    test_store(&rig, THING(1, "\"Badge\":{\"M\":{\"Shown\":{\"BOOL\":false},\"Title\":{\"S\":\"a\"}}}"));
+    SUCCEEDS(add_one(1, th_thing_badge_eq(&(th_badge_t){.label = dyna_s("a"), .hits = 1})));
+    FAILS(add_one(1, th_thing_badge_eq(&(th_badge_t){.hits = 1})), DYNA_E_CONDITION_FAILED, "condition");
+    close_table();
+}
+
+TEST(a_time_with_a_fraction_has_its_place_among_stored_seconds) {
+    open_table();
+    test_store(&rig, THING(1, MARKED "\"Stamp\":{\"N\":\"100\"}"));
+    test_store(&rig, THING(2, MARKED "\"Stamp\":{\"N\":\"100.25\"}"));
+    place_t place = place_of("Stamp", false);
+    dyna_timestamp_t at = dyna_timestamp_from_unix_ms(100500);
+    /* The first is what a put of that time stores. */
+    require_found(th_thing_stamp_ge(at).base, 1U << 1, &place);
+    require_found(th_thing_stamp_lt(at).base, 1U << 2, &place);
+    close_table();
+}
+
+TEST(a_value_of_too_many_members_is_compared_as_stored) {
+    if (test_server() == TEST_DYNALITE) SKIP("dynalite finds no list equal to another");
+    th_badge_t badges[200] = {0};
+    open_table();
+    for (size_t count = 1; count <= DYNA_COUNT(badges); count += 1 + count / 2) {
+        th_thing_t thing = {.number = 1, .badges = &(th_badge_list_t){.items = badges, .count = count}};
+        SUCCEEDS(th_thing_put_future(things, &thing, NULL));
+        SUCCEEDS(add_one(1, th_thing_badges_eq(badges, count)));
+        FAILS(add_one(1, th_thing_badges_eq(badges, count - 1)), DYNA_E_CONDITION_FAILED, "condition");
+    }
     close_table();
 }
 

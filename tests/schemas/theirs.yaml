@@ -8,6 +8,14 @@ enums:
   Access: { flags: true, members: { Read: 1, Write: 2 } }
 
 documents:
+  # Few enough spellings that two of them are often equal.
+  Badge:
+    fields:
+      Shown: bool
+      Label: { type: "string?", former_names: [Title] }
+      Hits: { type: int32, default: 1 }
+      Holder: uuid?
+
   # The fields of a Thing once more, to be nested.
   Part:
     fields: &fields
@@ -27,6 +35,9 @@ documents:
       Singles: set<float>
       Clocks: list<time>?
       Stamp: { type: "timestamp?", converter: epoch_seconds }
+      Go: { type: "timestamp?", converter: go_timestamp }
+      Nanos: { type: "timestamp?", converter: "yyyy-MM-ddTHH:mm:ss.fffffffffZ" }
+      Sortable: ulid?
       Owner: string?
       Note: { type: string, omit_empty: true, default: "" }
       Count: int32?
@@ -40,6 +51,9 @@ documents:
       Times: list<timestamp>?
       Dates: map<timestamp>?
       Data: json?
+      Badge: Badge?
+      Badges: list<Badge>?
+      Switches: map<bool?>?
 
 entities:
   Thing:

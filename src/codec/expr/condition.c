@@ -124,6 +124,11 @@ static dyna_clause_t write_test(dyna_expr_t *expr, const dyna_test_t *test, size
     return whole;
 }
 
+dyna_clause_t dyna_write_test_from(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *path,
+                                   size_t position) {
+    return write_test(expr, &(dyna_test_t){term, effective_op(term, path), path}, position);
+}
+
 /* ---- Groups ---- */
 
 static dyna_clause_t write_term(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *resolved,
@@ -167,7 +172,7 @@ static dyna_clause_t write_term(dyna_expr_t *expr, const dyna_term_t *term, dyna
     else if (term->op > DYNA_IS_TEXT)
         expr->code = dyna_fail(DYNA_E_INVALID_ARGUMENT, "a condition is damaged: its block has ended");
     else if (term->op)
-        clause = write_test(expr, &(dyna_test_t){term, effective_op(term, resolved), resolved}, 0);
+        clause = dyna_write_test_from(expr, term, resolved, 0);
     resolved->count = base;
 
     if (!term->negated || expr->code != DYNA_OK) return clause;

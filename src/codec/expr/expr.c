@@ -13,7 +13,7 @@ void dyna_expr_init(dyna_expr_t *expr, dyna_buf_t *body) {
     expr->name_count = expr->value_count = 0;
     expr->holds_if_absent = true;
     expr->partition_key = dyna_s(NULL);
-    expr->creates = false;
+    expr->creates = expr->inside_members = false;
     expr->reserved_values = 0;
     expr->index = NULL;
     memset((void *)expr->recent_fields, 0, sizeof expr->recent_fields);

@@ -35,6 +35,7 @@ typedef struct {
     bool holds_if_absent;     /* whether the terms of dyna_expr_condition hold where there is no item */
     dyna_str_t partition_key; /* set for a write, whose condition may meet no item */
     bool creates;             /* set for an upsert, whose condition sees the defaults if there is no item */
+    bool inside_members;      /* the members of a whole value are being compared: see members.c */
     unsigned
         reserved_values; /* which of DYNA_NULL_VALUE and DYNA_EMPTY_VALUE are used: DYNA_MISSING_IF_ bits */
     const dyna_index_def_t *index; /* may be set for a read of an index */

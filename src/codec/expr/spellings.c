@@ -31,6 +31,26 @@ unsigned dyna_missing_values(const dyna_resolved_path_t *path, size_t position) 
            (field && type->empty_string_is_missing ? DYNA_MISSING_IF_EMPTY : 0U);
 }
 
+static bool is_finer_than_a_tick(const dyna_type_t *type) {
+    return type->kind == DYNA_TYPE_TIMESTAMP && type->form == DYNA_FORM_SPELLED &&
+           type->spelling.digits > DYNA_TICK_DIGITS;
+}
+
+bool dyna_has_other_spellings(const dyna_type_t *type) {
+    if (type->converter) return false;
+    switch (type->kind) {
+    case DYNA_TYPE_BOOL:
+    case DYNA_TYPE_FLOAT:
+    case DYNA_TYPE_UUID:
+    case DYNA_TYPE_ULID:
+    case DYNA_TYPE_TIME:
+    case DYNA_TYPE_DURATION:
+    case DYNA_TYPE_FLAGS: return true;
+    case DYNA_TYPE_TIMESTAMP: return dyna_scalar_kind(type) == DYNA_VALUE_N || is_finer_than_a_tick(type);
+    default: return type->form == DYNA_FORM_TEXT;
+    }
+}
+
 static void add(dyna_other_spellings_t *out, dyna_value_t value) { out->values[out->count++] = value; }
 
 static void add_uuid(dyna_other_spellings_t *out, const dyna_uuid_t *id) {
@@ -196,8 +216,25 @@ static bool real_range(dyna_spelling_range_t *out, const dyna_type_t *type, cons
            last_that_reads_as(&out->high, number, single, INFINITY);
 }
 
+/* The texts that begin with the time to the seventh digit of its fraction. */
+static bool tick_range(dyna_spelling_range_t *out, dyna_spelling_t spelling, const dyna_timestamp_t *at) {
+    size_t len = strlen("2026-10-31T12:00:00.0000000");
+    spelling.step = 0;
+    if (!dyna_spelling_write(out->text, at, spelling)) return false;
+    out->text[len] = '9' + 1;
+    out->low = dyna_value_str(dyna_sn(out->text, len));
+    out->high = dyna_value_str(dyna_sn(out->text, len + 1));
+    return true;
+}
+
+bool dyna_own_spelling_may_leave_range(const dyna_type_t *type) {
+    if (!type || type->converter || type->element) return false;
+    return type->form == DYNA_FORM_TEXT || (is_finer_than_a_tick(type) && type->spelling.step);
+}
+
 bool dyna_spelling_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value) {
     if (!type || type->converter) return false;
+    if (is_finer_than_a_tick(type)) return tick_range(out, type->spelling, value);
     if (type->form != DYNA_FORM_DEFAULT)
         return type->form == DYNA_FORM_TEXT && text_number_range(out, type, value);
     switch (type->kind) {
@@ -233,7 +270,7 @@ void dyna_element_spellings(dyna_other_spellings_t *out, const dyna_type_t *type
     enum { NANOSECOND_DIGITS = 9 };
     dyna_spelling_range_t range;
     dyna_other_spellings(out, type, value);
-    if (!type || type->converter) return;
+    if (!type || type->converter || type->kind == DYNA_TYPE_TIMESTAMP) return;
     bool is_number = type->form == DYNA_FORM_TEXT;
     if (type->kind == DYNA_TYPE_FLOAT && !is_number) {
         if (type->size == sizeof(float)) add_widened(out, real_of(type, value));

@@ -10,6 +10,9 @@
  * raw, or may not be missing. */
 unsigned dyna_missing_values(const dyna_resolved_path_t *path, size_t position);
 
+/* Whether any function below knows another spelling for some value of the type. */
+bool dyna_has_other_spellings(const dyna_type_t *type);
+
 /* ---- Values with a few spellings ---- */
 
 enum { DYNA_MAX_OTHER_SPELLINGS = 32 };
@@ -44,5 +47,9 @@ typedef struct {
 } dyna_spelling_range_t;
 
 /* The numbers that round to a float or double, or the texts of a time, a duration or a number as text, whose
- * fraction may have any length. False for other types, and if `type` is NULL. */
+ * fraction may have any length, and those of a timestamp in nanoseconds. False for other types, and if `type`
+ * is NULL. */
 bool dyna_spelling_range(dyna_spelling_range_t *out, const dyna_type_t *type, const void *value);
+
+/* Whether what we write can lie outside that range: a number with an exponent, or a shortened fraction. */
+bool dyna_own_spelling_may_leave_range(const dyna_type_t *type);

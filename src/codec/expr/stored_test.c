@@ -1,6 +1,9 @@
 /* Writes one test of one attribute, so that it holds for each stored form that reads as a passing value. */
 #include "codec/expr/spellings.h"
 #include "codec/expr/term.h"
+#include "core/ascii.h"
+#include "core/types/time_text.h"
+#include "core/types/ulid.h"
 
 static const char *const comparisons[] = {[DYNA_EQ] = " = ",  [DYNA_NE] = " <> ", [DYNA_LT] = " < ",
                                           [DYNA_LE] = " <= ", [DYNA_GT] = " > ",  [DYNA_GE] = " >= "};
@@ -77,8 +80,6 @@ static void write_bound(dyna_expr_t *expr, const dyna_resolved_path_t *path, con
     dyna_spelling_range_t range;
     if (dyna_spelling_range(&range, operand->type, dyna_operand_value(operand)))
         write_raw(expr, last ? &range.high : &range.low);
-    else if (last && dyna_uncut_epoch(&range.high, operand->type, dyna_operand_value(operand)))
-        write_raw(expr, &range.high);
     else
         write_operand(expr, path, operand);
 }
@@ -88,6 +89,109 @@ static void write_comparison(dyna_expr_t *expr, const dyna_resolved_path_t *path
     write_path(expr, "", path, comparisons[comparison]);
     write_bound(expr, path, operand, comparison == DYNA_LE || comparison == DYNA_GT);
 }
+
+void dyna_write_equals(dyna_expr_t *expr, const dyna_resolved_path_t *path, const dyna_type_t *type,
+                       const void *value) {
+    write_path(expr, "", path, " = ");
+    dyna_expr_typed(expr, type, value, dyna_resolved_path_label(path));
+}
+
+/* ---- Orders that differ from that of the stored forms ---- */
+
+static bool is_id(const dyna_type_t *type) {
+    return type && !type->converter && (type->kind == DYNA_TYPE_UUID || type->kind == DYNA_TYPE_ULID);
+}
+
+static void write_text_comparison(dyna_expr_t *expr, const char *before, const dyna_resolved_path_t *path,
+                                  uint32_t comparison, const char *text, size_t len) {
+    write_path(expr, before, path, comparisons[comparison]);
+    dyna_expr_string(expr, dyna_sn(text, len));
+}
+
+/* Capitals sort before small letters. Between the bound in capitals and the one in small letters, a text is
+ * in capitals if it lies below the bound's leading digits and an "a". */
+static void write_id_text_order(dyna_expr_t *expr, const dyna_resolved_path_t *path, uint32_t comparison,
+                                const char *text, size_t len) {
+    char capitals[DYNA_UUID_TEXT_SIZE], small[DYNA_UUID_TEXT_SIZE], border[DYNA_UUID_TEXT_SIZE];
+    size_t border_len = 0;
+    for (size_t i = 0; i < len; i++) {
+        small[i] = dyna_ascii_lower(text[i]);
+        bool is_letter = dyna_ascii_small(small[i]);
+        capitals[i] = is_letter ? (char)(small[i] - 'a' + 'A') : small[i];
+        border[i] = is_letter ? 'a' : small[i];
+        if (is_letter && !border_len) border_len = i + 1;
+    }
+    bool below = comparison == DYNA_LT || comparison == DYNA_LE;
+    write_path(expr, "size(", path, ") = ");
+    dyna_expr_number(expr, (int64_t)len);
+    write_text_comparison(expr, border_len ? " AND (" : " AND ", path, comparison, below ? capitals : small,
+                          len);
+    if (!border_len) return;
+    write_text_comparison(expr, " OR ", path, below ? DYNA_GE : DYNA_LT, border, border_len);
+    write_text_comparison(expr, " AND ", path, comparison, below ? small : capitals, len);
+    dyna_expr_write(expr, ")");
+}
+
+static dyna_binding_t write_id_order(dyna_expr_t *expr, dyna_resolved_path_t *path, uint32_t comparison,
+                                     const dyna_operand_t *operand) {
+    char text[DYNA_UUID_TEXT_SIZE];
+    const void *id = dyna_operand_value(operand);
+    dyna_write_type_test(expr, path, path->count - 1, DYNA_VALUE_S);
+    if (operand->type->kind == DYNA_TYPE_ULID) {
+        dyna_expr_write(expr, " AND ");
+        write_id_text_order(expr, path, comparison, text, dyna_ulid_write(text, id));
+        return DYNA_BINDS_AND;
+    }
+    size_t len = dyna_uuid_write(text, id), digit_count = 0;
+    dyna_expr_write(expr, " AND (");
+    write_id_text_order(expr, path, comparison, text, len);
+    for (size_t i = 0; i < len; i++)
+        if (text[i] != '-') text[digit_count++] = text[i];
+    dyna_expr_write(expr, " OR ");
+    write_id_text_order(expr, path, comparison, text, digit_count);
+    dyna_expr_write(expr, ") OR ");
+    dyna_write_type_test(expr, path, path->count - 1, DYNA_VALUE_B);
+    write_path(expr, " AND ", path, comparisons[comparison]);
+    dyna_value_t bytes = dyna_value_bytes(dyna_bytes(id, sizeof(dyna_uuid_t)));
+    write_raw(expr, &bytes);
+    return DYNA_BINDS_OR;
+}
+
+static dyna_binding_t write_order(dyna_expr_t *expr, dyna_resolved_path_t *path, uint32_t comparison,
+                                  const dyna_operand_t *operand) {
+    if (is_id(operand->type)) return write_id_order(expr, path, comparison, operand);
+    dyna_value_t uncut;
+    if (!dyna_uncut_epoch(&uncut, operand->type, dyna_operand_value(operand))) {
+        write_comparison(expr, path, comparison, operand);
+        return DYNA_BINDS_AND;
+    }
+    /* What a write makes of the time counts as equal to it. Any other number has its exact place. */
+    write_path(expr, "", path, comparisons[comparison]);
+    write_raw(expr, &uncut);
+    if (comparison == DYNA_LE || comparison == DYNA_GT) return DYNA_BINDS_AND;
+    dyna_expr_write(expr, comparison == DYNA_LT ? " AND " : " OR ");
+    write_comparison(expr, path, comparison == DYNA_LT ? DYNA_NE : DYNA_EQ, operand);
+    return comparison == DYNA_LT ? DYNA_BINDS_AND : DYNA_BINDS_OR;
+}
+
+static void write_between(dyna_expr_t *expr, dyna_resolved_path_t *path, const dyna_operand_t ends[2]) {
+    dyna_value_t uncut;
+    bool in_two_terms = is_id(ends->type) ||
+                        dyna_uncut_epoch(&uncut, ends[0].type, dyna_operand_value(&ends[0])) ||
+                        dyna_uncut_epoch(&uncut, ends[1].type, dyna_operand_value(&ends[1]));
+    if (!in_two_terms) write_path(expr, "", path, " BETWEEN ");
+    for (size_t i = 0; i < 2; i++) {
+        if (i) dyna_expr_write(expr, " AND ");
+        dyna_clause_t end = {.start = expr->out->len};
+        if (in_two_terms)
+            end.binding = write_order(expr, path, i ? DYNA_LE : DYNA_GE, &ends[i]);
+        else
+            write_bound(expr, path, &ends[i], i);
+        dyna_clause_tighten(expr, &end);
+    }
+}
+
+/* ---- Equality ---- */
 
 static void write_in_range(dyna_expr_t *expr, const dyna_resolved_path_t *path,
                            const dyna_spelling_range_t *range) {
@@ -114,8 +218,7 @@ static dyna_binding_t write_one_of(dyna_expr_t *expr, const dyna_resolved_path_t
     dyna_spelling_range_t range;
     for (size_t i = 0; i < count && dyna_expr_fits(expr); i++) {
         const void *value = values + i * size;
-        /* Our text of a number may have an exponent, and so lie outside its range. */
-        if ((spelled && spelled->form == DYNA_FORM_TEXT) || !dyna_spelling_range(&range, spelled, value)) {
+        if (dyna_own_spelling_may_leave_range(spelled) || !dyna_spelling_range(&range, spelled, value)) {
             begin_listed(expr, path, listed++);
             dyna_expr_typed(expr, type, value, dyna_resolved_path_label(path));
         }
@@ -153,7 +256,9 @@ static void write_equality(dyna_expr_t *expr, const dyna_test_t *test, dyna_clau
     dyna_other_spellings_t others;
     dyna_spelling_range_t range;
     dyna_other_spellings(&others, type, value);
-    if (type && type->form == DYNA_FORM_TEXT && !type->element) {
+    if (dyna_compares_by_members(type)) {
+        clause->binding = dyna_write_equal_members(expr, test->resolved, type, value);
+    } else if (dyna_own_spelling_may_leave_range(type)) {
         clause->binding = write_one_of(expr, test->resolved, type, value, 1);
     } else if (dyna_spelling_range(&range, type, value)) {
         write_in_range(expr, test->resolved, &range);
@@ -218,12 +323,7 @@ dyna_clause_t dyna_write_stored_test(dyna_expr_t *expr, const dyna_test_t *test)
     switch (test->op) {
     case DYNA_EQ:
     case DYNA_NE: write_equality(expr, test, &clause); break;
-    case DYNA_IS_BETWEEN:
-        write_path(expr, "", path, " BETWEEN ");
-        write_bound(expr, path, &operands[0], false);
-        dyna_expr_write(expr, " AND ");
-        write_bound(expr, path, &operands[1], true);
-        break;
+    case DYNA_IS_BETWEEN: write_between(expr, path, operands); break;
     case DYNA_IS_IN: clause.binding = write_in(expr, test); break;
     case DYNA_IS_PRESENT:
         dyna_write_present(expr, path, last);
@@ -242,7 +342,7 @@ dyna_clause_t dyna_write_stored_test(dyna_expr_t *expr, const dyna_test_t *test)
     case DYNA_IS_MISSING_OR_LE:
         dyna_write_missing(expr, path, last);
         dyna_expr_write(expr, " OR ");
-        write_comparison(expr, path, test->op == DYNA_IS_MISSING_OR_LT ? DYNA_LT : DYNA_LE, operands);
+        write_order(expr, path, test->op == DYNA_IS_MISSING_OR_LT ? DYNA_LT : DYNA_LE, operands);
         clause.binding = DYNA_BINDS_OR;
         break;
     case DYNA_IS_OF_TYPE: write_function(expr, "attribute_type(", path, operands); break;
@@ -253,7 +353,7 @@ dyna_clause_t dyna_write_stored_test(dyna_expr_t *expr, const dyna_test_t *test)
         dyna_expr_write(expr, comparisons[operands[1].as.value.as.int64]);
         write_operand(expr, path, operands);
         break;
-    default: write_comparison(expr, path, test->op, operands);
+    default: clause.binding = write_order(expr, path, test->op, operands);
     }
     return clause;
 }

@@ -38,8 +38,7 @@ static dyna_term_t with_text(uint32_t op, const dyna_path_t *path, const char *t
     return term;
 }
 
-/* Without a type, which means that the path is not valid, the operand stays the unset value. */
-static void set_operand(dyna_operand_t *operand, const dyna_type_t *type, const void *value) {
+void dyna_operand_set(dyna_operand_t *operand, const dyna_type_t *type, const void *value) {
     if (!type) return;
     operand->type = type;
     if (dyna_type_is_by_pointer(type))
@@ -52,8 +51,8 @@ static dyna_term_t with_typed(uint32_t op, const dyna_path_t *path, const void *
     dyna_term_t term = bare(op, path);
     const dyna_type_t *type = dyna_path_type(path);
     if (op == DYNA_IS_CONTAINING && type && type->element) type = type->element;
-    set_operand(&term.with.operands[0], type, value);
-    if (op == DYNA_IS_BETWEEN) set_operand(&term.with.operands[1], type, second);
+    dyna_operand_set(&term.with.operands[0], type, value);
+    if (op == DYNA_IS_BETWEEN) dyna_operand_set(&term.with.operands[1], type, second);
     return term;
 }
 
@@ -133,7 +132,7 @@ dyna_hole_t dyna_hole_value(dyna_value_t value) {
 
 dyna_hole_t dyna_field_hole(dyna_path_t path, const void *value) {
     dyna_hole_t hole = {.is_value = true};
-    set_operand(&hole.operand, dyna_path_type(&path), value);
+    dyna_operand_set(&hole.operand, dyna_path_type(&path), value);
     return hole;
 }
 

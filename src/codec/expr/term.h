@@ -20,6 +20,9 @@ static inline const void *dyna_operand_value(const dyna_operand_t *operand) {
     return dyna_type_is_by_pointer(operand->type) ? operand->as.pointer : operand->as.bytes;
 }
 
+/* Without a type, which means that the path is not valid, the operand stays the unset value. */
+void dyna_operand_set(dyna_operand_t *operand, const dyna_type_t *type, const void *value);
+
 static inline dyna_term_t dyna_term_failed(dyna_code_t code, const char *message) {
     return (dyna_term_t){.op = DYNA_TERM_FAILED, .with.many = {.count = code, .text = message}};
 }
@@ -76,8 +79,23 @@ void dyna_clause_negate(dyna_expr_t *expr, dyna_clause_t *clause);
 /* Takes `next`, written after the operator, into `whole`. */
 void dyna_clause_join(dyna_clause_t *whole, dyna_clause_t next, dyna_binding_t binding);
 
+/* Writes the test `term` of the place `path`, with the former names and defaults of its steps from `position`
+ * on. The term's own path is not used. */
+dyna_clause_t dyna_write_test_from(dyna_expr_t *expr, const dyna_term_t *term, dyna_resolved_path_t *path,
+                                   size_t position);
+
 /* Writes the test for the attribute under the names that the path has now, leaving defaults aside. */
 dyna_clause_t dyna_write_stored_test(dyna_expr_t *expr, const dyna_test_t *test);
+
+/* Writes `path` = `value`, which the service compares as stored. A NULL type is dyna_value_t. */
+void dyna_write_equals(dyna_expr_t *expr, const dyna_resolved_path_t *path, const dyna_type_t *type,
+                       const void *value);
+
+/* Whether the type holds members that read as equal although they are stored differently; and the test that
+ * such a place reads as `value`. */
+bool dyna_compares_by_members(const dyna_type_t *type);
+dyna_binding_t dyna_write_equal_members(dyna_expr_t *expr, dyna_resolved_path_t *path,
+                                        const dyna_type_t *type, const void *value);
 
 /* Tests of the path as far as its step `position`, each fit to stand beside AND. The first two agree with a
  * read on what is missing. */

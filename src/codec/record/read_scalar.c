@@ -117,7 +117,9 @@ NOINLINE dyna_code_t read_time(dyna_str_t text, dyna_time_t *out) {
 }
 
 NOINLINE dyna_code_t read_duration(dyna_str_t text, dyna_duration_t *out) {
-    if (!dyna_duration_read(out, text)) return not_a("a duration such as 1.02:03:04");
+    if (!dyna_duration_read(out, text))
+        return not_a("a duration such as 1.02:03:04; for another form, such as PT1H, declare it as `string` "
+                     "or give it a `converter:`");
     /* We write seven digits of a fraction or none, and no days, sign or digit of days that is zero. */
     size_t sign = out->ticks < 0;
     size_t clock_len = out->ticks % DYNA_TICKS_PER_SECOND ? strlen("12:00:00.0000000") : strlen("12:00:00");

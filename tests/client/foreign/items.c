@@ -7,6 +7,7 @@
 
 #define S(text) "{\"S\":\"" text "\"}"
 #define N(text) "{\"N\":\"" text "\"}"
+#define M(members) "{\"M\":{" members "}}"
 #define YES "{\"BOOL\":true}"
 #define NO "{\"BOOL\":false}"
 #define NOTHING "{\"NULL\":true}"
@@ -64,6 +65,14 @@ static bool begin(dyna_buf_t *out, const char *name) {
     return choice > 1;
 }
 
+static void write_badge(dyna_buf_t *out) {
+    const char *shown = pick(ONE_OF(YES, N("1"), N("1"), NO));
+    const char *label = pick(ONE_OF("", ",\"Label\":" NOTHING, ",\"Label\":" S("a"), ",\"Label\":" S("b")));
+    const char *hits = pick(ONE_OF("", ",\"Hits\":" NOTHING, ",\"Hits\":" N("1"), ",\"Hits\":" N("2")));
+    const char *holder = pick(ONE_OF("", ",\"Holder\":" S(UUID), ",\"Holder\":" S(CAPITALS)));
+    dyna_buf_printf(out, M("\"Shown\":%s%s%s%s"), shown, label, hits, holder);
+}
+
 static void write_fields(dyna_buf_t *out) {
     const struct {
         const char *name;
@@ -74,7 +83,20 @@ static void write_fields(dyna_buf_t *out) {
                          S("12:00:00.5000000"), S("12:00:00.500000099"), S("12:00:10"), S("09:30"))},
         {"Span", ONE_OF(S("01:02:03"), S("01:02:03.000"), S("01:02:03.5"), S("01:02:03.5000000"),
                         S("1.00:00:00"), S("-01:02:03"))},
-        {"Ref", ONE_OF(S(UUID), S(CAPITALS), S(HEX), "{\"B\":\"D4+tW9nLRp+hZXCGdyiVDg==\"}", S(OTHER_UUID))},
+        {"Ref", ONE_OF(S(UUID), S(CAPITALS), S(HEX), "{\"B\":\"D4+tW9nLRp+hZXCGdyiVDg==\"}", S(OTHER_UUID),
+                       S("0F9FAD5B-D9CB-469F-A165-70867728950E"), S("0e8fad5b-d9cb-469f-a165-70867728950e"),
+                       S("0f8fad5b09cb469fa16570867728950e"))},
+        {"Sortable", ONE_OF(S("01KDWZ8M00ABCDEFGHJKMNPQRS"), S("01kdwz8m00abcdefghjkmnpqrs"),
+                            S("01jdwz8m00abcdefghjkmnpqrs"), S("01MDWZ8M00ABCDEFGHJKMNPQRS"),
+                            S("02000000000000000000000000"))},
+        {"Go", ONE_OF(S("2026-01-01T10:00:00Z"), S("2026-01-01T10:00:00.000000012Z"),
+                      S("2026-01-01T10:00:00.1234567Z"), S("2026-01-01T10:00:00.12345679Z"),
+                      S("2026-01-01T10:00:00.123456701Z"), S("2026-01-01T10:00:00.123456799Z"),
+                      S("2026-01-01T10:00:00.1234568Z"))},
+        {"Nanos", ONE_OF(S("2026-01-01T10:00:00.123456699Z"), S("2026-01-01T10:00:00.123456700Z"),
+                         S("2026-01-01T10:00:00.123456799Z"), S("2026-01-01T10:00:00.123456800Z"))},
+        {"Switches", ONE_OF(M("\"a\":" YES), M("\"a\":" N("1")), M("\"a\":" NOTHING), M("\"b\":" NOTHING),
+                            M("\"a\":" YES ",\"b\":" N("0")))},
         {"Flag", ONE_OF(YES, NO, N("1"), N("0"))},
         {"Bit", ONE_OF(YES, NO, N("1"), N("0"), N("-1"), N("2"))},
         {"Access", ONE_OF(N("1"), N("3"), N("-1"), N("18446744073709551615"))},
@@ -108,6 +130,15 @@ static void write_fields(dyna_buf_t *out) {
     if (begin(out, "Times")) write_timestamps(out, false);
     if (begin(out, "Dates")) write_timestamps(out, true);
     if (begin(out, "Data")) write_any(out, 3);
+    if (begin(out, "Badge")) write_badge(out);
+    if (begin(out, "Badges")) {
+        dyna_buf_cstr(out, "{\"L\":[");
+        for (size_t i = 0, count = test_below(3); i < count; i++) {
+            if (i) dyna_buf_char(out, ',');
+            write_badge(out);
+        }
+        dyna_buf_cstr(out, "]}");
+    }
     if (begin(out, "undeclared")) write_any(out, 2);
 }
 
