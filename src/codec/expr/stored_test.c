@@ -117,8 +117,8 @@ static void write_id_text_order(dyna_expr_t *expr, const dyna_resolved_path_t *p
     for (size_t i = 0; i < len; i++) {
         small[i] = dyna_ascii_lower(text[i]);
         bool is_letter = dyna_ascii_small(small[i]);
-        capitals[i] = is_letter ? (char)(small[i] - 'a' + 'A') : small[i];
-        border[i] = is_letter ? 'a' : small[i];
+        capitals[i] = (char)(is_letter ? small[i] - 'a' + 'A' : small[i]);
+        border[i] = (char)(is_letter ? 'a' : small[i]);
         if (is_letter && !border_len) border_len = i + 1;
     }
     bool below = comparison == DYNA_LT || comparison == DYNA_LE;

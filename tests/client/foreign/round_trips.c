@@ -167,6 +167,7 @@ TEST(what_is_ambiguous_names_the_line_that_mends_it) {
         {"'Flag':{'N':'2'}", "`converter: bool_as_number`"},
         {"'Count':{'S':'5'}", "`converter: number_as_text`"},
         {"'Span':{'N':'5'}", "no unit"},
+        {"'Span':{'S':'PT1H'}", "declare it as `string`"},
         {"'Tags':{'L':[]}", "`list<T>`"},
         {"'Marks':{'NS':['1']}", "`set<T>`"},
         {"'Times':{'L':[{'NULL':true}]}",
@@ -277,4 +278,23 @@ TEST(running_out_of_memory_never_respells) {
         arena, "'Data':{'L':[{'SS':['a']}]},'At':{'S':'2026-01-01T00:00:00Z'},'Owner':{'NULL':true}");
     test_fail_each_allocation(read_change_and_write, &json);
     dyna_arena_free(arena);
+}
+
+static void render_whole_comparisons(void *ctx) {
+    (void)ctx;
+    dyna_arena_t *arena = dyna_arena_new();
+    th_thing_delete_opts_t opts = {.condition = TH_THING_ALL(th_thing_badge_eq(&(th_badge_t){.shown = true}),
+                                                             th_thing_data_eq(dyna_s("[\"AAE=\"]")))};
+    dyna_str_t json;
+    dyna_code_t code =
+        arena ? th_thing_delete_render(th_thing_table(NULL, NULL), th_thing_key(1), &opts, arena, &json)
+              : DYNA_E_NO_MEMORY;
+    if (code == DYNA_OK) REQUIRE_CONTAINS(json, "{\"BS\":[\"AAE=\"]}");
+    if (code == DYNA_OK) REQUIRE_CONTAINS(json, "\"Title\"");
+    REQUIRE(code == DYNA_OK || (code == DYNA_E_NO_MEMORY && test_allocation_failed()));
+    dyna_arena_free(arena);
+}
+
+TEST(running_out_of_memory_never_narrows_a_comparison) {
+    test_fail_each_allocation(render_whole_comparisons, NULL);
 }
