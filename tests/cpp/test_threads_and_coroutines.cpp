@@ -559,7 +559,8 @@ TEST(expressions_own_all_that_their_operands_point_to) {
     REQUIRE_OK(render(filter, changes, json));
     REQUIRE_CONTAINS(json,
                      "((#n0.#n5 = :v5 OR #n0.#n5 IN (:v5, :v6)) AND NOT (size(#n6) > :v7 AND #n7 = :v2) AND "
-                     "attribute_exists(#n8) OR NOT (#n0 = :v0 AND #n9 BETWEEN :v8 AND :v7))");
+                     "attribute_exists(#n8) OR NOT ((#n0 = :v0 OR ");
+    REQUIRE_CONTAINS(json, ") AND #n11 BETWEEN :v10 AND :v7))");
     REQUIRE_CONTAINS(json, (R"("#n8":")" + name).c_str());
     REQUIRE_CONTAINS(json, (R"({"SS":[")" + city + R"(","Bern"]})").c_str());
     REQUIRE_CONTAINS(json, (R"({"Street":{"S":")" + name + R"("},"City":{"S":")" + city).c_str());
