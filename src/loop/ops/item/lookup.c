@@ -129,8 +129,11 @@ static void prune(shared_request_t *shared) {
 /* ---- Answering ---- */
 
 static void detach(dyna_lookup_waiter_t *waiter) {
-    dyna_shared_reads_t *reads = waiter->lookup->request->reads;
-    waiter->lookup->request->waiter_count--;
+    shared_request_t *shared = waiter->lookup->request;
+    dyna_shared_reads_t *reads = shared->reads;
+    shared->waiter_count--;
+    /* A request that goes on for others must not point to the trace of a get that has ended. */
+    if (shared->waiter_count && !waiter->shared) shared->task.call.trace = NULL;
     waiter->lookup = NULL;
     dyna_unlink(&waiter->link);
     dyna_unlink(&waiter->timed);

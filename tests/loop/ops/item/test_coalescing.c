@@ -204,6 +204,28 @@ TEST(each_get_has_one_span_under_its_own_parent) {
     rig_close();
 }
 
+static void check_parent(const dyna_span_t *span, void *started, void *ended_trace) {
+    (void)started;
+    REQUIRE(!span->parent || span->parent != *(void **)ended_trace);
+}
+
+TEST(a_request_that_outlives_its_first_get_lets_go_of_its_trace) {
+    void *ended_trace = NULL;
+    rig_open((dyna_client_opts_t){.coalesce_gets = true,
+                                  .hooks = {.request_end = check_parent, .ctx = &ended_trace}});
+    inject((dyna_fake_fault_t){.kind = DYNA_FAKE_HOLD});
+    int trace;
+    ca_note_future_t first = start_get(0, (ca_note_get_opts_t){.call.trace = &trace});
+    run_turns();
+    ca_note_future_t joined = start_get(0, PLAIN);
+    run_turns();
+    dyna_future_cancel(first.base);
+    FAILS(first, DYNA_E_CANCELLED, "");
+    ended_trace = &trace;
+    REQUIRE(dyna_fake_release(fake, 1) == 1 && value_of(joined) == ABSENT);
+    rig_close();
+}
+
 TEST(a_reply_with_an_item_that_was_not_asked_for_makes_no_item_look_absent) {
     dyna_stub_t *stub;
     REQUIRE(uv_loop_init(&loop) == 0);
