@@ -142,7 +142,7 @@ static uint64_t next_wait(dyna_contender_t *contender, uint64_t left_ms) {
     uint64_t now = uv_now(client_of(contender)->loop);
     /* A lock that is free or due may have refused us because a transaction was using its item. */
     if (!left_ms) return dyna_client_jitter(client_of(contender), CONFLICT_WAIT_MS, CONFLICT_WAIT_MS, 0);
-    const uint64_t limits[] = {contender->known->watch.lease_ms / 3, MAX_POLL_MS,
+    const uint64_t limits[] = {contender->known->watch.lease_ms / contender->polls_a_lease, MAX_POLL_MS,
                                now < contender->give_up_at ? contender->give_up_at - now : 0};
     for (size_t i = 0; i < DYNA_COUNT(limits); i++)
         if (limits[i] < left_ms) left_ms = limits[i];

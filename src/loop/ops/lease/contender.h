@@ -8,6 +8,7 @@ typedef struct dyna_contender dyna_contender_t;
 struct dyna_contender {
     /* The host sets these, and passes its lease's `on_take` on to dyna_contender_on_take. */
     dyna_lease_t *lease;
+    unsigned polls_a_lease; /* how often it reads the item during one lease of the holder's */
     /* Without an error, the lease is held, or it is idle because the time is up. */
     void (*on_done)(dyna_contender_t *contender, const dyna_error_t *error);
 

@@ -8,7 +8,10 @@
 #include "loop/ops/lease/contender.h"
 #include "loop/telemetry.h"
 
-enum { MAX_STOP_WAIT_MS = 1000 };
+enum {
+    POLLS_A_LEASE = 10, /* more than a lock's, since nobody leads until a candidate has seen the release */
+    MAX_STOP_WAIT_MS = 1000
+};
 
 typedef enum { CONTENDING, LEADING, DEPOSED, RELEASING } election_state_t;
 
@@ -121,7 +124,8 @@ static void start(dyna_task_t *task) {
     election_t *election = (election_t *)task;
     dyna_lease_close(election->contender.lease);
     dyna_lease_t *lease = dyna_lease_new(task, &election->spec, &events, election);
-    election->contender = (dyna_contender_t){.lease = lease, .on_done = on_contended};
+    election->contender =
+        (dyna_contender_t){.lease = lease, .polls_a_lease = POLLS_A_LEASE, .on_done = on_contended};
     election->state = CONTENDING;
     if (lease) lease->outcome = dyna_arena_alloc(lease->arena, 1, sizeof *lease->outcome);
     if (lease && lease->outcome)

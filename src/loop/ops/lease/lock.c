@@ -7,6 +7,8 @@
  *   releasing   The lease is being released. Then the task ends, without another result. */
 #include "loop/ops/lease/contender.h"
 
+enum { POLLS_A_LEASE = 3 };
+
 typedef struct {
     dyna_task_t task;
     dyna_lease_spec_t spec;
@@ -74,7 +76,8 @@ static void start(dyna_task_t *task) {
     static const dyna_lease_events_t events = {on_take, on_lost, on_released};
     lock_t *lock = (lock_t *)task;
     dyna_lease_t *lease = dyna_lease_new(task, &lock->spec, &events, lock);
-    lock->contender = (dyna_contender_t){.lease = lease, .on_done = on_contended};
+    lock->contender =
+        (dyna_contender_t){.lease = lease, .polls_a_lease = POLLS_A_LEASE, .on_done = on_contended};
     if (!lease || dyna_arena_keep(task->arena, lease->arena) != DYNA_OK ||
         dyna_contender_start(&lock->contender, lock->wait_ms) != DYNA_OK)
         dyna_task_end(task, dyna_last_error());

@@ -67,7 +67,7 @@ TEST_LOOP(a_leader_that_stops_hands_over_at_once, WAYS_TO_STOP) {
     RUN_UNTIL(a.ended, 3);
     REQUIRE(a.code == codes[_i] && a.reason == DYNA_LEASE_RELEASED &&
             !strstr(items_of("Leases").ptr, "owner"));
-    RUN_UNTIL(b.fence == 2, LEASE_MS / 3 + 25);
+    RUN_UNTIL(b.fence == 2, LEASE_MS / 10 + 25);
     close_world();
     REQUIRE(b.reason == DYNA_LEASE_CLOSED && b.code == DYNA_E_CLOSED);
 }
@@ -123,7 +123,8 @@ TEST(an_outage_is_ridden_out_under_one_owner_id) {
 
 TEST(an_error_that_would_not_pass_ends_the_election) {
     open_world(1, "sk", true, false);
-    inject((dyna_fake_fault_t){.kind = DYNA_FAKE_ERROR, .error = "AccessDeniedException"});
+    inject((dyna_fake_fault_t){
+        .kind = DYNA_FAKE_ERROR, .error = "AccessDeniedException", .times = DYNA_FAKE_ALWAYS});
     stand(&a);
     RUN_UNTIL(a.ended, 5);
     REQUIRE(a.code == DYNA_E_ACCESS_DENIED && !a.terms);
