@@ -186,8 +186,9 @@ DYNA_SHARED_WITH_FAKE void dyna_lease_write_body(dyna_buf_t *body, const dyna_le
     dyna_lease_body_open(body, spec);
     write_expressions(body, spec, write);
     write_values(body, spec, write);
-    if (write->kind == DYNA_LEASE_TAKE) DYNA_BUF_LITERAL(body, ",\"ReturnValues\":\"ALL_OLD\"");
-    if (write->kind != DYNA_LEASE_FREE)
+    if (write->asks_for_item && write->kind == DYNA_LEASE_TAKE)
+        DYNA_BUF_LITERAL(body, ",\"ReturnValues\":\"ALL_OLD\"");
+    if (write->asks_for_item && write->kind != DYNA_LEASE_FREE)
         DYNA_BUF_LITERAL(body, ",\"ReturnValuesOnConditionCheckFailure\":\"ALL_OLD\"");
     dyna_buf_char(body, '}');
 }

@@ -49,6 +49,7 @@ typedef struct {
     dyna_lease_id_t stale_rvn; /* a take also succeeds while the item has this one */
     dyna_str_t checkpoint;     /* stored unless it is empty; needs no escaping */
     int64_t now_ms;            /* since 1970, for the time to live */
+    bool asks_for_item;        /* as it was before a take, or as it refused a take or a renewal */
 } dyna_lease_write_t;
 
 /* Each of these starts the buffer afresh. This one writes {"TableName":...,"Key":{...} for more to follow. */

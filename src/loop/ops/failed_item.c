@@ -15,7 +15,7 @@ struct dyna_denied_table {
     unsigned number; /* from 1 */
 };
 
-static bool is_denied(const dyna_request_t *request) {
+bool dyna_failed_item_is_forbidden(const dyna_request_t *request) {
     for (const struct dyna_denied_table *table = request->task->client->denied_tables; table;
          table = table->next)
         if (table->name.len == request->table.len &&
@@ -26,7 +26,7 @@ static bool is_denied(const dyna_request_t *request) {
 
 void dyna_failed_item_prepare(dyna_failed_item_t *state, dyna_request_t *request) {
     assert(dyna_on_loop_thread(request->task->client));
-    bool omitted = is_denied(request) && dyna_command_omit_failed_item(&request->body);
+    bool omitted = dyna_failed_item_is_forbidden(request) && dyna_command_omit_failed_item(&request->body);
     *state = omitted ? DYNA_FAILED_ITEM_OMITTED : DYNA_FAILED_ITEM_ASKED;
 }
 
@@ -43,7 +43,7 @@ void dyna_failed_item_end_trial(dyna_failed_item_t *state, const dyna_request_t 
     dyna_client_t *client = request->task->client;
     struct dyna_denied_table table = {.next = client->denied_tables};
     table.number = table.next ? table.next->number + 1 : 1;
-    if (denied || table.number > MAX_TABLES || is_denied(request)) return;
+    if (denied || table.number > MAX_TABLES || dyna_failed_item_is_forbidden(request)) return;
     table.name = dyna_arena_str(client->arena, request->table);
     struct dyna_denied_table *kept = dyna_arena_copy(client->arena, &table, sizeof table);
     if (!kept || (request->table.ptr && !table.name.ptr)) return;

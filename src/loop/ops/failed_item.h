@@ -15,6 +15,9 @@ typedef enum {
     DYNA_FAILED_ITEM_OMITTED
 } dyna_failed_item_t;
 
+/* Whether the client has found that asking is denied on the request's table. */
+bool dyna_failed_item_is_forbidden(const dyna_request_t *request);
+
 /* Before the first send of a body: removes the question if it is known to be denied. */
 void dyna_failed_item_prepare(dyna_failed_item_t *state, dyna_request_t *request);
 

@@ -52,10 +52,11 @@ static void on_checked(dyna_request_t *request, const dyna_reply_t *reply) {
     lose(lease, DYNA_LEASE_TAKEN_OVER);
 }
 
-/* Some servers never send the item that fails a condition, so its absence does not prove a deletion. */
-static void on_refused(dyna_lease_t *lease, bool has_item) {
-    if (dyna_client_gets_failed_item(client_of(lease), has_item)) {
-        lose(lease, has_item ? DYNA_LEASE_TAKEN_OVER : DYNA_LEASE_DELETED);
+/* The item that fails a condition does not always come with the failure, so its absence proves no deletion.
+ */
+static void on_refused(dyna_lease_t *lease, dyna_node_t item) {
+    if (dyna_failed_item_known(lease->failed_item, client_of(lease), item)) {
+        lose(lease, item.at ? DYNA_LEASE_TAKEN_OVER : DYNA_LEASE_DELETED);
         return;
     }
     dyna_lease_mark_ended(lease, DYNA_LEASE_TAKEN_OVER);
@@ -109,7 +110,7 @@ static void on_renewed(dyna_request_t *request, const dyna_reply_t *reply) {
         count_from(lease, lease->sent_ms);
         dyna_lease_tell_waiters(lease, true, NULL);
     } else if (code == DYNA_E_CONDITION_FAILED) {
-        on_refused(lease, dyna_node_get(reply->json, "Item").at != NULL);
+        on_refused(lease, dyna_node_get(reply->json, "Item"));
     } else if (code == DYNA_E_RESOURCE_NOT_FOUND) {
         lose(lease, DYNA_LEASE_TABLE_NOT_FOUND);
     } else {

@@ -25,6 +25,7 @@ dyna_lease_t *dyna_lease_new(dyna_task_t *task, const dyna_lease_spec_t *spec,
     }
     dyna_request_init(&lease->request, task, dyna_s(NULL), NULL);
     lease->request.table = lease->spec.table.name;
+    if (dyna_failed_item_is_forbidden(&lease->request)) lease->failed_item = DYNA_FAILED_ITEM_OMITTED;
     return lease;
 }
 
@@ -69,7 +70,8 @@ dyna_code_t dyna_lease_send_write(dyna_lease_t *lease, dyna_lease_write_kind_t k
                                 .owner = lease->owner,
                                 .stale_rvn = lease->stale_rvn,
                                 .checkpoint = lease->checkpoint,
-                                .now_ms = dyna_client_now_ms(lease->spec.table.client)};
+                                .now_ms = dyna_client_now_ms(lease->spec.table.client),
+                                .asks_for_item = lease->failed_item == DYNA_FAILED_ITEM_ASKED};
     lease->writes++;
     lease->sent_ms = dyna_lease_now(lease);
     DYNA_TRY(dyna_lease_id_new(&write.rvn));

@@ -16,7 +16,7 @@
 #pragma once
 
 #include "codec/lease/item.h"
-#include "loop/request/request.h"
+#include "loop/ops/failed_item.h"
 
 typedef enum {
     DYNA_LEASE_STATE_IDLE = 0,
@@ -29,7 +29,7 @@ typedef enum {
 } dyna_lease_state_t;
 
 typedef struct {
-    /* Either `error` or `item` is set. If the lease is now held, `item` is what it found before its write. */
+    /* Either `error` or `item` is set. If the lease is now held, `item` has the checkpoint that it found. */
     void (*on_take)(dyna_lease_t *lease, const dyna_error_t *error, const dyna_lease_item_t *item);
     void (*on_lost)(dyna_lease_t *lease);
     void (*on_released)(dyna_lease_t *lease);
@@ -59,14 +59,15 @@ struct dyna_lease {
     dyna_request_t request;
     dyna_alarm_t alarm;
     dyna_lease_id_t stale_rvn;
-    dyna_str_t checkpoint;  /* a group's text, which each write stores */
-    uint64_t sent_ms;       /* when the last write was sent */
-    uint64_t unanswered_ms; /* when the first take was sent that went unanswered, if `unanswered` */
-    bool unanswered;
-    bool renew_again;             /* as soon as the renewal under way has ended */
-    unsigned failures, conflicts; /* in a row */
-    uint64_t writes;              /* sent so far */
-    dyna_link_t waiters;          /* the tasks of dyna_lease_renew and dyna_lease_release */
+    dyna_str_t checkpoint; /* a group's text, which each write stores */
+    uint64_t sent_ms;      /* when the last write was sent */
+    uint64_t unsettled_ms; /* when a take was sent that has or may have won, if `unsettled` */
+    bool unsettled;
+    dyna_failed_item_t failed_item; /* whether its writes ask for the old item */
+    bool renew_again;               /* as soon as the renewal under way has ended */
+    unsigned failures, conflicts;   /* in a row */
+    uint64_t writes;                /* sent so far */
+    dyna_link_t waiters;            /* the tasks of dyna_lease_renew and dyna_lease_release */
 };
 
 /* An idle lease with a new owner id and a copy of `spec`, or NULL with the last error set. */

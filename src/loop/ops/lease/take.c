@@ -18,8 +18,8 @@ static void settle(dyna_lease_t *lease, dyna_node_t node, bool written) {
     }
     if (written)
         dyna_lease_begin_holding(lease, item.fence + 1, lease->sent_ms);
-    else if (lease->unanswered && dyna_lease_id_equal(&item.owner, &lease->owner))
-        dyna_lease_begin_holding(lease, item.fence, lease->unanswered_ms);
+    else if (lease->unsettled && dyna_lease_id_equal(&item.owner, &lease->owner))
+        dyna_lease_begin_holding(lease, item.fence, lease->unsettled_ms);
     else
         lease->state = DYNA_LEASE_STATE_IDLE;
     lease->events->on_take(lease, NULL, &item);
@@ -30,6 +30,10 @@ static void on_read(dyna_request_t *request, const dyna_reply_t *reply) {
         fail(dyna_lease_of(request), &reply->fault->error);
     else
         settle(dyna_lease_of(request), dyna_node_get(reply->json, "Item"), false);
+}
+
+static void settle_by_reading(dyna_lease_t *lease) {
+    if (dyna_lease_send_read(lease, on_read) != DYNA_OK) fail(lease, dyna_last_error());
 }
 
 static void on_written(dyna_request_t *request, const dyna_reply_t *reply);
@@ -43,8 +47,8 @@ static void write_again(dyna_alarm_t *alarm) {
 static void after_no_answer(dyna_lease_t *lease, dyna_fault_t *fault) {
     dyna_task_t *task = lease->request.task;
     const dyna_client_opts_t *opts = dyna_client_options(task->client);
-    if (!lease->unanswered) lease->unanswered_ms = lease->sent_ms;
-    lease->unanswered = true;
+    if (!lease->unsettled) lease->unsettled_ms = lease->sent_ms;
+    lease->unsettled = true;
     if (++lease->failures < (task->call.max_attempts ? task->call.max_attempts : opts->max_attempts)) {
         uint64_t wait_ms = dyna_client_jitter(task->client, opts->retry_base_ms, lease->spec.lease_ms / 6,
                                               lease->failures - 1);
@@ -59,8 +63,19 @@ static void on_written(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_lease_t *lease = dyna_lease_of(request);
     dyna_code_t code = reply->fault ? reply->fault->error.code : DYNA_OK;
     dyna_node_t refusing = dyna_node_get(reply->json, "Item");
-    if (!reply->fault) {
+    bool asked = lease->failed_item == DYNA_FAILED_ITEM_ASKED;
+    dyna_failed_item_end_trial(&lease->failed_item, request,
+                               code != DYNA_OK && code != DYNA_E_CONDITION_FAILED);
+    if (!reply->fault && asked) {
         settle(lease, dyna_node_get(reply->json, "Attributes"), true);
+    } else if (!reply->fault) {
+        /* Without the old item, a read has to find the fencing token. */
+        lease->unsettled = true;
+        lease->unsettled_ms = lease->sent_ms;
+        settle_by_reading(lease);
+    } else if (asked && dyna_failed_item_denied(&reply->fault->error)) {
+        lease->failed_item = DYNA_FAILED_ITEM_ON_TRIAL;
+        write_again(&lease->alarm);
     } else if (reply->fault->error.maybe_applied) {
         after_no_answer(lease, reply->fault);
     } else if (code == DYNA_E_CONDITION_FAILED && refusing.at) {
@@ -68,8 +83,8 @@ static void on_written(dyna_request_t *request, const dyna_reply_t *reply) {
         settle(lease, refusing, false);
     } else if (code != DYNA_E_CONDITION_FAILED && code != DYNA_E_TRANSACTION_CONFLICT) {
         fail(lease, &reply->fault->error);
-    } else if (dyna_lease_send_read(lease, on_read) != DYNA_OK) {
-        fail(lease, dyna_last_error());
+    } else {
+        settle_by_reading(lease);
     }
 }
 

@@ -184,6 +184,33 @@ TEST_LOOP(each_loss_has_its_reason, 4) {
     close_world();
 }
 
+static void deny_asking(dyna_fake_t *denying, const dyna_recorded_t *request, void *denials) {
+    if (!strstr(request->body, "ALL_OLD")) return;
+    ++*(int *)denials;
+    REQUIRE_OK(dyna_fake_inject(
+        denying, &(dyna_fake_fault_t){.kind = DYNA_FAKE_ERROR, .error = "AccessDeniedException"}));
+}
+
+TEST_LOOP(a_lock_works_under_a_policy_that_forbids_the_old_item, 2) {
+    open_world(2, NULL, true, true);
+    int denials = 0;
+    dyna_fake_on_request(fake, deny_asking, &denials);
+    try_now(one, &first);
+    begin(two, &second, false, 0);
+    run_for(3 * LEASE_MS);
+    REQUIRE(dyna_lease_held(first.lease) && dyna_lease_fence(first.lease) == 1 && !second.answered);
+    REQUIRE_OK(dyna_lease_release(first.lease, NULL, NULL));
+    RUN_UNTIL(second.answered, LEASE_MS / 3 + 25);
+    REQUIRE(dyna_lease_held(second.lease) && dyna_lease_fence(second.lease) == 2);
+    try_now(one, &first);
+    REQUIRE(!first.code && !first.lease);
+    if (_i) REQUIRE_OK(dyna_fake_steal_lease(fake, second.lease));
+    if (!_i) REQUIRE_OK(dyna_fake_delete(fake, "Leases", "{\"pk\":{\"S\":\"LOCK#job\"}}"));
+    RUN_UNTIL(second.lost, LEASE_MS / 3 + 3);
+    REQUIRE(second.lost == (_i ? DYNA_LEASE_TAKEN_OVER : DYNA_LEASE_DELETED) && denials == 2);
+    close_world();
+}
+
 TEST(an_acquire_that_is_answered_after_a_lease_gives_an_ended_one) {
     open_world(1, NULL, true, false);
     inject((dyna_fake_fault_t){.kind = DYNA_FAKE_SLOW_REPLY, .delay_ms = LEASE_MS + 1});
