@@ -56,6 +56,8 @@ def main() -> int:
     parser.add_argument("--soak", type=int, metavar="MINUTES", help="repeat the faults, and watch memory and descriptors")
     parser.add_argument("--page", action="store_true", help="also put the table into docs/performance.md")
     arguments = parser.parse_args()
+    if arguments.page and (arguments.soak or arguments.events != list(EVENTS) or arguments.peers != list(PEERS)):
+        parser.error("--page writes the whole table, so it takes no other option")
     commands = {"dynaloop": [str(PROGRAMS / "weather_driver")]}
     if not arguments.soak:
         commands |= {peers.PEERS[name][0]: PEERS[name]() for name in arguments.peers}
