@@ -1,4 +1,5 @@
 /* Writes the stored forms that a read kept, wherever the caller has not changed the value. */
+#include "codec/record/field.h"
 #include "codec/record/kept.h"
 #include "codec/record/key.h"
 
@@ -63,11 +64,21 @@ static dyna_code_t write_unread_field(dyna_encoder_t *writer, const dyna_kept_t 
     return DYNA_OK;
 }
 
+/* The most common kept form needs no second reading: a NULL that was read as absent, in a field that still
+ * is. */
+static bool is_still_null(const dyna_kept_t *kept, const void *slot) {
+    const dyna_type_t *type = kept->field->type;
+    if (kept->stored.kind != DYNA_VALUE_NULL || kept->derived.ptr || kept->field->initial) return false;
+    return type->optional && !type->converter && dyna_null_is_missing(type) &&
+           dyna_typed_is_absent(type, 0, dyna_slot_value(type, slot));
+}
+
 dyna_code_t dyna_write_kept_field(dyna_encoder_t *writer, const dyna_kept_t *kept, const void *slot,
                                   unsigned depth, bool *absent) {
     const dyna_field_t *field = kept->field;
     const dyna_type_t *type = field->type;
     *absent = false;
+    if (is_still_null(kept, slot)) return dyna_write_value(writer->buf, &kept->stored, depth);
     DYNA_TRY(dyna_encoder_scratch(writer));
     if (kept->derived.ptr) return write_unread_field(writer, kept, slot, depth, absent);
 

@@ -101,17 +101,24 @@ static dyna_code_t write_field(dyna_encoder_t *writer, const dyna_field_t *field
     return field->flags & DYNA_FIELD_OMIT_EMPTY || !is_unset(type, slot) ? DYNA_OK : dyna_refuse_unset();
 }
 
+/* The first field from `field` on whose stored form is kept, or `end` if none comes before that. */
+static const dyna_field_t *first_kept(const dyna_extras_t *extras, const dyna_field_t *field,
+                                      const dyna_field_t *end) {
+    for (const dyna_kept_t *kept = extras ? extras->kept : NULL; kept; kept = kept->next)
+        if (kept->field && kept->field >= field && kept->field < end) end = kept->field;
+    return end;
+}
+
 static dyna_code_t write_fields(dyna_encoder_t *writer, const dyna_record_t *record, const char *object,
                                 const int64_t *version, unsigned depth) {
     const dyna_extras_t *extras = dyna_extras_of(record, object);
     const dyna_field_t *replaced = version && record->entity ? record->entity->version : NULL;
-    bool has_kept = extras && extras->kept;
     dyna_scalar_t next_version;
     const dyna_field_t *end = dyna_fields_end(record);
     for (const dyna_field_t *field = record->fields; field != end; field++) {
-        if (depth <= DYNA_MAX_DEPTH && !has_kept)
-            field = dyna_write_simple_fields(writer->buf, field,
-                                             replaced && field <= replaced ? replaced : end, object);
+        const dyna_field_t *special =
+            first_kept(extras, field, replaced && field <= replaced ? replaced : end);
+        if (depth <= DYNA_MAX_DEPTH) field = dyna_write_simple_fields(writer->buf, field, special, object);
         if (field == end) break;
         if (!field->initial && is_forgotten_id(record, field, object))
             return dyna_error_path_field(dyna_refuse_unset(), field);
