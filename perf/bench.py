@@ -68,6 +68,8 @@ def run_cell(bench: Bench, client: Client, floor: Client, cell: Cell, pairs: int
 
 def run_cells(bench: Bench, programs: Path, args: argparse.Namespace) -> list[Json]:
     cells, others = chosen_cells(args), list(installed_peers(args.peers))
+    if args.page and len(others) < len(peers.PEERS):
+        sys.exit("--page needs every peer, or the page would lose a row")
     ours, floor = Client("dynaloop", [str(programs / "driver")]), Client("floor", [str(programs / "floor")])
     print(COLUMNS.format("client", "workload", "transport", "in flight", "CPU us", "floor us", "ratio",
                          "allocs/call", "RSS MB", "target"))

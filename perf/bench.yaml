@@ -94,5 +94,20 @@ entities:
       Active: { type: bool, default: true }
       Status: { type: OrderStatus, default: Pending }
 
+  # In the forms of other clients, with an index that holds only some items.
+  Ticket:
+    table: Tickets
+    discriminator: false
+    partition_key: { field: Id }
+    global_indexes:
+      Open: { partition_key: OPEN, sort_key: "DUE#{Due:python_timestamp}", when: { Open: [true] } }
+    fields:
+      Id: ulid
+      Open: bool
+      Due: { type: timestamp, converter: python_timestamp }
+      Created: { type: timestamp, converter: epoch_millis }
+      Points: { type: int32, converter: number_as_text }
+      Owner: { type: "string?", null_for_absent: true }
+
 collections:
   CustomerData: [Order, Cart]

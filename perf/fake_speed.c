@@ -88,8 +88,10 @@ static bool measure_growth(void) {
         printf("%9zu %12.2f %12.2f\n", dyna_fake_count(fake, table), last[PUT], last[GET]);
     }
     dyna_fake_free(fake);
-    printf("%9s %11.1fx %11.1fx\n", "growth", last[PUT] / first[PUT], last[GET] / first[GET]);
-    return last[PUT] < MAX_GROWTH * first[PUT] && last[GET] < MAX_GROWTH * first[GET];
+    bool met = last[PUT] < MAX_GROWTH * first[PUT] && last[GET] < MAX_GROWTH * first[GET];
+    printf("%9s %11.1fx %11.1fx (target: under %gx, %s)\n", "growth", last[PUT] / first[PUT],
+           last[GET] / first[GET], (double)MAX_GROWTH, met ? "met" : "MISSED");
+    return met;
 }
 
 /* Whether the reply holds `part`. */
@@ -239,9 +241,7 @@ static void compare_servers(const char *dynalite_url, pid_t dynalite_pid) {
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "growth") == 0) {
         snprintf(table, sizeof table, "growth");
-        bool met = measure_growth();
-        puts(met ? "target met\n" : "a target was MISSED\n");
-        return !met;
+        return !measure_growth();
     }
     if ((argc != 4 && argc != 5) || strcmp(argv[1], "server") != 0)
         errx(2, "usage: fake_speed growth | fake_speed server ORDER_JSON DYNALITE_URL [DYNALITE_PID]");

@@ -120,15 +120,18 @@ static void build_request(const char *workload, int port) {
     char *file = meter_read_file(workload, ".req", 1, &len);
     size_t operation_len = strcspn(file, "\n");
     request = malloc(len + HEAD_ROOM);
-    request_len = (size_t)snprintf(
-        request, len + HEAD_ROOM,
+    size_t body_len = len - operation_len - 1;
+    size_t head_len = (size_t)snprintf(
+        request, HEAD_ROOM,
         "POST / HTTP/1.1\r\nHost: 127.0.0.1:%d\r\nContent-Type: application/x-amz-json-1.0\r\n"
         "X-Amz-Target: DynamoDB_20120810.%.*s\r\nX-Amz-Date: 20270102T120000Z\r\n"
         "Authorization: AWS4-HMAC-SHA256 "
         "Credential=DUMMYDUMMYDUMMYDUMMY/20270102/us-east-1/dynamodb/aws4_request, "
         "SignedHeaders=content-type;host;x-amz-date;x-amz-target, Signature=%064d\r\n"
-        "Content-Length: %zu\r\n\r\n%s",
-        port, (int)operation_len, file, 0, len - operation_len - 1, file + operation_len + 1);
+        "Content-Length: %zu\r\n\r\n",
+        port, (int)operation_len, file, 0, body_len);
+    memcpy(request + head_len, file + operation_len + 1, body_len);
+    request_len = head_len + body_len;
     free(file);
 }
 

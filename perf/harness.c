@@ -5,6 +5,7 @@
 #include "wire_bytes.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <uv.h>
 
@@ -12,9 +13,10 @@ enum { MAX_FUTURES = 1024 };
 
 static const workload_t *workload;
 static bool first_call = true;
-static uv_loop_t loop;
+static uv_loop_t *loop;
+static dyna_loop_t *polled; /* what holds `loop`, if the workload polls */
 static uint64_t deadline_ms;
-static long calls;
+static long calls, under_way;
 static atomic_long allocations;
 
 static void *counted_allocate(size_t size, void *ctx) {
@@ -47,7 +49,10 @@ static void check_result(const dyna_error_t *error, bool as_expected) {
 void harness_done(const dyna_error_t *error, bool as_expected) {
     check_result(error, as_expected);
     calls++;
-    if (uv_now(&loop) < deadline_ms) harness_must(workload->start());
+    if (uv_now(loop) < deadline_ms)
+        harness_must(workload->start());
+    else
+        under_way--;
 }
 
 typedef struct {
@@ -91,13 +96,17 @@ static void run_futures(int concurrency) {
 }
 
 static void run_calls(int concurrency, double seconds) {
-    uv_update_time(&loop);
-    deadline_ms = uv_now(&loop) + (uint64_t)(seconds * 1000);
+    uv_update_time(loop);
+    deadline_ms = uv_now(loop) + (uint64_t)(seconds * 1000);
     calls = 0;
     allocations = 0;
     if (workload->start_future) run_futures(concurrency);
-    for (int i = 0; workload->start && i < concurrency; i++) harness_must(workload->start());
-    uv_run(&loop, UV_RUN_DEFAULT);
+    for (; workload->start && under_way < concurrency; under_way++) harness_must(workload->start());
+    while (polled && under_way) {
+        poll(&(struct pollfd){.fd = dyna_loop_fd(polled), .events = POLLIN}, 1, dyna_loop_timeout(polled));
+        dyna_loop_step(polled);
+    }
+    if (!polled) uv_run(loop, UV_RUN_DEFAULT);
 }
 
 static void run_round(const dyna_client_t *client, int concurrency, double seconds) {
@@ -126,7 +135,7 @@ static dyna_client_t *new_client(const meter_args_t *args) {
         opts.transport = memory_transport(args->workload);
     }
     dyna_client_t *client = NULL;
-    harness_must(dyna_client_new(&client, workload->threads ? NULL : &loop, &opts));
+    harness_must(dyna_client_new(&client, workload->threads ? NULL : loop, &opts));
     return client;
 }
 
@@ -148,7 +157,8 @@ int harness_main(int argc, char **argv, const workload_t *workloads, size_t coun
     if (!workload) errx(2, "no such workload: %s", args.workload);
 
     dyna_set_allocator(&(dyna_allocator_t){counted_allocate, counted_release, NULL});
-    uv_loop_init(&loop);
+    if (workload->polls) harness_must(dyna_loop_new(&polled));
+    loop = polled ? dyna_loop_uv(polled) : uv_default_loop();
     dyna_client_t *client = new_client(&args);
     if (workload->prepare) workload->prepare(client);
     run_calls(1, 0);
@@ -161,6 +171,7 @@ int harness_main(int argc, char **argv, const workload_t *workloads, size_t coun
     for (int i = 0; i < args.rounds; i++) run_round(client, args.concurrency, args.round_s);
     if (dyna_client_stats(client).retries) errx(1, "calls were retried, so the figures are void");
     dyna_client_close(client, NULL, NULL);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    return uv_loop_close(&loop) != 0;
+    if (polled) return dyna_loop_free(polled) != DYNA_OK;
+    uv_run(loop, UV_RUN_DEFAULT);
+    return uv_loop_close(loop) != 0;
 }

@@ -17,6 +17,7 @@ typedef struct {
     bool (*holds)(const void *result);
     /* So many threads share the futures, and the client owns its loop. 0: they are awaited on the loop's. */
     int threads;
+    bool polls; /* a loop round poll() drives the client, as loop.h describes */
     const dyna_hooks_t *hooks;
 } workload_t;
 

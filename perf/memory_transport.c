@@ -24,7 +24,8 @@ static void record_request(const route_t *route, dyna_str_t body) {
     char path[64];
     snprintf(path, sizeof path, "%.47s.req", route->operation);
     FILE *file = fopen(path, "wb");
-    if (!file || fprintf(file, "%s\n%.*s", route->operation, (int)body.len, body.ptr) < 0 || fclose(file))
+    if (!file || fprintf(file, "%s\n", route->operation) < 0 || !fwrite(body.ptr, body.len, 1, file) ||
+        fclose(file))
         err(1, "%s", path);
 }
 

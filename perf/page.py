@@ -46,14 +46,13 @@ def clients_table(results: Json) -> str:
                   for client, cells in crowded(results).items()))
 
 
-def targets_table(results: Json) -> str:
+def ratios_table(results: Json) -> str:
     rows: dict[str, list[str]] = {}
     for cell in results["cells"]:
         if cell["client"] == OURS:
             setting = f"TLS, {cell['in_flight']} in flight, times the floor" if cell["ratio"] else "In memory, µs"
-            rows.setdefault(setting, []).append(
-                f"{figure(cell['ratio'] or cell['cpu_us'])} ({cell['target']:g}{'' if cell['met'] else ', **missed**'})")
-    return table(["Measured (target)", *TITLES.values()],
+            rows.setdefault(setting, []).append(figure(cell["ratio"] or cell["cpu_us"]))
+    return table([OURS, *TITLES.values()],
                  ([setting, *cells, ""][:1 + len(TITLES)] for setting, cells in rows.items()))
 
 
@@ -74,15 +73,15 @@ def compression_table(results: Json) -> str:
 
 
 def vectors_table(results: Json) -> str:
-    return table(["CPU µs a call", OURS, "AWS SDK for JavaScript v3", "Ratio (target 0.25)"],
-                 ([row["workload"], figure(row["cpu_us"]), figure(row["javascript_us"]),
-                   f"{row['ratio']:.2f}{'' if row['met'] else ', **missed**'}"] for row in results.get("vectors", [])))
+    return table(["CPU µs a call", OURS, "AWS SDK for JavaScript v3", "Ratio"],
+                 ([row["workload"], *(figure(row[key]) for key in ("cpu_us", "javascript_us", "ratio"))]
+                  for row in results["vectors"]))
 
 
 def awaited_table(results: Json) -> str:
-    return table(["CPU µs a get", "C callback", "`co_await`", "Ratio (target 1.05)"],
+    return table(["CPU µs a get", "C callback", "`co_await`", "Ratio"],
                  ([f"{'TLS' if row['transport'] == 'https' else 'In memory'}, {row['in_flight']} in flight",
-                   figure(row["c_us"]), figure(row["cpu_us"]), f"{row['ratio']:.3f}{'' if row['met'] else ', **missed**'}"]
+                   figure(row["c_us"]), figure(row["cpu_us"]), figure(row["ratio"])]
                   for row in results["awaited"]))
 
 
@@ -93,8 +92,14 @@ def startup_text(results: Json) -> str:
 
 def wide_table(results: Json) -> str:
     return table(["Workload", "Input", "CPU µs", "× floor", "× typed", "× a tenth"],
-                 ([f"`{row['name']}`" + ("" if row["met"] else " †"), row["input"],
+                 ([f"`{row['name']}`", row["input"],
                    *(figure(row[key]) for key in ("cpu_us", "floor", "typed", "growth"))] for row in results["wide"]), 2)
+
+
+def programs_text(results: Json) -> str:
+    """What the programs printed, without the verdicts, which each puts in parentheses at the end of a line."""
+    text = re.sub(r" *\(target.*\)$", "", "".join(row["text"] for row in results["programs"]), flags=re.MULTILINE)
+    return f"```text\n{text.strip()}\n```"
 
 
 def generator_table(results: Json) -> str:
@@ -146,11 +151,10 @@ def chart(results: Json) -> str:
 
 
 def refresh(results: Json) -> None:
-    sections = {"machine": machine(), "clients": clients_table(results), "targets": targets_table(results),
+    sections = {"machine": machine(), "clients": clients_table(results), "ratios": ratios_table(results),
                 "gets": gets_table(results), "compression": compression_table(results), "startup": startup_text(results),
-                "awaited": awaited_table(results), "vectors": vectors_table(results),
-                "wide": wide_table(results), "generator": generator_table(results), "sizing": sizing_table(results),
-                "programs": "```text\n" + "".join(row["text"] for row in results["programs"]) + "```"}
+                "awaited": awaited_table(results), "vectors": vectors_table(results), "wide": wide_table(results),
+                "generator": generator_table(results), "sizing": sizing_table(results), "programs": programs_text(results)}
     path = DOCS / "performance.md"
     path.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- /\1 -->",
                            lambda mark: f"<!-- {mark[1]} -->\n{sections[mark[1]]}\n<!-- /{mark[1]} -->",

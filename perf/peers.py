@@ -15,11 +15,17 @@ def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
     subprocess.run(command, env=os.environ | (env or {}), cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
 
 
+def need(debian_packages: str) -> None:
+    run("bash", "-ec", f"source tools/packages.sh; need {debian_packages}")
+
+
 def is_stale(program: Path, source: Path) -> bool:
     return not program.exists() or program.stat().st_mtime < source.stat().st_mtime
 
 
 def javascript(driver: str = "aws_sdk") -> list[str]:
+    if not shutil.which("npm"):
+        need("nodejs npm")
     if not (FOLDER / "node_modules/@aws-sdk/lib-dynamodb").exists():
         run("npm", "install", "--silent", "--ignore-scripts", "--prefix", FOLDER, "@aws-sdk/client-dynamodb",
             "@aws-sdk/lib-dynamodb")
@@ -29,7 +35,7 @@ def javascript(driver: str = "aws_sdk") -> list[str]:
 def go(driver: str = "aws_sdk") -> list[str]:
     program, source = FOLDER / f"{driver}-go", SOURCES / f"{driver}.go"
     if is_stale(program, source):
-        run("bash", "-ec", "source tools/packages.sh; need golang-go golang-github-aws-aws-sdk-go-v2-dev")
+        need("golang-go golang-github-aws-aws-sdk-go-v2-dev")
         run("go", "build", "-o", program, source,
             env={"GO111MODULE": "off", "GOPATH": "/usr/share/gocode", "GOPROXY": "off", "GOTOOLCHAIN": "local",
                  "CGO_ENABLED": "0", "GOCACHE": str(FOLDER / "go-cache")})

@@ -49,7 +49,7 @@ def run_gets(floor_bench: Bench, programs: Path, pairs: int) -> list[Json]:
     rng = random.Random(3)
     items = b"".join(fixtures.dump(fixtures.order(rng, FIRST_NUMBER + i)) + b"\n" for i in range(KEYS))
     floor = Client("floor", [str(programs / "floor")])
-    print(f"\nGets of {KEYS:,} keys, {IN_FLIGHT} in flight\nway        keys     from         CPU us  x floor  connections")
+    print(f"\nGets of {KEYS:,} keys, {IN_FLIGHT} in flight\nway        keys     from         CPU us  floor us  x floor  connections  target")
     rows: list[Json] = []
     with served(programs, "sharing", {"items.jsonl": items, "routes.txt": b""}) as bench:
         for way, (variables, target) in WAYS.items():
@@ -64,7 +64,8 @@ def run_gets(floor_bench: Bench, programs: Path, pairs: int) -> list[Json]:
                     checks = [(f"{target}x", ratio <= target)] if target else []
                     if way == "coalesced":
                         checks.append((f"{COALESCED_CONNECTIONS} connections", connections <= COALESCED_CONNECTIONS))
-                    print(f"{way:<10} {spread:<8} {caller:<10} {cpu_us:>8.2f} {ratio:>8.3f} {connections:>12} ",
+                    print(f"{way:<10} {spread:<8} {caller:<10} {cpu_us:>8.2f} {median(us for _, us in runs):>9.2f} "
+                          f"{ratio:>8.3f} {connections:>12} ",
                           ", ".join(verdict(*check) for check in checks), flush=True)
                     rows.append({"way": way, "keys": spread, "caller": caller, "cpu_us": cpu_us, "ratio": ratio,
                                  "connections": connections, "met": all(met for _, met in checks)})

@@ -1,6 +1,7 @@
 """Measures each case of wide_cases.py beside the floor for the same bytes, beside the typed get, put or page of that
 size, and beside itself with a tenth of the input. Also times the generator."""
 
+import gzip
 import json
 import os
 import resource
@@ -20,7 +21,8 @@ from wide_cases import Case, Job, encode, typed_twin
 TYPED_TARGET = 2.0
 GROWTH_TARGET = 12.0  # for ten times the input
 WARM_UP_S, ROUND_S = 0.08, 0.06
-COLUMNS = "{:<19} {:<17} {:>9} {:>9} {:>7} {:>7} {:>9} {:>12}  {}"
+SMALLEST_GZIP_REPLY = 4096  # as the service has it
+COLUMNS = "{:<21} {:<17} {:>9} {:>9} {:>7} {:>7} {:>9} {:>12}  {}"
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,12 @@ class Served:
     def floor_us(self, transport: str) -> float:
         floor = Client("floor", [str(self.programs / "floor")], WARM_UP_S, ROUND_S)
         connections = self.job.settings.get("BENCH_CONNECTIONS", 64)
-        return self.job.requests * sum(self.bench.measure(floor, Cell(operation, transport, connections)).cpu_us
-                                       for operation in self.job.replies)
+        return sum(self.job.count(operation) * self.bench.measure(floor, Cell(operation, transport, connections)).cpu_us
+                   for operation in self.job.replies)
 
     def request(self, operation: str) -> bytes:
-        return (self.bench.folder / f"{operation}.req").read_bytes().partition(b"\n")[2]
+        body = (self.bench.folder / f"{operation}.req").read_bytes().partition(b"\n")[2]
+        return body if body.startswith(b"{") else gzip.decompress(body)
 
     def twins(self) -> list[Job]:
         return [typed_twin(operation, len(self.request(operation)), len(encode(reply, self.job)))
@@ -53,7 +56,7 @@ class Served:
             request = json.loads(self.request(operation))
             puts = ([each["PutRequest"] for each in request.get("RequestItems", {}).get("Orders", [])]
                     or [each["Put"] for each in request.get("TransactItems", [])] or [request])
-            if self.job.way != "modify" and [put["Item"] for put in puts] != self.job.items[:len(puts)]:
+            if self.job.writes_items and [put["Item"] for put in puts] != self.job.items[:len(puts)]:
                 raise RuntimeError(f"{self.job.way} did not write the fixture's items")
 
 
@@ -64,9 +67,11 @@ def served(job: Job, programs: Path, name: str) -> Iterator[Served]:
     for file in ("cert.pem", "key.pem"):
         shutil.copy(programs / "fixtures" / file, folder)
     (folder / "items.json").write_bytes(b"".join(fixtures.dump(item) + b"\n" for item in job.items))
-    (folder / "routes.txt").write_text("".join(f"{operation} {operation} {{\n" for operation in job.replies))
+    (folder / "routes.txt").write_text("".join(f"{operation} {operation} *\n" for operation in job.replies))
     for operation, reply in job.replies.items():
-        (folder / f"{operation}.json").write_bytes(encode(reply, job))
+        body = encode(reply, job)
+        zipped = "BENCH_COMPRESS" in job.settings and len(body) > SMALLEST_GZIP_REPLY
+        (folder / f"{operation}.json").write_bytes(gzip.compress(body, 6) if zipped else body)
     with canned_server(programs, folder) as bench:
         ready = Served(job, bench, programs)
         ready.measure("memory", 0, 0)  # saves its requests for the floor
@@ -85,7 +90,8 @@ def measure_case(case: Case, programs: Path, transport: str, pairs: int) -> Json
         for _ in range(pairs):
             run = whole.measure(transport)
             runs.append(run)
-            typed.append(run.cpu_us / whole.job.requests / sum(twin.measure(transport).cpu_us for twin in twins))
+            typed.append(run.cpu_us / sum(whole.job.count(operation) * twin.measure(transport).cpu_us
+                                          for operation, twin in zip(whole.job.replies, twins)))
             if transport != "memory":
                 floors.append(run.cpu_us / whole.floor_us(transport))
             if tenth:  # Where the input is the number of calls, their sum counts.

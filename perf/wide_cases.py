@@ -21,6 +21,11 @@ class Job:
     in_flight: int = 64
     settings: dict[str, int] = field(default_factory=dict)
     ascii_only: bool = False  # replies spell all else as \u escapes
+    writes_items: bool = True  # its puts hold `items` unchanged, in order
+    single: str = ""  # an operation that is sent once, whatever `requests` is
+
+    def count(self, operation: str) -> int:
+        return 1 if operation == self.single else self.requests
 
 
 @dataclass(frozen=True)
@@ -87,15 +92,15 @@ def cart(index: int, lines: int = 2) -> Json:
     return with_lines(keys | {"CustomerId": text("alice"), "Number": number(index), "Revision": number(7)}, lines)
 
 
-def modify(lines: int) -> Job:
+def modify(way: str, lines: int) -> Job:
     item = cart(1, lines)
-    return Job("modify", [item], {"GetItem": {"Item": item}, "PutItem": {}})
+    return Job(way, [item], {"GetItem": {"Item": item}, "PutItem": {}}, writes_items=False)
 
 
-def batch_get(count: int) -> Job:
+def batch_get(count: int, way: str = "batch-get") -> Job:
     items = orders(count)
     reply = {"Responses": {"Orders": random.Random(3).sample(items, count)}, "UnprocessedKeys": {}}
-    return Job("batch-get", items, {"BatchGetItem": reply})
+    return Job(way, items, {"BatchGetItem": reply})
 
 
 def batch_write(way: str, count: int) -> Job:
@@ -180,6 +185,34 @@ def route(stops: int) -> Json:
     return {"Id": text("a"), "Stops": {"L": [text(f"Region{rng.randrange(1, 251)}") for _ in range(stops)]}}
 
 
+def foreign_orders(count: int) -> list[Json]:
+    """As other clients spell them: a time from Python's isoformat(), a bool as a number, and a key without padding."""
+    return [item | {"PlacedAt": text(item["PlacedAt"]["S"][:26] + "+00:00"), "Paid": number(int(item["Paid"]["BOOL"])),
+                    "sk": text(f"ORDER#{item['Number']['N']}")} for item in orders(count)]
+
+
+def tickets(count: int) -> list[Json]:
+    """In the forms that the schema declares. Every other one is in the index of open tickets."""
+    def ticket(index: int) -> Json:
+        due = f"2026-03-{index % 28 + 1:02}T12:34:56.{index + 1:06}+00:00"
+        keys = {"openpk": text("OPEN"), "opensk": text(f"DUE#{due}")} if index % 2 == 0 else {}
+        return keys | {"Id": text(f"01KJMSC8M0{index:016}"), "Open": {"BOOL": bool(keys)}, "Due": text(due),
+                       "Created": number(1772000000000 + index), "Points": text(str(index)), "Owner": {"NULL": True}}
+    return [ticket(index) for index in range(count)]
+
+
+def backfill(count: int) -> Job:
+    """Each account lacks the key of an index."""
+    stored = [{"Id": text(f"account-{i}"), "Name": text(f"Account holder number {i}"), "Referrer": text(f"account-{i // 7}")}
+              for i in range(count)]
+    return Job("backfill", stored, {"Scan": page_of(stored), "UpdateItem": {}}, count, in_flight=2, single="Scan")
+
+
+def with_option(variable: str, job: Job) -> Job:
+    """For a client with the option that harness.h names so. A cache has 64 MB."""
+    return replace(job, settings={variable: 64})
+
+
 def both_ways(name: str, entity: str, make: Callable[[int], Json], size: int, unit: str) -> list[Case]:
     return [Case(f"{name}-get", lambda n: get(f"{entity.format(n)}-get", make(n)), size, unit),
             Case(f"{name}-put", lambda n: write(f"{entity.format(n)}-put", make(n)), size, unit)]
@@ -202,10 +235,13 @@ CASES = [
     one_order("update", "update", "UpdateItem"),
     Case("update-many", lambda n: write("update-lines", with_lines(orders(1)[0], n), "UpdateItem"), 100, "actions"),
     one_order("delete", "delete", "DeleteItem"),
-    Case("modify", modify, 50, "lines"),
+    Case("modify", lambda n: modify("modify", n), 50, "lines"),
+    Case("modify-one-key", lambda n: modify("modify-one-key", n), 50, "lines"),
+    one_order("exactly-once", "exactly-once", "TransactWriteItems"),
     Case("batch-get", batch_get, 100, "keys"),
     Case("batch-put", lambda n: batch_write("batch-put", n), 2500, "items"),
     Case("bulk-writer", lambda n: batch_write("writer", n), 2500, "items"),
+    Case("batch-put-paced", lambda n: batch_write("batch-put-paced", n), 2500, "items"),
     Case("transact-get", transact_get, 100, "steps"),
     Case("transact-put", lambda n: Job("tx-put", orders(n), {"TransactWriteItems": {}}), 100, "steps"),
     Case("scan", lambda n: page("order-scan", orders(n), "Scan"), 1000, "items"),
@@ -223,7 +259,21 @@ CASES = [
     one_order("futures", "futures"),
     one_order("futures-4-threads", "futures-4-threads"),
     one_order("futures-64-threads", "futures-64-threads"),
+    one_order("other-loop", "other-loop"),
     one_order("traced", "traced"),
+    Case("coalesced", lambda n: replace(with_option("BENCH_COALESCE", batch_get(n, "gets")), in_flight=1), 100, "gets"),
+    Case("cached-get", lambda _: with_option("BENCH_CACHE_MB", get("cached-get", orders(1)[0]))),
+    Case("cached-batch-get", lambda n: with_option("BENCH_CACHE_MB", batch_get(n, "cached-batch-get")), 100, "keys"),
+    Case("put-with-cache", lambda _: with_option("BENCH_CACHE_MB", write("order-put", orders(1)[0]))),
+    Case("batch-put-with-cache", lambda n: with_option("BENCH_CACHE_MB", batch_write("batch-put", n)), 2500, "items"),
+    Case("compressed-query", lambda n: with_option("BENCH_COMPRESS", page("query", orders(n))), 1000, "items"),
+    Case("compressed-batch-put", lambda n: with_option("BENCH_COMPRESS", batch_write("batch-put", n)), 2500, "items"),
+    Case("lock", lambda _: Job("lock", [], {"UpdateItem": {}}, requests=2)),
+    Case("backfill", backfill, 1000, "items"),
+    Case("foreign-query", lambda n: page("query", foreign_orders(n)), 1000, "items"),
+    Case("foreign-put", lambda _: write("order-put", foreign_orders(1)[0])),
+    Case("declared-forms-scan", lambda n: page("ticket-scan", tickets(n), "Scan"), 1000, "items"),
+    Case("declared-forms-put", lambda _: write("ticket-put", tickets(1)[0])),
     Case("shuffled", lambda n: page("query", shuffled(orders(n), random.Random(9))), 1000, "items"),
     *both_ways("attributes", "row{}", row, 200, "attributes"),
     *both_ways("unknown", "order", with_unknown, 200, "attributes"),

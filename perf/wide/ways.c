@@ -38,7 +38,8 @@
     }                                                                                                        \
     static dyna_code_t scan_##name(void) { return name##_scan(name##s, NULL, on_##name##_page, NULL); }
 
-#define ENTITIES(X) X(order) X(cart) X(note) X(blob) X(forest) X(account) X(route) X(row20) X(row200)
+#define ENTITIES(X)                                                                                          \
+    X(order) X(cart) X(note) X(blob) X(forest) X(account) X(ticket) X(route) X(row20) X(row200)
 ENTITIES(TYPED)
 
 static dyna_code_t query(void) {
@@ -84,8 +85,32 @@ static void on_modified(const cart_result_t *result, void *ctx) {
                      result->item->lines.items[0].quantity == cart_items->lines.items[0].quantity + 1);
 }
 
+static dyna_code_t modify_in(cart_table_t table) {
+    return cart_modify(table, cart_key_of(cart_items), NULL, add_one, on_modified, NULL);
+}
+
+/* Calls on one key take turns, so only one request is in flight. */
+static dyna_code_t modify_one_key(void) { return modify_in(carts); }
+
+/* The canned reply is always the same cart, so the calls differ in their table. */
+static cart_table_t cart_tables[UINT8_MAX + 1];
+
+static void open_cart_tables(dyna_client_t *client) {
+    static char names[UINT8_MAX + 1][8];
+    open_cart(client);
+    for (unsigned i = 0; i <= UINT8_MAX; i++) {
+        snprintf(names[i], sizeof *names, "Cart%02x", i);
+        cart_tables[i] = cart_table(client, names[i]);
+    }
+}
+
 static dyna_code_t modify(void) {
-    return cart_modify(carts, cart_key_of(cart_items), NULL, add_one, on_modified, NULL);
+    static uint8_t next;
+    return modify_in(cart_tables[next++]);
+}
+
+static dyna_code_t put_exactly_once(void) {
+    return order_put(orders, order_items, &(order_put_opts_t){.exactly_once = true}, on_order_written, NULL);
 }
 
 /* ---- Batches and transactions ---- */
@@ -97,10 +122,12 @@ static void on_batch_got(const order_batch_result_t *result, void *ctx) {
     harness_done(result->error, subject_are(&order_entity, result->items, result->count));
 }
 
+static order_batch_get_opts_t batch_get_opts;
+
 static dyna_code_t batch_get(void) {
     order_key_t keys[MAX_KEYS];
     for (size_t i = 0; i < subject.count; i++) keys[i] = order_key_of(&order_items[i]);
-    return order_batch_get(orders, keys, subject.count, NULL, on_batch_got, NULL);
+    return order_batch_get(orders, keys, subject.count, &batch_get_opts, on_batch_got, NULL);
 }
 
 static void on_batch_written(const dyna_batch_result_t *result, void *ctx) {
@@ -110,6 +137,12 @@ static void on_batch_written(const dyna_batch_result_t *result, void *ctx) {
 
 static dyna_code_t batch_put(void) {
     return order_batch_put(orders, order_items, subject.count, NULL, on_batch_written, NULL);
+}
+
+/* With a limit that it keeps track of, but never reaches. */
+static dyna_code_t batch_put_paced(void) {
+    dyna_batch_opts_t opts = {.max_capacity = 1000000000};
+    return order_batch_put(orders, order_items, subject.count, &opts, on_batch_written, NULL);
 }
 
 static dyna_code_t bulk_write(void) {
@@ -240,6 +273,49 @@ static dyna_code_t read_changes(void) {
     return order_read_changes(orders, &opts, on_changes, new_tally(1, false));
 }
 
+/* ---- Coalescing and the cache ---- */
+
+enum { MAX_AGE_MS = 3600000 };
+
+static size_t gets_left;
+
+static void on_one_of_gets(const order_result_t *result, void *wanted) {
+    bool right = subject_is((size_t)((order_t *)wanted - order_items), &order_entity, result->item);
+    if (!--gets_left || !right) harness_done(result->error, right);
+}
+
+/* A get of each item, all in one turn of the loop. One such call runs at a time, or they would share reads.
+ */
+static dyna_code_t get_each(void) {
+    gets_left = subject.count;
+    for (order_t *order = order_items; order != order_items + subject.count; order++)
+        harness_must(order_get(orders, order_key_of(order), NULL, on_one_of_gets, order));
+    return DYNA_OK;
+}
+
+static dyna_code_t get_cached(void) {
+    order_get_opts_t opts = {.max_age_ms = MAX_AGE_MS};
+    return order_get(orders, order_key_of(order_items), &opts, on_order, NULL);
+}
+
+static void open_cached_batch(dyna_client_t *client) {
+    open_order(client);
+    batch_get_opts.max_age_ms = MAX_AGE_MS;
+}
+
+/* ---- A backfill of one page ---- */
+
+static dyna_flow_t on_backfilled(const dyna_page_t *page, void *ctx) {
+    tally_t *tally = ctx;
+    tally->seen += page->count;
+    return page->last ? end_tally(tally, page->error) : DYNA_CONTINUE;
+}
+
+static dyna_code_t backfill(void) {
+    return account_backfill(accounts, &(account_backfill_opts_t){.segments = 1}, on_backfilled,
+                            new_tally(1, false));
+}
+
 /* ---- Without a model ---- */
 
 static dyna_table_t untyped;
@@ -296,6 +372,20 @@ static dyna_code_t raw(void) {
     return dyna_send_raw(untyped.client, "GetItem", raw_request, NULL, on_raw, NULL);
 }
 
+/* ---- Taking a free lock and releasing it ---- */
+
+static void on_released(const dyna_status_t *result, void *ctx) {
+    (void)ctx;
+    harness_done(result->error, true);
+}
+
+static void on_locked(const dyna_lock_result_t *result, void *ctx) {
+    if (!dyna_lease_held(result->lease)) harness_done(result->error, false);
+    harness_must(dyna_lease_release(result->lease, on_released, ctx));
+}
+
+static dyna_code_t lock(void) { return dyna_lock_acquire(untyped, dyna_s("report"), NULL, on_locked, NULL); }
+
 /* ---- Futures and telemetry ---- */
 
 static dyna_future_t *get_order_future(void) {
@@ -340,9 +430,12 @@ int main(int argc, char **argv) {
         WAY("update", open_order, update),
         WAY("update-lines", open_order, update_lines),
         WAY("delete", open_order, delete_order),
-        WAY("modify", open_cart, modify),
+        WAY("modify", open_cart_tables, modify),
+        WAY("modify-one-key", open_cart, modify_one_key),
+        WAY("exactly-once", open_order, put_exactly_once),
         WAY("batch-get", open_order, batch_get),
         WAY("batch-put", open_order, batch_put),
+        WAY("batch-put-paced", open_order, batch_put_paced),
         WAY("writer", open_order, bulk_write),
         WAY("tx-put", open_order, tx_put),
         WAY("tx-get", open_order, tx_get),
@@ -350,6 +443,11 @@ int main(int argc, char **argv) {
         WAY("fan-out", open_partitions, fan_out),
         WAY("parallel-scan", open_order, parallel_scan),
         WAY("changes", open_order, read_changes),
+        WAY("gets", open_order, get_each),
+        WAY("cached-get", open_order, get_cached),
+        WAY("cached-batch-get", open_cached_batch, batch_get),
+        WAY("backfill", open_account, backfill),
+        WAY("lock", open_untyped, lock),
         WAY("item-get", open_untyped, get_item),
         WAY("item-put", open_untyped, put_item),
         WAY("item-query", open_untyped, query_items),
@@ -358,6 +456,7 @@ int main(int argc, char **argv) {
         FUTURES("futures", 0),
         FUTURES("futures-4-threads", 4),
         FUTURES("futures-64-threads", 64),
+        {.name = "other-loop", .prepare = open_order, .start = get_order, .polls = true},
         {.name = "traced", .prepare = open_order, .start = get_order, .hooks = &hooks},
         ENTITIES(TYPED_WAYS)};
     return harness_main(argc, argv, workloads, sizeof workloads / sizeof *workloads);
