@@ -68,6 +68,7 @@ typedef enum { GEN_ERROR, GEN_WARNING, GEN_NOTE } gen_severity_t;
     X(EMPTY_KEY_DEFAULT, "empty-key-default", WARNING)                                                       \
     X(RAW_AND_STRICT, "raw-and-strict", WARNING)                                                             \
     X(KEY_FINER_THAN_ATTRIBUTE, "key-finer-than-attribute", WARNING)                                         \
+    X(NO_SOURCES, "no-sources", WARNING)                                                                     \
     X(RENAMED_ATTRIBUTE, "renamed-attribute", WARNING)                                                       \
     X(HIDDEN_SHORTCUT, "hidden-shortcut", NOTE)                                                              \
     X(RAW_THROUGH_COMPUTED, "raw-through-computed", NOTE)                                                    \

@@ -33,7 +33,7 @@ static void check_conflicts(gen_run_t *run, const gen_field_t *field) {
         gen_report(run, GEN_CONFLICTING_OPTIONS, pos_of(field, "write_only"),
                    "only a computed field can be write_only; name its function in computed:, or remove this");
 
-    static const char *const entity_only[] = {"key_only", "version", "ttl", "sources"};
+    static const char *const entity_only[] = {"key_only", "version", "ttl"};
     for (size_t i = 0; !field->owner->entity && i < DYNA_COUNT(entity_only); i++)
         if (is_on(field, entity_only[i]))
             gen_report(run, GEN_ENTITY_ONLY, pos_of(field, entity_only[i]),
@@ -247,6 +247,18 @@ static const char *source_problem(const gen_field_t *source) {
     return source->stored || source->flags & DYNA_FIELD_TABLE_INPUT ? NULL : "has no attribute";
 }
 
+/* A function that names no sources may read any field, so an update may change none. */
+static void assume_sources(gen_run_t *run, gen_field_t *field) {
+    const gen_record_t *record = field->owner;
+    for (size_t i = 0; i < record->field_count; i++)
+        if (!source_problem(&record->fields[i]))
+            GEN_PUSH(run, const gen_field_t *, field->sources, field->source_count, &record->fields[i]);
+    gen_report(run, GEN_NO_SOURCES, field->pos,
+               "any update could leave the stored %s stale, so the fields of %s get no actions; list those "
+               "that %s reads in sources:",
+               field->name, record->name, field->compute);
+}
+
 static void read_sources(gen_run_t *run, gen_field_t *field) {
     const gen_node_t *node = gen_option(field, "sources");
     gen_map_t seen = {0};
@@ -263,14 +275,16 @@ static void read_sources(gen_run_t *run, gen_field_t *field) {
         else
             GEN_PUSH(run, const gen_field_t *, field->sources, field->source_count, source);
     }
-    if (node && (!field->compute || !gen_is_input(field)))
-        gen_report(run, GEN_BAD_SOURCES, node->pos, "%s is no computed input of a key; remove its sources",
-                   field->name);
-    else if (field->compute && !gen_item_count(node) && (node || field->flags & DYNA_FIELD_INDEX_INPUT))
+    if (node && !field->compute)
+        gen_report(run, GEN_BAD_SOURCES, node->pos, "%s is not computed; remove its sources", field->name);
+    if (!field->compute || gen_item_count(node)) return;
+    if (field->flags & DYNA_FIELD_INDEX_INPUT || (node && gen_is_input(field)))
         gen_report(
             run, GEN_BAD_SOURCES, pos_of(field, "sources"),
             "an update could leave the key that %s feeds stale; list the fields that %s reads in sources:",
             field->name, field->compute);
+    else if (field->stored && !node)
+        assume_sources(run, field);
 }
 
 static void check_nesting(gen_run_t *run, const gen_field_t *field) {
@@ -311,7 +325,7 @@ void gen_finish_fields(gen_reader_t *reader, gen_draft_t *draft) {
         gen_field_t *field = &draft->record.fields[i];
         if (entity && field->version) check_version(run, entity, field);
         if (entity && field->ttl) check_ttl(run, entity, field);
-        if (entity) read_sources(run, field);
+        read_sources(run, field);
         if (field->compute && !field->stored && !gen_is_input(field))
             gen_report(
                 run, GEN_CONFLICTING_OPTIONS, pos_of(field, "computed"),

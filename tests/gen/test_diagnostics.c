@@ -224,6 +224,10 @@ static const finding_case_t cases[] = {
     {INDEX("ByA: { partition_key: \"{A}\" }", "A: { type: date, computed: make_a, sources: [^A] }"),
      "bad-sources", "computed itself"},
     {FIELDS "      A: { type: date, sources: ^[Id] }\n", "bad-sources", "remove"},
+    {FIELDS "      ^A: { type: date, computed: make_a, write_only: true }\n", "no-sources", "make_a reads"},
+    {DOCUMENT "      ^A: { type: date, computed: make_a, write_only: true }\n", "no-sources", "no actions"},
+    {FIELDS "      A: { type: date, computed: make_a, sources: [Id], write_only: true }\n", NULL, NULL},
+    {FIELDS "      A: { type: date, computed: make_a, sources: [], write_only: true }\n", NULL, NULL},
     {SORT("\"{A}\"", "A: { type: date, computed: make_a }"), NULL, NULL},
 
     /* Entities, indexes and collections. */

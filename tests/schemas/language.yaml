@@ -92,7 +92,7 @@ entities:
       Fee: Cents
       Arrival: timestamp
       Day: { type: date, computed: visit_day, sources: [Arrival] }
-      Label: { type: string, computed: visit_label, write_only: true }
+      Label: { type: string, computed: visit_label, sources: [Floor], write_only: true }
       Color: Color
       Floor: int8
       Level: Level

@@ -137,14 +137,6 @@ static void guard_missing_version(dyna_update_t *update) {
 
 /* ---- The caller's actions ---- */
 
-static const dyna_field_t *field_stored_as(const dyna_record_t *record, dyna_str_t attribute) {
-    for (uint32_t i = 0; i < record->field_count; i++) {
-        const dyna_field_t *field = &record->fields[i];
-        if (dyna_field_is_stored(field) && dyna_str_equal(field->attribute, attribute)) return field;
-    }
-    return NULL;
-}
-
 static bool is_list_element(const action_t *action) {
     return !action->path.steps[action->path.count - 1].name.ptr;
 }
@@ -407,7 +399,8 @@ static void write_action(dyna_update_t *update, const dyna_term_t *term, dyna_bu
         return;
     }
     dyna_path_step_t *first = &action.path.steps[0];
-    if (update->entity && !first->field) first->field = field_stored_as(update->entity->record, first->name);
+    if (update->entity && !first->field)
+        first->field = dyna_field_stored_as(update->entity->record, first->name);
     action.field = dyna_resolved_path_field(&action.path);
 
     bool has_operand = term->op != DYNA_DO_REMOVE && term->op != DYNA_DO_SET_TEXT;

@@ -18,6 +18,27 @@ static const dyna_field_t *computed_from(const dyna_record_t *record, const dyna
     return NULL;
 }
 
+/* Refuses an action on a computed field or its source, in the entity or in a document along the path. */
+static void check_computed(dyna_update_t *update, const dyna_resolved_path_t *path) {
+    const dyna_record_t *record = update->entity->record;
+    const dyna_type_t *type = NULL;
+    for (size_t i = 0; i < path->count && (record || type); i++) {
+        if (record) {
+            const dyna_path_step_t *step = &path->steps[i];
+            const dyna_field_t *field = step->field ? step->field : dyna_field_stored_as(record, step->name);
+            if (!field) return;
+            const dyna_field_t *computed = field->compute ? field : computed_from(record, field);
+            if (computed)
+                DYNA_UPDATE_REFUSE(update, "an update of %s.%s would leave the computed %s stale: use a put",
+                                   record->name, field->name, computed->name);
+            type = field->type;
+        } else {
+            type = type->element;
+        }
+        record = type && !type->converter ? type->record : NULL;
+    }
+}
+
 static void check_attribute(dyna_update_t *update, dyna_str_t attribute) {
     const dyna_entity_t *entity = update->entity;
     if (dyna_index_has_attribute(&entity->keys, attribute))
@@ -64,15 +85,13 @@ void dyna_update_check_action(dyna_update_t *update, const dyna_resolved_path_t 
         check_attribute(update, path->steps[0].name);
         return;
     }
-    const dyna_field_t *computed = field->compute ? field : computed_from(entity->record, field);
     bool whole = path->count == 1;
     if (field->flags & DYNA_FIELD_TABLE_INPUT)
         DYNA_UPDATE_REFUSE(update, "%s.%s is part of the table's key, which an update cannot change", name,
                            field->name);
-    else if (computed)
-        DYNA_UPDATE_REFUSE(update, "an update of %s.%s would leave the computed %s stale: use a put", name,
-                           field->name, computed->name);
-    else if (field == entity->version && !update->write->opts->ignore_version)
+    check_computed(update, path);
+    if (!dyna_update_ok(update)) return;
+    if (field == entity->version && !update->write->opts->ignore_version)
         DYNA_UPDATE_REFUSE(update, "an action on the version %s.%s needs .ignore_version", name, field->name);
     else if (field->flags & DYNA_FIELD_INDEX_INPUT)
         check_index_input(update, field, whole ? value : NULL, whole && removes);

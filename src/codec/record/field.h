@@ -9,6 +9,15 @@ static inline bool dyna_field_is_stored(const dyna_field_t *field) {
     return !field->compute || (field->flags & DYNA_FIELD_WRITE_ONLY);
 }
 
+/* The field that has this attribute, or NULL. */
+static inline const dyna_field_t *dyna_field_stored_as(const dyna_record_t *record, dyna_str_t attribute) {
+    for (uint32_t i = 0; i < record->field_count; i++) {
+        const dyna_field_t *field = &record->fields[i];
+        if (dyna_field_is_stored(field) && dyna_str_equal(field->attribute, attribute)) return field;
+    }
+    return NULL;
+}
+
 /* Whether a missing attribute stands for a value of the type: the absent one, or an empty set. */
 static inline bool dyna_type_may_be_missing(const dyna_type_t *type) {
     return type->optional || dyna_value_kind_is_set(dyna_type_stored_kind(type));
