@@ -1,8 +1,9 @@
 /* Instants, dates, times of day and durations, in ticks of 100 ns and the Gregorian years 1 to 9999.
  *
- * A zeroed timestamp, date or time is unset. A function that returns one gives the unset value for
- * arguments that are unset, impossible or out of range, so mistakes carry through to the write, which
- * refuses them by name. Plain values; all functions are safe on any thread and ignore locale and TZ. */
+ * A zeroed timestamp, date or time is unset, and stands for an absent value. A function that returns one
+ * gives an unset value for arguments that are unset, impossible or out of range. In the last two cases it is
+ * marked, so the mistake carries through to the write, which refuses it by name even in an optional field.
+ * Plain values; all functions are safe on any thread and ignore locale and TZ. */
 #pragma once
 
 #include <dynaloop/error.h>

@@ -82,7 +82,9 @@ bool dyna_uncut_epoch(dyna_value_t *out, const dyna_type_t *type, const void *va
     if (!type || type->converter) return false;
     bool millis = type->form == DYNA_FORM_EPOCH_MILLIS;
     if (type->kind != DYNA_TYPE_TIMESTAMP || (!millis && type->form != DYNA_FORM_EPOCH_SECONDS)) return false;
-    int64_t ticks = ((const dyna_timestamp_t *)value)->ticks;
+    const dyna_timestamp_t *at = value;
+    if (!at->set) return false;
+    int64_t ticks = at->ticks;
     *out = dyna_value_decimal(dyna_decimal(ticks, millis ? DYNA_TICK_DIGITS - 3 : DYNA_TICK_DIGITS));
     return ticks % (millis ? DYNA_TICKS_PER_MS : DYNA_TICKS_PER_SECOND) != 0;
 }

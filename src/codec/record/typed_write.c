@@ -4,6 +4,7 @@
 #include "codec/record/field.h"
 #include "codec/record/parts.h"
 #include "codec/record/vector.h"
+#include "core/types/calendar.h"
 #include "core/types/spelling.h"
 #include "core/types/time_text.h"
 #include "core/types/ulid.h"
@@ -16,6 +17,15 @@ dyna_value_kind_t dyna_type_stored_kind(const dyna_type_t *type) {
     return dyna_type_is_set(type) ? dyna_set_kind(type->element) : dyna_scalar_kind(type);
 }
 
+static inline bool is_impossible_time(const dyna_type_t *type, const void *value) {
+    switch (type->kind) {
+    case DYNA_TYPE_TIMESTAMP: return dyna_timestamp_is_impossible(*(const dyna_timestamp_t *)value);
+    case DYNA_TYPE_DATE: return dyna_date_is_impossible(*(const dyna_date_t *)value);
+    case DYNA_TYPE_TIME: return dyna_time_is_impossible(*(const dyna_time_t *)value);
+    default: return false;
+    }
+}
+
 static inline bool is_absent(const dyna_type_t *type, uint32_t flags, const void *value) {
     if (!value) return true;
     bool omit_empty = flags & DYNA_FIELD_OMIT_EMPTY;
@@ -25,9 +35,10 @@ static inline bool is_absent(const dyna_type_t *type, uint32_t flags, const void
         return !((const dyna_str_t *)value)->ptr || (omit_empty && !((const dyna_str_t *)value)->len);
     case DYNA_TYPE_BYTES:
         return !((const dyna_bytes_t *)value)->ptr || (omit_empty && !((const dyna_bytes_t *)value)->len);
-    case DYNA_TYPE_TIMESTAMP: return !((const dyna_timestamp_t *)value)->set;
-    case DYNA_TYPE_DATE: return !((const dyna_date_t *)value)->set;
-    case DYNA_TYPE_TIME: return !((const dyna_time_t *)value)->set;
+    case DYNA_TYPE_TIMESTAMP:
+        return !((const dyna_timestamp_t *)value)->set && !is_impossible_time(type, value);
+    case DYNA_TYPE_DATE: return !((const dyna_date_t *)value)->set && !is_impossible_time(type, value);
+    case DYNA_TYPE_TIME: return !((const dyna_time_t *)value)->set && !is_impossible_time(type, value);
     case DYNA_TYPE_VALUE: return ((const dyna_value_t *)value)->kind == DYNA_VALUE_UNSET;
     case DYNA_TYPE_ENUM: return dyna_load_uint(value, type->size) == 0;
     case DYNA_TYPE_LIST:
@@ -280,6 +291,7 @@ static dyna_code_t write_json(dyna_encoder_t *writer, dyna_str_t json, unsigned 
 
 static dyna_code_t write_converted(dyna_encoder_t *writer, const dyna_type_t *type, const void *value,
                                    unsigned depth, bool *absent) {
+    if (is_impossible_time(type, value)) return refuse_range(type);
     dyna_value_t stored = dyna_value_of_kind(DYNA_VALUE_UNSET);
     DYNA_TRY(dyna_encoder_scratch(writer));
     const dyna_converter_context_t *outer = dyna_converter_enter(type);

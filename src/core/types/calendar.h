@@ -8,6 +8,19 @@ enum { DYNA_FIRST_DAY = -719162, DYNA_LAST_DAY = 2932896, DYNA_MAX_OFFSET_MINUTE
 #define DYNA_FIRST_TICK (DYNA_FIRST_DAY * DYNA_TICKS_PER_DAY)
 #define DYNA_LAST_TICK ((DYNA_LAST_DAY + 1) * DYNA_TICKS_PER_DAY - 1)
 
+/* What a constructor gives for 30 February and the like. These are unset, but not zeroed, so that a write
+ * refuses them where it would take a zeroed one for an absent value. */
+#define DYNA_IMPOSSIBLE_TIMESTAMP ((dyna_timestamp_t){.ticks = INT64_MIN})
+#define DYNA_IMPOSSIBLE_DATE ((dyna_date_t){.days = INT32_MIN})
+#define DYNA_IMPOSSIBLE_TIME ((dyna_time_t){.ticks = INT64_MIN})
+
+static inline bool dyna_timestamp_is_impossible(dyna_timestamp_t at) {
+    return !at.set && at.ticks == INT64_MIN;
+}
+
+static inline bool dyna_date_is_impossible(dyna_date_t date) { return !date.set && date.days == INT32_MIN; }
+static inline bool dyna_time_is_impossible(dyna_time_t time) { return !time.set && time.ticks == INT64_MIN; }
+
 typedef struct {
     unsigned year, month, day;
 } dyna_civil_t;

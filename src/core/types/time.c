@@ -16,7 +16,7 @@ static int64_t ticks_of(dyna_timestamp_t at) {
 }
 
 dyna_timestamp_t dyna_timestamp_from_ticks(int64_t ticks) {
-    if (!dyna_ticks_in_range(ticks)) return (dyna_timestamp_t){0};
+    if (!dyna_ticks_in_range(ticks)) return DYNA_IMPOSSIBLE_TIMESTAMP;
     return (dyna_timestamp_t){.ticks = ticks, .set = true};
 }
 
@@ -31,6 +31,7 @@ dyna_timestamp_t dyna_timestamp(int year, int month, int day, int hour, int minu
 }
 
 dyna_timestamp_t dyna_timestamp_at(dyna_date_t date, dyna_time_t utc) {
+    if (dyna_date_is_impossible(date) || dyna_time_is_impossible(utc)) return DYNA_IMPOSSIBLE_TIMESTAMP;
     if (!date.set || !utc.set) return (dyna_timestamp_t){0};
     return dyna_timestamp_from_ticks(saturated(date.days, DYNA_TICKS_PER_DAY, utc.ticks));
 }
@@ -44,20 +45,21 @@ dyna_timestamp_t dyna_timestamp_from_time_t(time_t seconds) {
 }
 
 dyna_timestamp_t dyna_timestamp_from_timespec(struct timespec time) {
-    if (time.tv_nsec < 0 || time.tv_nsec >= NS_PER_SECOND) return (dyna_timestamp_t){0};
+    if (time.tv_nsec < 0 || time.tv_nsec >= NS_PER_SECOND) return DYNA_IMPOSSIBLE_TIMESTAMP;
     return dyna_timestamp_from_ticks(dyna_duration_from_timespec(time).ticks);
 }
 
 dyna_timestamp_t dyna_timestamp_from_tm(const struct tm *utc) {
-    if (!utc || utc->tm_year > 9999 || utc->tm_mon > 11) return (dyna_timestamp_t){0};
+    if (!utc || utc->tm_year > 9999 || utc->tm_mon > 11) return DYNA_IMPOSSIBLE_TIMESTAMP;
     return dyna_timestamp(utc->tm_year + 1900, utc->tm_mon + 1, utc->tm_mday, utc->tm_hour, utc->tm_min,
                           utc->tm_sec);
 }
 
 dyna_timestamp_t dyna_timestamp_with_offset(dyna_timestamp_t at, int offset_minutes) {
-    if (!at.set || offset_minutes < -DYNA_MAX_OFFSET_MINUTES || offset_minutes > DYNA_MAX_OFFSET_MINUTES ||
+    if (!at.set) return at;
+    if (offset_minutes < -DYNA_MAX_OFFSET_MINUTES || offset_minutes > DYNA_MAX_OFFSET_MINUTES ||
         !dyna_ticks_in_range(saturated(offset_minutes, DYNA_TICKS_PER_MINUTE, at.ticks)))
-        return (dyna_timestamp_t){0};
+        return DYNA_IMPOSSIBLE_TIMESTAMP;
     at.offset_minutes = (int16_t)offset_minutes;
     return at;
 }
@@ -69,10 +71,12 @@ dyna_timestamp_t dyna_timestamp_add(dyna_timestamp_t at, dyna_duration_t duratio
 }
 
 dyna_date_t dyna_timestamp_date(dyna_timestamp_t at) {
+    if (dyna_timestamp_is_impossible(at)) return DYNA_IMPOSSIBLE_DATE;
     return at.set ? dyna_date_from_days(dyna_floor_divide(at.ticks, DYNA_TICKS_PER_DAY)) : (dyna_date_t){0};
 }
 
 dyna_time_t dyna_timestamp_time(dyna_timestamp_t at) {
+    if (dyna_timestamp_is_impossible(at)) return DYNA_IMPOSSIBLE_TIME;
     return at.set ? dyna_time_from_ticks(dyna_floor_remainder(at.ticks, DYNA_TICKS_PER_DAY))
                   : (dyna_time_t){0};
 }
@@ -109,12 +113,12 @@ dyna_duration_t dyna_timestamp_since(dyna_timestamp_t at, dyna_timestamp_t earli
 
 dyna_date_t dyna_date(int year, int month, int day) {
     dyna_civil_t date = {(unsigned)year, (unsigned)month, (unsigned)day};
-    return dyna_civil_exists(date) ? dyna_date_from_days(dyna_civil_days(date)) : (dyna_date_t){0};
+    return dyna_civil_exists(date) ? dyna_date_from_days(dyna_civil_days(date)) : DYNA_IMPOSSIBLE_DATE;
 }
 
 dyna_date_t dyna_date_from_days(int64_t days) {
     dyna_date_t date = {0};
-    if (days < DYNA_FIRST_DAY || days > DYNA_LAST_DAY) return date;
+    if (days < DYNA_FIRST_DAY || days > DYNA_LAST_DAY) return DYNA_IMPOSSIBLE_DATE;
     date.days = (int32_t)days;
     date.set = true;
     return date;
@@ -129,12 +133,12 @@ struct tm dyna_date_to_tm(dyna_date_t date) {
 }
 
 dyna_time_t dyna_time(int hour, int minute, int second) {
-    if ((unsigned)hour > 23 || (unsigned)minute > 59 || (unsigned)second > 59) return (dyna_time_t){0};
+    if ((unsigned)hour > 23 || (unsigned)minute > 59 || (unsigned)second > 59) return DYNA_IMPOSSIBLE_TIME;
     return dyna_time_from_ticks(((hour * 60 + minute) * 60 + second) * DYNA_TICKS_PER_SECOND);
 }
 
 dyna_time_t dyna_time_from_ticks(int64_t ticks) {
-    if (ticks < 0 || ticks >= DYNA_TICKS_PER_DAY) return (dyna_time_t){0};
+    if (ticks < 0 || ticks >= DYNA_TICKS_PER_DAY) return DYNA_IMPOSSIBLE_TIME;
     return (dyna_time_t){.ticks = ticks, .set = true};
 }
 
