@@ -26,6 +26,7 @@ typedef struct {
     bool written;             /* the transport has begun to write it */
     bool silent;              /* its connection seems dead */
     bool lacked_credentials;  /* there were none when it was to be signed */
+    bool too_late;            /* it got a connection too near the flight's deadline to be sent */
     uint64_t identity_serial; /* of the credentials that signed it */
     int64_t signed_at_ms;
     void *span;
@@ -88,6 +89,8 @@ void dyna_flight_finish(dyna_flight_t *flight, const dyna_reply_t *reply);
 void dyna_timing_begin(dyna_flight_t *flight);
 /* The flight has begun, but could not be written at once. */
 void dyna_timing_waiting(dyna_flight_t *flight);
+/* Fails if a flight that has waited for a connection has too little time left to use it. */
+dyna_code_t dyna_timing_check_time_left(const dyna_flight_t *flight);
 /* An attempt is about to go to the transport, is being written, or has succeeded. */
 void dyna_timing_sending(dyna_attempt_t *attempt);
 void dyna_timing_written(dyna_attempt_t *attempt);

@@ -245,8 +245,11 @@ static void on_done(dyna_exchange_t *exchange, const dyna_error_t *failure, cons
         dyna_fault_copy(&fault, failure);
         if (exchange->sent) note_unanswered(attempt->flight);
         end_attempt(attempt, &fault.error, dyna_s(NULL));
-        fault.error.transient |= attempt->lacked_credentials;
-        if (!restart_if_unsigned(attempt)) dyna_attempt_failed(attempt, &fault);
+        fault.error.transient |= attempt->lacked_credentials || attempt->too_late;
+        if (attempt->too_late)
+            dyna_flight_finish(attempt->flight, &(dyna_reply_t){.fault = &fault});
+        else if (!restart_if_unsigned(attempt))
+            dyna_attempt_failed(attempt, &fault);
     }
 }
 
@@ -259,6 +262,9 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     dyna_client_t *client = flight->client;
     if (attempt->queued && dyna_task_abort_pending(flight->request->task))
         return dyna_fail(dropped.code, "%s", dropped.message);
+    attempt->too_late = attempt->queued && !dyna_attempt_other(attempt)->active &&
+                        dyna_timing_check_time_left(flight) != DYNA_OK;
+    if (attempt->too_late) return DYNA_E_TIMEOUT;
     DYNA_TRY(dyna_client_check_process(client)); /* a child must not send what its parent sends too */
     if (flight->request->effect == DYNA_EFFECT_TOKEN_WRITE) DYNA_TRY(dyna_flight_check_token(flight));
     attempt->signed_at_ms = dyna_client_signing_time(client);

@@ -215,6 +215,19 @@ void dyna_timing_begin(dyna_flight_t *flight) {
 
 void dyna_timing_waiting(dyna_flight_t *flight) { set_alarm(flight, now_of(flight)); }
 
+static uint32_t usual_patience(const dyna_flight_t *flight) {
+    return longer(4 * flight->latency->p95_ms, SHORTEST_PATIENCE_MS);
+}
+
+/* The head of a long queue is always near its deadline. If it were sent, each request would be given up on
+ * the wire and take its connection with it, and the queue would never catch up. */
+dyna_code_t dyna_timing_check_time_left(const dyna_flight_t *flight) {
+    uint32_t limit_ms = flight->client->opts.request_timeout_ms;
+    if (now_of(flight) + earlier(usual_patience(flight), limit_ms / 10) <= flight->deadline) return DYNA_OK;
+    return dyna_fail(DYNA_E_TIMEOUT,
+                     "the request's deadline of %u ms nearly passed while it awaited a connection", limit_ms);
+}
+
 void dyna_timing_written(dyna_attempt_t *attempt) {
     dyna_flight_t *flight = attempt->flight;
     dyna_client_t *client = flight->client;
@@ -225,8 +238,7 @@ void dyna_timing_written(dyna_attempt_t *attempt) {
     attempt->written = true;
     attempt->silent = false; /* the transport may have moved it to another connection */
     attempt->written_at = now_of(flight);
-    attempt->exchange.patience_ms = longer(4 * flight->latency->p95_ms, SHORTEST_PATIENCE_MS)
-                                    << flight->silences;
+    attempt->exchange.patience_ms = usual_patience(flight) << flight->silences;
     if (!attempt->exchange.repeats_after_ms)
         flight->hedge_at = after(attempt->written_at, hedge_delay(flight));
     set_alarm(flight, attempt->written_at);

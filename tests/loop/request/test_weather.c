@@ -366,6 +366,20 @@ TEST(the_default_deadline_covers_the_queue_and_tells_of_a_write_that_was_sent) {
     close_all();
 }
 
+/* Each connection can carry ten writes a second, so the queue's head is always at its deadline. */
+TEST(a_queue_that_is_too_long_still_gets_its_share_done) {
+    open_warm((dyna_client_opts_t){.max_connections = 4, .request_timeout_ms = 2000}, 4);
+    server.latency_ms = 100;
+    steady(&writes, 3000);
+    unsigned done = writes.ended - writes.failed;
+    steady(&writes, 2000);
+    done = writes.ended - writes.failed - done;
+    REQUIRE_MSG(done >= 70 && server.resets == 0, "%u done, %u resets", done, server.resets);
+    REQUIRE(dyna_client_stats(client).outcomes_unknown == 0 && writes.error.transient);
+    REQUIRE_ERROR(&writes.error, DYNA_E_TIMEOUT, "while it awaited a connection");
+    close_all();
+}
+
 /* A read is hedged, has been resent for silence, or waits for its host. */
 TEST_LOOP(a_cancel_leaves_nothing_behind, 6) {
     static const unsigned sent[] = {2, 3, 0};
