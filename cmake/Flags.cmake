@@ -13,6 +13,10 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_DEFAULT_SOURCE>)
 # OpenSSL's deprecated functions bypass its providers, the FIPS one included.
 add_compile_definitions(OPENSSL_NO_DEPRECATED)
 add_compile_options(-Wall -Wextra -Wconversion $<$<C_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+# gcc clears a struct of a hundred bytes or more with `rep stos`, which is slow to start. A call clears several.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-mstringop-strategy=libcall>)
+endif()
 if(DYNALOOP_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -85,9 +85,16 @@ static dyna_code_t memory_send(dyna_transport_t *transport, dyna_exchange_t *exc
     return DYNA_OK;
 }
 
+/* A read that waited long in the queue is hedged, and the attempt that loses is cancelled. */
 static void memory_cancel(dyna_transport_t *transport, dyna_exchange_t *exchange) {
-    (void)transport, (void)exchange;
-    errx(1, "a measured call was cancelled");
+    (void)transport;
+    dyna_exchange_t *before = NULL;
+    for (dyna_exchange_t *at = first; at != exchange; at = at->state[0]) before = at;
+    if (before)
+        before->state[0] = exchange->state[0];
+    else
+        first = exchange->state[0];
+    if (last == exchange) last = before;
 }
 
 static void memory_close(dyna_transport_t *transport, void (*done)(void *ctx), void *ctx) {

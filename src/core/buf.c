@@ -30,8 +30,15 @@ DYNA_SHARED_WITH_FAKE void dyna_buf_uint(dyna_buf_t *buf, uint64_t number) {
     enum { MAX_DIGITS = 20 };
     char *at = dyna_buf_reserve(buf, MAX_DIGITS);
     if (!at) return;
-    *at = (char)('0' + number); /* most numbers here are those of placeholders, with one digit */
-    buf->len += number < 10 ? 1 : dyna_uint_write(at, number);
+    if (number >= 100) {
+        buf->len += dyna_uint_write(at, number);
+        return;
+    }
+    /* Most numbers here are those of placeholders and list elements, with one or two digits. */
+    size_t last = number >= 10;
+    at[0] = (char)('0' + number / 10);
+    at[last] = (char)('0' + number % 10);
+    buf->len += last + 1;
 }
 
 DYNA_SHARED_WITH_FAKE void dyna_buf_int(dyna_buf_t *buf, int64_t number) {

@@ -40,10 +40,12 @@ static dyna_code_t compare_stored(builder_t *builder, dyna_node_t stored, bool o
         if (is_guarded(builder->table, name) ||
             is_of_field(builder->table->entity->record, name) != of_fields)
             continue;
+        dyna_node_t contents;
+        dyna_value_kind_t kind = dyna_value_open(dyna_node_value(member), &contents);
+        if (!builder->compares_documents && (kind == DYNA_VALUE_L || kind == DYNA_VALUE_M)) continue;
         dyna_value_t value;
         DYNA_TRY(dyna_value_read(dyna_node_value(member), builder->arena, &value));
-        if (builder->compares_documents || (value.kind != DYNA_VALUE_L && value.kind != DYNA_VALUE_M))
-            builder->terms[builder->count++] = dyna_unchanged_term(name, value);
+        builder->terms[builder->count++] = dyna_unchanged_term(name, value);
     }
     return DYNA_OK;
 }

@@ -37,7 +37,7 @@ static void write_placeholders(dyna_expr_t *expr, const char *opening, char firs
         const char *json = expr->placeholders.text.data + entry->offset;
         if (*json != first) continue;
         dyna_json_comma(out);
-        dyna_buf_cstr(out, prefix);
+        dyna_buf_add(out, prefix, strlen("\"#n"));
         dyna_buf_uint(out, entry->tag - 1U);
         DYNA_BUF_LITERAL(out, "\":");
         dyna_buf_add(out, json, entry->len);

@@ -1,7 +1,23 @@
 /* The hash table behind a set of numbered texts. */
 #include "codec/expr/intern.h"
 
-#include "codec/value/members.h"
+/* Nearly every text is a few words, and the set is bounded, so this is cheaper and weaker than
+ * dyna_text_hash. Its top bits are the best mixed. */
+static uint32_t hash_of(const char *text, size_t len) {
+    const uint64_t odd = 0x9e3779b97f4a7c15U;
+    uint64_t hash = len, word = 0;
+    if (len < sizeof word) {
+        for (size_t at = 0; at < len; at++) word = word << 8 | (uint8_t)text[at];
+    } else {
+        for (size_t at = 0; at + sizeof word < len; at += sizeof word) {
+            memcpy(&word, text + at, sizeof word);
+            hash = (hash ^ word) * odd;
+            hash ^= hash >> 32;
+        }
+        memcpy(&word, text + len - sizeof word, sizeof word); /* it may overlap the one before */
+    }
+    return (uint32_t)((hash ^ word) * odd >> 32);
+}
 
 void dyna_intern_init(dyna_intern_t *set, dyna_pool_t *pool) {
     *set = (dyna_intern_t){.text.pool = pool, .entries.pool = pool};
@@ -16,8 +32,8 @@ dyna_code_t dyna_intern_take(dyna_intern_t *set, size_t start, dyna_interned_t *
     DYNA_TRY(dyna_buf_check(&set->text));
     const char *text = set->text.data + start;
     size_t len = set->text.len - start;
-    uint32_t hash = (uint32_t)dyna_seeded_hash(0, dyna_sn(text, len));
-    uint16_t *bucket = &set->buckets[hash % DYNA_INTERN_BUCKETS];
+    uint32_t hash = hash_of(text, len);
+    uint16_t *bucket = &set->buckets[(uint64_t)hash * DYNA_INTERN_BUCKETS >> 32];
 
     for (uint16_t at = *bucket; at; at = (*entry)->next) {
         *entry = dyna_intern_at(set, at - 1U);

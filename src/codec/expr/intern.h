@@ -4,7 +4,7 @@
 #include "core/buf.h"
 
 /* An expression has 4 KB, so no valid request comes near the limit, and chains stay short. */
-enum { DYNA_INTERN_BUCKETS = 128, DYNA_INTERN_LIMIT = 8192 };
+enum { DYNA_INTERN_BUCKETS = 256, DYNA_INTERN_LIMIT = 8192 };
 
 typedef struct {
     size_t offset, len;

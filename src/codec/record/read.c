@@ -167,6 +167,23 @@ NOINLINE dyna_code_t read_map(const dyna_reader_t *reader, const dyna_type_t *ty
     return result;
 }
 
+/* Whether the value is a text that goes straight into a slot of the type. An empty one may count as missing.
+ */
+INLINE bool is_plain_text(const char *strings, const dyna_type_t *type, const uint64_t *at) {
+    return type->plain_tag && dyna_tape_is_one_text(strings, at, type->plain_tag) &&
+           dyna_tape_one_text(strings, at).len;
+}
+
+INLINE dyna_code_t read_element(const dyna_reader_t *reader, const dyna_type_t *type, const uint64_t *at,
+                                void *slot) {
+    const char *strings = reader->document->strings;
+    if (inline_record(type) && dyna_tape_is_one_map(strings, at))
+        return read_record(reader, type->record, at + 2, slot);
+    if (is_plain_text(strings, type, at))
+        return dyna_read_spelling(reader->arena, type, dyna_tape_one_text(strings, at), slot);
+    return read_slot(reader, type, at, slot, NULL);
+}
+
 static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *type, dyna_value_kind_t found,
                               const uint64_t *at, dyna_array_t *out) {
     bool map = type->kind == DYNA_TYPE_MAP, set = dyna_type_is_set(type);
@@ -184,14 +201,9 @@ static dyna_code_t read_array(const dyna_reader_t *reader, const dyna_type_t *ty
     memset(out->items, 0, out->count * type->entry_size);
     if (map) return read_map(reader, type, at, out);
     dyna_code_t result = DYNA_OK;
-    const dyna_record_t *record = inline_record(type->element);
-    const char *strings = reader->document->strings;
     char *slot = out->items;
     for (size_t i = 0; i < out->count; i++, at = after(reader, at), slot += type->entry_size)
-        TRY_ELEMENT(index, i, result,
-                    record && dyna_tape_is_one_map(strings, at)
-                        ? read_record(reader, record, at + 2, slot)
-                        : read_slot(reader, type->element, at, slot, NULL));
+        TRY_ELEMENT(index, i, result, read_element(reader, type->element, at, slot));
     return result;
 }
 
@@ -269,8 +281,9 @@ DYNA_COLD static const uint64_t *take_failed(dyna_pass_t *pass, const dyna_field
 }
 
 INLINE const uint64_t *take_document(dyna_pass_t *pass, const dyna_field_t *field, const uint64_t *value) {
+    void *out = dyna_slot_open(field->type, pass->reader->arena, pass->object + field->offset);
     dyna_code_t code =
-        read_record(pass->reader, field->type->record, value + 2, pass->object + field->offset);
+        out ? read_record(pass->reader, field->type->record, value + 2, out) : DYNA_E_NO_MEMORY;
     if (code != DYNA_OK) return take_failed(pass, field, value, code);
     return dyna_tape_after_container(pass->item.document, value);
 }
@@ -285,9 +298,9 @@ INLINE const uint64_t *take_key(dyna_pass_t *pass, const dyna_name_t *name, cons
 INLINE const uint64_t *take_non_text(dyna_pass_t *pass, const char *strings, const dyna_field_t *field,
                                      const uint64_t *value, bool *seen) {
     const dyna_type_t *type = field->type;
-    if (type->boxed || type->converter) return take_field(pass, field, value, seen);
+    if (type->converter) return take_field(pass, field, value, seen);
     if (type->record && dyna_tape_is_one_map(strings, value)) return take_document(pass, field, value);
-    if (type->kind != DYNA_TYPE_BOOL || type->form || !dyna_tape_is_one_bool(strings, value))
+    if (type->kind != DYNA_TYPE_BOOL || type->boxed || type->form || !dyna_tape_is_one_bool(strings, value))
         return take_field(pass, field, value, seen);
     *(bool *)(pass->object + field->offset) = dyna_tape_is(value + 2, DYNA_NODE_TRUE);
     return value + DYNA_TAPE_ONE_TEXT_WORDS;
@@ -325,9 +338,7 @@ INLINE dyna_code_t read_members(const dyna_reader_t *reader, const dyna_record_t
         const dyna_type_t *type = field->type;
         *read = true;
         pass.unread--;
-        if (__builtin_expect(!type->plain_tag || !dyna_tape_is_one_text(strings, at + 1, type->plain_tag) ||
-                                 !dyna_tape_one_text(strings, at + 1).len,
-                             0)) {
+        if (__builtin_expect(!is_plain_text(strings, type, at + 1), 0)) {
             at = take_non_text(&pass, strings, field, at + 1, read);
             if (!at) return pass.code;
             continue;
