@@ -83,7 +83,7 @@ static void handle_former_names(dyna_update_t *update, dyna_resolved_path_t *pat
     dyna_path_step_t own = path->steps[position];
     size_t count = path->count;
     path->count = position + 1;
-    for (uint32_t i = 0; own.field && i < own.field->former_name_count; i++) {
+    for (uint32_t i = 0; i < own.field->former_name_count; i++) {
         path->steps[position].name = own.field->former_names[i];
         if (replaces) {
             begin(update, DYNA_CLAUSE_REMOVE, path);
@@ -152,7 +152,8 @@ static bool start(dyna_update_t *update, action_t *action, dyna_update_clause_t 
                                  sets && action->type ? action->value : NULL, removes);
     bool replaces = removes || (verb == DYNA_CLAUSE_SET && op != DYNA_DO_SET_TEXT);
     for (size_t i = 0; i < path->count; i++)
-        handle_former_names(update, path, i, replaces && i + 1 == path->count);
+        if (path->steps[i].field && path->steps[i].field->former_name_count)
+            handle_former_names(update, path, i, replaces && i + 1 == path->count);
     if (!removes && !sets && op != DYNA_DO_SET_TEXT) guard_missing_values(update, path);
     /* Removing an element moves the next one up, and setting one past the end appends. */
     if (is_list_element(action)) update->plan->repeatable = false;
@@ -167,7 +168,8 @@ static bool start(dyna_update_t *update, action_t *action, dyna_update_clause_t 
 }
 
 static void write_operand(dyna_update_t *update, const action_t *action) {
-    dyna_expr_json(update->expr, action->json.ptr);
+    dyna_buf_str(dyna_expr_value_begin(update->expr), action->json);
+    dyna_expr_value_end(update->expr, DYNA_OK);
 }
 
 const void *dyna_update_default_of(dyna_update_t *update, const dyna_field_t *field) {

@@ -12,7 +12,7 @@ bool dyna_entity_has_own_discriminator(const dyna_entity_t *entity) {
 /* ---- Checking an action ---- */
 
 static const dyna_field_t *computed_from(const dyna_record_t *record, const dyna_field_t *source) {
-    for (uint32_t i = 0; i < record->field_count; i++)
+    for (uint32_t i = 0; record->derives && i < record->field_count; i++)
         for (uint32_t j = 0; j < record->fields[i].source_count; j++)
             if (&record->fields[record->fields[i].sources[j]] == source) return &record->fields[i];
     return NULL;

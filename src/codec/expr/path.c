@@ -30,13 +30,19 @@ dyna_path_t dyna_field_path(const dyna_record_t *record, uint32_t field) {
     return (dyna_path_t){.count = 1, .parts[0] = {.at = &record->fields[field], .kind = DYNA_PART_FIELD}};
 }
 
-dyna_path_t dyna_path_join(dyna_path_t path, dyna_path_t inner) {
-    if (path.count + inner.count > DYNA_PATH_PARTS) {
-        path.count = DYNA_PATH_PARTS + 1;
-        return path;
+void dyna_path_prepend(dyna_path_t *path, const dyna_path_t *outer) {
+    if (outer->count + path->count > DYNA_PATH_PARTS) {
+        path->count = DYNA_PATH_PARTS + 1;
+        return;
     }
-    for (uint32_t i = 0; i < inner.count; i++) path.parts[path.count++] = inner.parts[i];
-    return path;
+    for (uint32_t i = path->count; i-- > 0;) path->parts[outer->count + i] = path->parts[i];
+    for (uint32_t i = 0; i < outer->count; i++) path->parts[i] = outer->parts[i];
+    path->count += outer->count;
+}
+
+dyna_path_t dyna_path_join(dyna_path_t path, dyna_path_t inner) {
+    dyna_path_prepend(&inner, &path);
+    return inner;
 }
 
 const dyna_type_t *dyna_path_type(const dyna_path_t *path) {
@@ -124,7 +130,7 @@ dyna_code_t dyna_path_set_descend(dyna_intern_t *set, const dyna_path_step_t *st
     uint64_t parent = *entry ? (uint64_t)(*entry - dyna_intern_at(set, 0)) + 1 : 0;
     uint64_t head = parent << 32 | step->index; /* one word, as the hash reads it */
     dyna_buf_add(&set->text, &head, sizeof head);
-    dyna_buf_str(&set->text, step->name);
+    if (step->name.ptr) dyna_buf_str(&set->text, step->name);
     return dyna_intern_take(set, start, entry);
 }
 

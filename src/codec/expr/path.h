@@ -22,6 +22,9 @@ typedef struct {
     dyna_path_step_t steps[DYNA_MAX_PATH_DEPTH];
 } dyna_resolved_path_t;
 
+/* dyna_path_join in place: puts `outer` before `path`. */
+void dyna_path_prepend(dyna_path_t *path, const dyna_path_t *outer);
+
 /* Adds the steps of a path, or of a path's text. Refuses one that is malformed or too deep. */
 dyna_code_t dyna_path_resolve(dyna_resolved_path_t *resolved, const dyna_path_t *path);
 dyna_code_t dyna_path_resolve_text(dyna_resolved_path_t *resolved, dyna_str_t text);

@@ -56,12 +56,6 @@ static dyna_term_t with_typed(uint32_t op, const dyna_path_t *path, const void *
     return term;
 }
 
-static dyna_term_t prefixed(const dyna_path_t *path, dyna_term_t term) {
-    if (!term.op) return term;
-    term.path = dyna_path_join(*path, term.path);
-    return term;
-}
-
 static bool is_comparison(dyna_comparison_t comparison) {
     return comparison >= DYNA_EQ && comparison <= DYNA_GE;
 }
@@ -221,7 +215,8 @@ dyna_condition_t dyna_or(dyna_arena_t *arena, dyna_condition_t a, dyna_condition
 }
 
 dyna_condition_t dyna_condition_at(dyna_path_t path, dyna_condition_t condition) {
-    return (dyna_condition_t){prefixed(&path, condition.condition)};
+    if (condition.condition.op) dyna_path_prepend(&condition.condition.path, &path);
+    return condition;
 }
 
 dyna_condition_t dyna_field_test(dyna_path_t path, unsigned op, const void *value, const void *second) {
@@ -294,7 +289,8 @@ dyna_actions_t dyna_do(dyna_arena_t *arena, const dyna_action_t *actions, size_t
 }
 
 dyna_action_t dyna_action_at(dyna_path_t path, dyna_action_t action) {
-    return (dyna_action_t){prefixed(&path, action.action)};
+    if (action.action.op) dyna_path_prepend(&action.action.path, &path);
+    return action;
 }
 
 dyna_action_t dyna_field_change(dyna_path_t path, unsigned op, const void *value) {
