@@ -27,6 +27,8 @@ typedef struct {
 typedef struct {
     char operation[64], marker[64];
     reply_t reply;
+    size_t body_len;
+    char *serial; /* where its body has CANNED_SERIAL, or NULL */
 } route_t;
 
 typedef struct {
@@ -70,20 +72,33 @@ void canned_add_route(const char *operation, const char *marker, const char *bod
     snprintf(route->operation, sizeof route->operation, "%s", operation);
     snprintf(route->marker, sizeof route->marker, "%s", marker);
     route->reply = make_reply("200 OK", body, len);
+    route->body_len = len;
+    route->serial = memmem(route->reply.data, route->reply.len, CANNED_SERIAL, strlen(CANNED_SERIAL));
+}
+
+static reply_t make_own_reply(peer_t *peer, const char *body, size_t len) {
+    reply_t reply = make_reply("200 OK", body, len);
+    free(peer->made);
+    peer->made = (char *)reply.data;
+    return reply;
+}
+
+static reply_t reply_of(peer_t *peer, const route_t *route) {
+    static unsigned replies;
+    if (!route->serial) return route->reply;
+    char digits[sizeof CANNED_SERIAL];
+    memcpy(route->serial, digits, (size_t)snprintf(digits, sizeof digits, "%010u", ++replies));
+    return make_own_reply(peer, route->reply.data + route->reply.len - route->body_len, route->body_len);
 }
 
 static reply_t find_reply(peer_t *peer, const char *operation, const char *body, size_t len) {
     for (const route_t *route = routes; route < routes + route_count; route++) {
         size_t name_len = strlen(route->operation);
         if (strncmp(operation, route->operation, name_len) != 0 || operation[name_len] != '\r') continue;
-        if (memmem(body, len, route->marker, strlen(route->marker))) return route->reply;
+        if (memmem(body, len, route->marker, strlen(route->marker))) return reply_of(peer, route);
     }
     const char *items = canned_items_reply(operation, body, len, &len);
-    if (!items) return unknown;
-    reply_t reply = make_reply("200 OK", items, len);
-    free(peer->made);
-    peer->made = (char *)reply.data;
-    return reply;
+    return items ? make_own_reply(peer, items, len) : unknown;
 }
 
 static peer_t *add_peer(int fd) {

@@ -7,6 +7,9 @@
 /* A request for `operation` whose body holds `marker` gets `body`. The first route that fits wins. */
 void canned_add_route(const char *operation, const char *marker, const char *body, size_t len);
 
+/* In the body of a route, this stands for ten digits that count up with each reply. */
+#define CANNED_SERIAL "##########"
+
 /* Listens on a free port, and gives it. TLS uses cert.pem and key.pem of the current folder. */
 uint16_t canned_listen(bool tls);
 

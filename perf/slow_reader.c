@@ -17,8 +17,9 @@ typedef struct {
     size_t pages, wanted, items;
 } consumer_t;
 
-/* A page of orders that always has another after it. */
-static dyna_str_t make_page(dyna_arena_t *arena, const char *last_key, size_t *count) {
+/* A page of orders that always has another after it. Its key changes, as a client refuses one that it has
+ * seen. */
+static dyna_str_t make_page(dyna_arena_t *arena, size_t *count) {
     static char page[PAGE_BYTES + 4096];
     line_t line = {.sku = dyna_s("TEA-1"), .quantity = 2, .price = dyna_decimal(495, 2)};
     order_t order = {.customer_id = dyna_s("alice"),
@@ -31,7 +32,7 @@ static dyna_str_t make_page(dyna_arena_t *arena, const char *last_key, size_t *c
         errx(1, "%s", dyna_last_error()->message);
     char *at =
         page + sprintf(page, "{\"LastEvaluatedKey\":{\"pk\":{\"S\":\"a\"},\"sk\":{\"S\":\"%s\"}},\"Items\":[",
-                       last_key);
+                       CANNED_SERIAL);
     for (*count = 0; at < page + PAGE_BYTES; ++*count) at = stpcpy(stpcpy(at, *count ? "," : ""), item.ptr);
     stpcpy(at, "]}");
     return dyna_s(page);
@@ -75,10 +76,7 @@ int main(int argc, char **argv) {
     size_t items_a_page = 0;
     dyna_arena_t *arena = dyna_arena_new();
     if (!arena) errx(1, "out of memory");
-    /* The pages alternate between two keys, as a client refuses a page that ends where it began. */
-    dyna_str_t page = make_page(arena, "odd", &items_a_page);
-    canned_add_route("Query", "\"even\"", page.ptr, page.len);
-    page = make_page(arena, "even", &items_a_page);
+    dyna_str_t page = make_page(arena, &items_a_page);
     canned_add_route("Query", "", page.ptr, page.len);
     dyna_arena_free(arena);
     canned_child_t server = canned_fork();
