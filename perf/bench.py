@@ -131,7 +131,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--awaited", action="store_true", help="only the get that a C++ coroutine awaits")
     parser.add_argument("--vectors", action="store_true", help="only requests with 1,536 floats, beside JavaScript")
     parser.add_argument("--page", action="store_true",
-                        help="run everything, and put the figures and the chart into docs/performance.md")
+                        help="run everything, and put the figures and the chart into docs/performance.md and the README")
     parser.add_argument("--pairs", type=int,
                         help="runs of dynaloop and of the floor: 5, or 3 of a wide workload; a peer gets one")
     parser.add_argument("--check", action="store_true", help="exit with 1 if a target is missed")

@@ -32,18 +32,17 @@ def write_page(lines: list[str]) -> None:
 
 
 async def play_all(events: list[Event], drivers: dict[str, Driver], to_page: bool) -> bool:
-    lines = [f"| Event | Target | {' | '.join(drivers)} |", "|" + "---|" * (2 + len(drivers))]
+    lines = [f"| Event | {' | '.join(drivers)} |", "|" + "---|" * (1 + len(drivers))]
     print(*lines, sep="\n", flush=True)
     all_met = True
     for event in events:
         plays = [play(event, driver) for driver in drivers.values()]
         outcomes = await asyncio.gather(*plays) if event.mostly_waits else [await each for each in plays]
         cells = [words for words, _ in outcomes]
-        if not outcomes[0][1]:
-            cells[0] += " (MISSED)"
-            all_met = False
-        lines.append(f"| {event.title} | {event.target} | {' | '.join(cells)} |")
-        print(lines[-1], flush=True)
+        met = outcomes[0][1]
+        all_met &= met
+        lines.append(f"| {event.title} | {' | '.join(cells)} |")
+        print(lines[-1], f"target {'met' if met else 'MISSED'}: {event.target}", flush=True)
     if to_page:
         write_page(lines)
     return all_met

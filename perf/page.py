@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Puts the benchmark's results into docs/performance.md, between its `<!-- NAME -->` marks, and draws its chart.
+"""Puts the benchmark's results into docs/performance.md and the README, between their `<!-- NAME -->` marks, and draws
+the chart.
 
 `./dev bench --page` measures and calls this. By itself it takes a run's results: page.py build/release/perf/results.json
 """
@@ -44,6 +45,18 @@ def clients_table(results: Json) -> str:
                  ([client, *(figure(cell["cpu_us"]) for cell in cells),
                    f"{cells[0]['rss_mb']:.0f}" if client != "floor" else ""]
                   for client, cells in crowded(results).items()))
+
+
+def headline(results: Json) -> str:
+    clients = crowded(results)
+    costs = {client: [cell["cpu_us"] for cell in cells] for client, cells in clients.items()}
+    rows = {"The floor": costs.pop("floor"), OURS: costs.pop(OURS),
+            "The best of AWS's SDKs for C++, Go and JavaScript": [min(column) for column in zip(*costs.values())]}
+    gets = {row["way"]: figure(row["cpu_us"]) for row in results["gets"]
+            if (row["keys"], row["caller"]) == ("uniform", "callbacks")}
+    return (table(["µs", *TITLES.values()], ([title, *map(figure, row)] for title, row in rows.items()))
+            + "\n\nThat is a plain get, with a request of its own. With 256 gets of distinct keys in flight, one that is "
+              "[coalesced](docs/caching.md) with others costs {coalesced} µs, and a hit in the cache {cached} µs.".format(**gets))
 
 
 def ratios_table(results: Json) -> str:
@@ -154,11 +167,12 @@ def refresh(results: Json) -> None:
     sections = {"machine": machine(), "clients": clients_table(results), "ratios": ratios_table(results),
                 "gets": gets_table(results), "compression": compression_table(results), "startup": startup_text(results),
                 "awaited": awaited_table(results), "vectors": vectors_table(results), "wide": wide_table(results),
-                "generator": generator_table(results), "sizing": sizing_table(results), "programs": programs_text(results)}
-    path = DOCS / "performance.md"
-    path.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- /\1 -->",
-                           lambda mark: f"<!-- {mark[1]} -->\n{sections[mark[1]]}\n<!-- /{mark[1]} -->",
-                           path.read_text(), flags=re.DOTALL))
+                "generator": generator_table(results), "sizing": sizing_table(results), "programs": programs_text(results),
+                "headline": headline(results)}
+    for path in (DOCS / "performance.md", DOCS.parent / "README.md"):
+        path.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- /\1 -->",
+                               lambda mark: f"<!-- {mark[1]} -->\n{sections[mark[1]]}\n<!-- /{mark[1]} -->",
+                               path.read_text(), flags=re.DOTALL))
     (DOCS / "performance.svg").write_text(chart(results))
 
 
