@@ -19,14 +19,14 @@ typedef struct dyna_flight dyna_flight_t;
 typedef struct {
     dyna_exchange_t exchange;
     dyna_flight_t *flight;
-    uint64_t written_at; /* on the clock of limits */
+    uint64_t queued_at, written_at; /* on the clock of limits */
     unsigned number;
     bool active;              /* the transport has it */
     bool queued;              /* the transport's `send` has accepted it and returned */
     bool written;             /* the transport has begun to write it */
     bool silent;              /* its connection seems dead */
     bool lacked_credentials;  /* there were none when it was to be signed */
-    bool too_late;            /* it got a connection too near the flight's deadline to be sent */
+    bool too_late;            /* it got a connection too near its deadline to be sent */
     uint64_t identity_serial; /* of the credentials that signed it */
     int64_t signed_at_ms;
     void *span;
@@ -89,8 +89,8 @@ void dyna_flight_finish(dyna_flight_t *flight, const dyna_reply_t *reply);
 void dyna_timing_begin(dyna_flight_t *flight);
 /* The flight has begun, but could not be written at once. */
 void dyna_timing_waiting(dyna_flight_t *flight);
-/* Fails if a flight that has waited for a connection has too little time left to use it. */
-dyna_code_t dyna_timing_check_time_left(const dyna_flight_t *flight);
+/* Fails if an attempt that has waited for a connection has too little time left to use it. */
+dyna_code_t dyna_timing_check_time_left(const dyna_attempt_t *attempt);
 /* An attempt is about to go to the transport, is being written, or has succeeded. */
 void dyna_timing_sending(dyna_attempt_t *attempt);
 void dyna_timing_written(dyna_attempt_t *attempt);
@@ -100,6 +100,10 @@ void dyna_timing_answered(const dyna_attempt_t *attempt);
 
 /* Adds to `why` what has held the flight up, if anything: its obstacle, or else its last failure. */
 void dyna_flight_explain(const dyna_flight_t *flight, dyna_fault_t *why);
+
+/* What remains of the task's own deadline if that runs, and otherwise of `deadline`, which is the client's on
+ * the clock of limits, or UINT64_MAX. */
+dyna_time_left_t dyna_time_left(const dyna_task_t *task, uint64_t deadline);
 
 /* Words the error of a request whose `request_timeout_ms` has passed. `flight` is NULL between its sends. */
 void dyna_deadline_fault(const dyna_client_t *client, const dyna_flight_t *flight, dyna_fault_t *fault);

@@ -263,7 +263,7 @@ static dyna_code_t on_ready(dyna_exchange_t *exchange, dyna_str_t *head) {
     if (attempt->queued && dyna_task_abort_pending(flight->request->task))
         return dyna_fail(dropped.code, "%s", dropped.message);
     attempt->too_late = attempt->queued && !dyna_attempt_other(attempt)->active &&
-                        dyna_timing_check_time_left(flight) != DYNA_OK;
+                        dyna_timing_check_time_left(attempt) != DYNA_OK;
     if (attempt->too_late) return DYNA_E_TIMEOUT;
     DYNA_TRY(dyna_client_check_process(client)); /* a child must not send what its parent sends too */
     if (flight->request->effect == DYNA_EFFECT_TOKEN_WRITE) DYNA_TRY(dyna_flight_check_token(flight));

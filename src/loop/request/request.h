@@ -34,6 +34,13 @@ typedef struct {
     dyna_arena_t *arena;     /* set if `has_json` */
 } dyna_reply_t;
 
+/* What remains of a deadline. */
+typedef struct {
+    uint64_t ms;       /* UINT64_MAX if there is no deadline */
+    uint32_t limit_ms; /* the whole of it */
+    bool is_own;       /* it is the call's `timeout_ms`, not the client's `request_timeout_ms` */
+} dyna_time_left_t;
+
 typedef struct dyna_request dyna_request_t;
 struct dyna_request {
     /* The state machine sets these between dyna_request_init and dyna_request_send, and may change them
@@ -52,6 +59,8 @@ struct dyna_request {
     /* If set, it gets dyna_client_uptime_ms just before each attempt is written, which can be long after the
      * send. */
     uint64_t *written_ms;
+    /* For a request that serves other tasks than its own: the longest that any of them will wait for it. */
+    dyna_time_left_t (*time_left)(const dyna_request_t *request);
     dyna_arena_t *arena; /* where the reply's strings go, such as the task's; NULL: a new one each reply */
     /* Called once for each send, never from inside it. It may send again, free the request or end the task.
      */

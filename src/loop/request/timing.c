@@ -219,13 +219,40 @@ static uint32_t usual_patience(const dyna_flight_t *flight) {
     return longer(4 * flight->latency->p95_ms, SHORTEST_PATIENCE_MS);
 }
 
+static uint64_t until(const dyna_alarms_t *clock, uint64_t due) {
+    return due == UINT64_MAX ? UINT64_MAX : due - earlier(due, dyna_alarms_now(clock));
+}
+
+dyna_time_left_t dyna_time_left(const dyna_task_t *task, uint64_t deadline) {
+    const dyna_client_t *client = task->client;
+    if (dyna_alarm_is_set(&task->deadline))
+        return (dyna_time_left_t){until(&client->alarms, task->deadline.due), task->call.timeout_ms, true};
+    return (dyna_time_left_t){until(&client->timing.limits, deadline), client->opts.request_timeout_ms,
+                              false};
+}
+
+static dyna_time_left_t time_left(const dyna_flight_t *flight) {
+    const dyna_request_t *request = flight->request;
+    const dyna_task_t *task = request->task;
+    if (request->time_left) return request->time_left(request);
+    /* A page from another request would start the call's deadline again. */
+    if (task->type->paged && task->call.timeout_ms && task->requests.next != task->requests.prev)
+        return (dyna_time_left_t){.ms = UINT64_MAX};
+    return dyna_time_left(task, flight->deadline);
+}
+
 /* The head of a long queue is always near its deadline. If it were sent, each request would be given up on
- * the wire and take its connection with it, and the queue would never catch up. */
-dyna_code_t dyna_timing_check_time_left(const dyna_flight_t *flight) {
-    uint32_t limit_ms = flight->client->opts.request_timeout_ms;
-    if (now_of(flight) + earlier(usual_patience(flight), limit_ms / 10) <= flight->deadline) return DYNA_OK;
-    return dyna_fail(DYNA_E_TIMEOUT,
-                     "the request's deadline of %u ms nearly passed while it awaited a connection", limit_ms);
+ * the wire and take its connection with it, and the queue would never catch up. One that has more time left
+ * than it has waited is not in such a queue, and gets its chance however short its deadline is. */
+dyna_code_t dyna_timing_check_time_left(const dyna_attempt_t *attempt) {
+    const dyna_flight_t *flight = attempt->flight;
+    dyna_time_left_t left = time_left(flight);
+    uint64_t waited_ms = now_of(flight) - attempt->queued_at;
+    uint32_t needed_ms =
+        longer(flight->latency->p95_ms, (uint32_t)earlier(usual_patience(flight), left.limit_ms / 10));
+    if (left.ms >= earlier(needed_ms, waited_ms)) return DYNA_OK;
+    return dyna_fail(DYNA_E_TIMEOUT, "the %s's deadline of %u ms nearly passed while it awaited a connection",
+                     left.is_own ? "call" : "request", left.limit_ms);
 }
 
 void dyna_timing_written(dyna_attempt_t *attempt) {
@@ -245,6 +272,7 @@ void dyna_timing_written(dyna_attempt_t *attempt) {
 }
 
 void dyna_timing_sending(dyna_attempt_t *attempt) {
+    attempt->queued_at = now_of(attempt->flight);
     if (may_be_repeated(attempt->flight)) attempt->exchange.on_silent = on_silent;
 }
 

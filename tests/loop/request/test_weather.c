@@ -380,6 +380,72 @@ TEST(a_queue_that_is_too_long_still_gets_its_share_done) {
     close_all();
 }
 
+static void start_numbered_get(void) {
+    char key[16];
+    snprintf(key, sizeof key, "%u", reads.started);
+    start_get(&reads, key, call_opts.call);
+}
+
+/* The same with a call's own deadline, also one of a few round trips, and with gets that may be shared. */
+TEST_LOOP(a_long_queue_gets_its_share_done_under_any_deadline, 7) {
+    static const struct {
+        uint32_t own_ms;
+        enum { WRITES, COALESCED, CACHED } kind;
+    } cases[] = {{2000, WRITES},    {300, WRITES},  {0, COALESCED},  {0, CACHED},
+                 {2000, COALESCED}, {2000, CACHED}, {300, COALESCED}};
+    bool gets = cases[_i].kind != WRITES;
+    open_warm((dyna_client_opts_t){.max_connections = 4,
+                                   .request_timeout_ms = cases[_i].own_ms ? 0 : 2000,
+                                   .hedge_after_ms = DYNA_NO_TIMEOUT,
+                                   .coalesce_gets = cases[_i].kind == COALESCED,
+                                   .cache_bytes = cases[_i].kind == CACHED ? 1 << 20 : 0},
+              4);
+    server.latency_ms = 100;
+    calls_t *calls = gets ? &reads : &writes;
+    for (int i = 0; i < 16; i++) start(calls, 4), pass(110); /* the client learns how long they take */
+    call_opts.call.timeout_ms = cases[_i].own_ms;
+    unsigned done = 0;
+    for (unsigned ms = 0; ms < 5000; ms += 4) {
+        if (ms == 3000) done = calls->ended - calls->failed;
+        gets ? start_numbered_get() : start(calls, 1);
+        pass(4);
+    }
+    done = calls->ended - calls->failed - done;
+    REQUIRE_MSG(done >= 70 && server.resets == 0, "%u done, %u resets", done, server.resets);
+    REQUIRE(dyna_client_stats(client).outcomes_unknown == 0 && calls->error.transient);
+    REQUIRE_ERROR(&calls->error, DYNA_E_TIMEOUT, "deadline of");
+    close_all();
+}
+
+/* Writes have lately taken longer than this one's deadline. It finds a connection, or must open one. */
+TEST_LOOP(a_short_deadline_that_was_not_spent_in_the_queue_gets_its_chance, 2) {
+    open_warm((dyna_client_opts_t){0}, 1);
+    server.latency_ms = 400;
+    for (int i = 0; i < 4; i++) start(&writes, 1), pass(410);
+    if (_i) start(&scans, 1), pass(5);
+    server.latency_ms = 5;
+    call_opts.call.timeout_ms = 20;
+    start(&writes, 1);
+    pass(30);
+    REQUIRE_ALL_SUCCEEDED(writes);
+    REQUIRE(server.accepted == 1 + (unsigned)_i);
+    close_all();
+}
+
+TEST(a_shared_request_is_sent_for_the_get_that_has_time_left) {
+    open_warm((dyna_client_opts_t){.max_connections = 1, .coalesce_gets = true}, 1);
+    server.latency_ms = 480;
+    start(&writes, 1);
+    pass(5);
+    server.latency_ms = 100;
+    start_get(&scans, "a", (dyna_call_opts_t){.timeout_ms = 500});
+    start_get(&reads, "b", (dyna_call_opts_t){0});
+    pass(700);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE_ERROR(&scans.error, DYNA_E_TIMEOUT, "deadline of 500 ms passed");
+    close_all();
+}
+
 /* A read is hedged, has been resent for silence, or waits for its host. */
 TEST_LOOP(a_cancel_leaves_nothing_behind, 6) {
     static const unsigned sent[] = {2, 3, 0};

@@ -69,6 +69,21 @@ static void dispose(dyna_task_t *task) {
     for (size_t i = 0; i < shared->count; i++) free_lookup(shared->reads, shared->lookups[i]);
 }
 
+static dyna_time_left_t longest_time_left(const dyna_request_t *request) {
+    const shared_request_t *shared = (const shared_request_t *)request->task;
+    dyna_time_left_t longest = {0};
+    for (size_t i = 0; i < shared->count; i++) {
+        const dyna_link_t *waiters = &shared->lookups[i]->waiters;
+        for (dyna_link_t *link = waiters->next; link != waiters; link = link->next) {
+            const dyna_lookup_waiter_t *waiter = WAITER(link);
+            dyna_time_left_t left =
+                dyna_time_left(waiter->task, dyna_linked(&waiter->timed) ? waiter->deadline : UINT64_MAX);
+            if (left.ms >= longest.ms) longest = left;
+        }
+    }
+    return longest;
+}
+
 static shared_request_t *new_request(dyna_shared_reads_t *reads, size_t room) {
     static const dyna_task_type_t type = {.size = sizeof(shared_request_t), .dispose = dispose};
     static const dyna_call_opts_t call = {.timeout_ms = DYNA_NO_TIMEOUT};
@@ -76,6 +91,7 @@ static shared_request_t *new_request(dyna_shared_reads_t *reads, size_t room) {
     if (!shared) return NULL;
     shared->reads = reads;
     dyna_request_init(&shared->request, &shared->task, dyna_s("GetItem"), on_reply);
+    shared->request.time_left = longest_time_left;
     shared->lookups = dyna_arena_take(shared->task.arena, 2 * room * sizeof(lookup_t *));
     if (!shared->lookups) {
         dyna_task_discard(&shared->task);
