@@ -54,6 +54,11 @@ void dyna_shard_iterator_body(dyna_buf_t *body, dyna_str_t arn, dyna_str_t shard
     dyna_buf_char(body, '}');
 }
 
+dyna_code_t dyna_shard_iterator_read(dyna_node_t reply, dyna_str_t *iterator) {
+    *iterator = dyna_node_str(dyna_node_get(reply, "ShardIterator"));
+    return iterator->len ? DYNA_OK : dyna_fail(DYNA_E_BAD_REPLY, "the reply has no ShardIterator");
+}
+
 void dyna_get_records_body(dyna_buf_t *body, dyna_str_t iterator, uint32_t limit) {
     open_body(body);
     write_member(body, "ShardIterator", iterator);

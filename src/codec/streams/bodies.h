@@ -28,3 +28,6 @@ dyna_code_t dyna_stream_page_read(dyna_node_t reply, dyna_str_t previous, dyna_s
                                   dyna_node_t *shards, dyna_str_t *after);
 
 dyna_code_t dyna_shard_read(dyna_node_t object, dyna_shard_t *shard);
+
+/* Reads the reply to GetShardIterator. The iterator is a view into it. */
+dyna_code_t dyna_shard_iterator_read(dyna_node_t reply, dyna_str_t *iterator);

@@ -18,6 +18,7 @@ typedef struct {
     dyna_shard_node_t node;
     bool readable;               /* the group's item lists it as not finished */
     dyna_shard_position_t start; /* where that says it starts */
+    dyna_str_t latest_iterator;  /* from before this worker tried to create that item, until it is used */
 
     /* Its lease item, as of the last scan that asked for it. A worker is named by the id in `holder`. */
     uint64_t asked_in, seen_in; /* the numbers of scans */

@@ -1,6 +1,7 @@
 /* The rounds of a worker in a stream group: scan, bring the group's item up to date, take shards, tidy up. */
 #include "loop/ops/streams/group.h"
 
+#include "codec/streams/bodies.h"
 #include "loop/client.h"
 
 enum {
@@ -42,7 +43,6 @@ dyna_code_t dyna_group_prepare(dyna_stream_reader_t *reader) {
     group->stored_text.pool = reader->task.pool;
     dyna_list_init(&group->held);
     dyna_request_init(&group->request, &reader->task, dyna_s(NULL), NULL);
-    group->request.table = group->spec.table.name;
     group->request.urgent = group->request.caller_retries = true;
     reader->group = group;
     return DYNA_OK;
@@ -79,7 +79,7 @@ void dyna_group_failed(dyna_group_t *group, const dyna_error_t *error) {
 
 static void on_unanswered(dyna_alarm_t *alarm) {
     static const dyna_error_t unanswered = {
-        DYNA_ERROR_FIELDS(DYNA_E_TIMEOUT, "the group's table did not answer within a third of a lease"),
+        DYNA_ERROR_FIELDS(DYNA_E_TIMEOUT, "the group's request had no reply within a third of a lease"),
         .transient = true};
     dyna_group_t *group = DYNA_CONTAINER(alarm, dyna_group_t, alarm);
     dyna_request_drop(&group->request);
@@ -89,6 +89,8 @@ static void on_unanswered(dyna_alarm_t *alarm) {
 dyna_code_t dyna_group_send(dyna_group_t *group, const char *operation, dyna_effect_t effect,
                             dyna_group_reply_cb on_reply) {
     group->request.operation = dyna_s(operation);
+    group->request.streams = strcmp(operation, "GetShardIterator") == 0;
+    group->request.table = group->request.streams ? group->reader->table : group->spec.table.name;
     group->request.effect = effect;
     group->request.on_reply = on_reply;
     set_alarm(group, group->spec.lease_ms / 3, on_unanswered);
@@ -122,12 +124,41 @@ static dyna_code_t store(dyna_group_t *group, const dyna_group_item_t *stored) {
     return code == DYNA_OK ? dyna_group_send(group, "PutItem", DYNA_EFFECT_ONCE_ONLY_WRITE, on_stored) : code;
 }
 
+static void on_iterator(dyna_request_t *request, const dyna_reply_t *reply);
+
+/* Other workers can join as soon as the group's item exists, and are promised every later write. So "the
+ * latest" is fixed for each shard before that item is written. */
 static dyna_code_t create(dyna_group_t *group) {
     dyna_stream_reader_t *reader = group->reader;
     if (!group->first_generation.text[0]) DYNA_TRY(dyna_lease_id_new(&group->first_generation));
     dyna_group_plan_first(&reader->lineage, reader->opts.from == DYNA_FROM_LATEST ? reader->latest_ms : 0,
                           dyna_stream_reader_now_ms(reader));
+    DYNA_EACH_GROUP_SHARD(shard, &reader->lineage) {
+        const dyna_shard_node_t *node = &shard->node;
+        if (node->state != DYNA_SHARD_ACTIVE || node->position.kind != DYNA_POSITION_LATEST ||
+            shard->latest_iterator.len)
+            continue;
+        group->iterator_for = shard;
+        dyna_shard_iterator_body(&group->request.body, reader->arn, dyna_s(node->id), &node->position);
+        return dyna_group_send(group, "GetShardIterator", DYNA_EFFECT_READ, on_iterator);
+    }
     return store(group, &(dyna_group_item_t){.generation = group->first_generation});
+}
+
+static dyna_code_t take_iterator(dyna_group_t *group, dyna_node_t reply) {
+    dyna_str_t iterator;
+    DYNA_TRY(dyna_shard_iterator_read(reply, &iterator));
+    group->iterator_for->latest_iterator = dyna_arena_str(group->reader->task.arena, iterator);
+    return group->iterator_for->latest_iterator.ptr ? create(group) : DYNA_E_NO_MEMORY;
+}
+
+static void on_iterator(dyna_request_t *request, const dyna_reply_t *reply) {
+    dyna_group_t *group = dyna_group_of(request);
+    assert(group->in_round && !group->stored.exists);
+    if (reply->fault)
+        dyna_group_failed(group, &reply->fault->error);
+    else
+        dyna_group_go_on(group, take_iterator(group, reply->json));
 }
 
 static dyna_code_t make_plan(dyna_group_t *group, dyna_group_plan_t *plan) {

@@ -5,6 +5,7 @@
  * The states of a worker, which has one request of its own under way at most:
  *   waiting   For the first listing, or for the next round.
  *   scanning  It reads all the group's items.
+ *   founding  The group has no item and starts at the latest, so it asks for an iterator on each shard.
  *   storing   The shards that may be read have changed, and it writes the group's item. Then it scans again.
  *   tidying   It has begun to take shards, and now asks for others and deletes the items of finished ones.
  *   leaving   The read has ended, and its last page waits until every lease is released. */
@@ -26,6 +27,7 @@ typedef struct dyna_group {
     dyna_group_item_t stored; /* as last scanned; its text is in `stored_text` */
     dyna_buf_t stored_text;
     dyna_lease_id_t first_generation; /* of the item that this worker tried to create */
+    dyna_group_shard_t *iterator_for; /* while founding; no shard is forgotten before the item exists */
     uint64_t scans;                   /* begun so far */
     bool found_in_scan;               /* the scan under way has met the group's item */
     uint64_t awaited_revision;        /* the last one for whose missing children it has listed */

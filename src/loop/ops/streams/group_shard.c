@@ -50,7 +50,7 @@ static void release(held_t *held) {
 
 static void begin_reading(held_t *held, const dyna_progress_t *progress) {
     dyna_group_t *group = held->group;
-    const dyna_group_shard_t *known = held->known;
+    dyna_group_shard_t *known = held->known;
     dyna_shard_node_t *node = &held->reading.node;
     memcpy(node->id, known->node.id, sizeof node->id);
     memcpy(node->first_sequence,
@@ -61,12 +61,14 @@ static void begin_reading(held_t *held, const dyna_progress_t *progress) {
     node->position = progress->kind ? dyna_shard_position_of(DYNA_POSITION_AFTER, dyna_s(progress->sequence))
                                     : known->start;
     node->may_be_trimmed = node->position.kind == DYNA_POSITION_OLDEST;
-    /* Only the worker that begins the group joins at the very latest record. Others go by the time. */
-    node->at_latest = !group->reader->joined && dyna_lease_fence(held->lease) == 1 &&
-                      dyna_lease_id_equal(&group->first_generation, &group->stored.generation);
     node->parent = known->node.parent;
     dyna_shard_open(group->reader, &held->reading);
     node->parent = NULL;
+    /* Only the worker that created the group's item has iterators that are older. Others go by the time. */
+    if (node->position.kind == DYNA_POSITION_LATEST && known->latest_iterator.len &&
+        dyna_lease_id_equal(&group->first_generation, &group->stored.generation))
+        dyna_shard_use_latest(group->reader, &held->reading, known->latest_iterator);
+    known->latest_iterator = dyna_s(NULL);
     held->state = READING;
 }
 

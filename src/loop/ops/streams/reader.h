@@ -116,6 +116,8 @@ dyna_code_t dyna_shards_request(dyna_stream_reader_t *reader);
 void dyna_page_slot_commit(dyna_stream_reader_t *reader, dyna_page_slot_t *slot);
 /* Begins to read an active shard. */
 void dyna_shard_open(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard);
+/* Gives a shard that has just been opened an iterator that was at the latest record when it was made. */
+void dyna_shard_use_latest(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, dyna_str_t iterator);
 /* Closes a shard while the read goes on, and drops its request or its undelivered page. */
 void dyna_shard_drop(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, dyna_code_t code);
 /* Stops reading a shard, if it is being read. */

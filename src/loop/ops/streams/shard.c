@@ -61,6 +61,11 @@ static void on_wait_over(dyna_alarm_t *alarm) {
     dyna_stream_reader_go_on(shard->reader, DYNA_OK);
 }
 
+static void queue_for_slot(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
+    dyna_list_append(reader->joined || shard->holds_up_joining ? &reader->ready : &reader->parked,
+                     &shard->node.queue);
+}
+
 /* Frees the slot, and has its shard ask again after `wait_ms`. */
 static void ask_again(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint64_t wait_ms) {
     dyna_shard_reader_t *shard = slot->shard;
@@ -68,8 +73,7 @@ static void ask_again(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, uint
     if (wait_ms)
         dyna_alarm_set(dyna_client_alarms(reader->task.client), &shard->alarm, wait_ms, on_wait_over);
     else
-        dyna_list_append(reader->joined || shard->holds_up_joining ? &reader->ready : &reader->parked,
-                         &shard->node.queue);
+        queue_for_slot(reader, shard);
 }
 
 static void join(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard) {
@@ -97,9 +101,18 @@ static dyna_code_t keep_iterator(dyna_shard_reader_t *shard, dyna_str_t iterator
     return dyna_buf_check(&shard->iterator);
 }
 
+void dyna_shard_use_latest(dyna_stream_reader_t *reader, dyna_shard_reader_t *shard, dyna_str_t iterator) {
+    assert(shard->reader && !shard->iterator.len && shard->node.position.kind == DYNA_POSITION_LATEST);
+    shard->node.at_latest = keep_iterator(shard, iterator) == DYNA_OK;
+    if (!shard->node.at_latest) return;
+    join(reader, shard);
+    dyna_unlink(&shard->node.queue);
+    queue_for_slot(reader, shard);
+}
+
 static dyna_code_t take_iterator(dyna_stream_reader_t *reader, dyna_page_slot_t *slot, dyna_node_t reply) {
-    dyna_str_t iterator = dyna_node_str(dyna_node_get(reply, "ShardIterator"));
-    if (!iterator.len) return dyna_fail(DYNA_E_BAD_REPLY, "the reply has no ShardIterator");
+    dyna_str_t iterator;
+    DYNA_TRY(dyna_shard_iterator_read(reply, &iterator));
     DYNA_TRY(keep_iterator(slot->shard, iterator));
     if (!slot->shard->node.needs_peek) join(reader, slot->shard);
     ask_again(reader, slot, 0);

@@ -217,6 +217,21 @@ TEST(a_group_from_the_latest_reads_what_follows_its_joining) {
     close_world();
 }
 
+/* The first worker's first request for an iterator fails, and then it stands still for less than a lease. */
+TEST_LOOP(a_second_worker_joins_only_once_the_latest_is_fixed, 2) {
+    open_stream(_i ? 3 : 1, "sk", false, false);
+    inject((dyna_fake_fault_t){.kind = DYNA_FAKE_SERVER_ERROR, .operation = "GetShardIterator", .times = 1});
+    start_worker_with(0, (dyna_stream_opts_t){.from = DYNA_FROM_LATEST});
+    RUN_UNTIL(dyna_fake_strikes(fake, 0), 100);
+    processes[0].stalled_until = now() + 1500;
+    start_worker_with(1, (dyna_stream_opts_t){.from = DYNA_FROM_LATEST});
+    RUN_UNTIL(workers[1].joined, 1400);
+    write_items(50);
+    RUN_UNTIL(fresh == 50, 5000);
+    REQUIRE(repeats == 0);
+    close_world();
+}
+
 TEST(workers_end_when_the_stream_is_off_and_drained) {
     open_group(2, 3, "sk");
     write_items(50);
