@@ -126,17 +126,24 @@ dyna_str_t dyna_arena_str(dyna_arena_t *arena, dyna_str_t text) {
     return dyna_sn(copy, text.len);
 }
 
+DYNA_SHARED_WITH_FAKE dyna_str_t dyna_arena_vprintf(dyna_arena_t *arena, const char *format,
+                                                    va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    int len = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    char *text = dyna_arena_take(arena, len < 0 ? SIZE_MAX : (size_t)len + 1);
+    if (!text) return dyna_sn(NULL, 0);
+    vsnprintf(text, (size_t)len + 1, format, arguments);
+    return dyna_sn(text, (size_t)len);
+}
+
 dyna_str_t dyna_arena_printf(dyna_arena_t *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int len = vsnprintf(NULL, 0, format, arguments);
+    dyna_str_t text = dyna_arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    char *text = dyna_arena_take(arena, len < 0 ? SIZE_MAX : (size_t)len + 1);
-    if (!text) return dyna_sn(NULL, 0);
-    va_start(arguments, format);
-    vsnprintf(text, (size_t)len + 1, format, arguments);
-    va_end(arguments);
-    return dyna_sn(text, (size_t)len);
+    return text;
 }
 
 /* A result without an arena is a static constant, so there is nothing to retain. */

@@ -3,6 +3,7 @@
 
 #include "core/pool.h"
 
+#include <stdarg.h>
 #include <stdatomic.h>
 
 enum { DYNA_ARENA_ALIGN = 16 };
@@ -47,6 +48,9 @@ static inline void *dyna_arena_take(dyna_arena_t *arena, size_t size) {
 static inline void dyna_arena_shrink(dyna_arena_t *arena, void *memory, size_t size) {
     arena->next = (char *)memory + ((size + DYNA_ARENA_ALIGN - 1) & ~(size_t)(DYNA_ARENA_ALIGN - 1));
 }
+
+/* dyna_arena_printf for a `va_list`. */
+dyna_str_t dyna_arena_vprintf(dyna_arena_t *arena, const char *format, va_list arguments) DYNA_PRINTF(2, 0);
 
 /* A copy of `size` bytes, or NULL with the last error set. */
 void *dyna_arena_copy(dyna_arena_t *arena, const void *data, size_t size);

@@ -23,13 +23,7 @@ char *cli_copy(dyna_arena_t *arena, dyna_str_t text) {
 }
 
 DYNA_PRINTF(2, 0) static char *format_in(dyna_arena_t *arena, const char *format, va_list arguments) {
-    va_list again;
-    va_copy(again, arguments);
-    size_t len = (size_t)vsnprintf(NULL, 0, format, again);
-    va_end(again);
-    char *text = CLI_NEW(arena, char, len);
-    (void)vsnprintf(text, len + 1, format, arguments);
-    return text;
+    return cli_need((char *)dyna_arena_vprintf(arena, format, arguments).ptr);
 }
 
 char *cli_format(dyna_arena_t *arena, const char *format, ...) {

@@ -18,15 +18,11 @@ double dyna_db_chance(dyna_db_t *db) { return (double)(dyna_db_random(db) >> 11)
 dyna_code_t dyna_db_refuse(dyna_db_job_t *job, const char *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int len = vsnprintf(NULL, 0, format, arguments);
+    dyna_str_t message = dyna_arena_vprintf(job->arena, format, arguments);
     va_end(arguments);
-    char *text = len < 0 ? NULL : dyna_arena_take(job->arena, (size_t)len + 1);
-    if (!text) return dyna_fail_no_memory();
-    va_start(arguments, format);
-    vsnprintf(text, (size_t)len + 1, format, arguments);
-    va_end(arguments);
+    if (!message.ptr) return dyna_fail_no_memory();
     job->error = error;
-    job->message = dyna_sn(text, (size_t)len);
+    job->message = message;
     return DYNA_E_SERVICE;
 }
 
