@@ -80,6 +80,7 @@ static uint32_t hedge_delay(const dyna_flight_t *flight) {
 
 /* If it cannot be sent, the first attempt simply goes on alone. */
 static void send_beside(dyna_attempt_t *first, dyna_counter_t counter) {
+    assert(first->active && first->flight->request->effect == DYNA_EFFECT_READ);
     dyna_flight_t *flight = first->flight;
     uint32_t waited_ms = (uint32_t)earlier(now_of(flight) - first->written_at, UINT32_MAX);
     if (dyna_attempt_send(flight, dyna_attempt_other(first), longer(waited_ms, 1)) == DYNA_OK)

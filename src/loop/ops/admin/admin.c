@@ -54,6 +54,7 @@ static void on_recovery(dyna_request_t *request, const dyna_reply_t *reply) {
 }
 
 static void on_recovery_updated(dyna_request_t *request, const dyna_reply_t *reply) {
+    assert(!((admin_t *)request->task)->request.flight);
     if (reply->fault)
         dyna_task_end(request->task, &reply->fault->error);
     else

@@ -30,6 +30,8 @@ static void on_tags(dyna_request_t *request, const dyna_reply_t *reply);
 static dyna_code_t write_request(tagging_t *tagging) {
     static const char *const operations[] = {"ListTagsOfResource", "TagResource", "UntagResource"};
     dyna_request_t *request = &tagging->request;
+    assert(tagging->arn && !request->flight);
+    assert(!tagging->next_token || tagging->verb == LIST);
     request->operation = dyna_s(operations[tagging->verb]);
     request->effect = tagging->verb == LIST ? DYNA_EFFECT_READ : DYNA_EFFECT_ONCE_ONLY_WRITE;
     request->may_be_empty = tagging->verb != LIST;
@@ -64,6 +66,7 @@ static void on_tags(dyna_request_t *request, const dyna_reply_t *reply) {
 
 static void on_description(dyna_request_t *request, const dyna_reply_t *reply) {
     tagging_t *tagging = (tagging_t *)request->task;
+    assert(!tagging->arn);
     if (reply->fault) {
         dyna_task_end(request->task, &reply->fault->error);
         return;

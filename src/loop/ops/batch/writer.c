@@ -64,7 +64,9 @@ dyna_writer_progress_t dyna_writer_progress(dyna_writer_t *writer) {
 static void on_progress(dyna_batch_run_t *run) {
     dyna_writer_t *writer = (dyna_writer_t *)run;
     const dyna_batch_queue_t *queue = &writer->queue;
+    assert(dyna_on_loop_thread(run->task.client));
     dyna_lock(&run->lock);
+    assert(queue->pending_count <= queue->added);
     writer->written = queue->added - queue->pending_count;
     dyna_unlock(&run->lock);
     if (writer->opts.on_progress) {

@@ -1,5 +1,6 @@
-/* A get in a client with `coalesce_gets` or a cache. When it starts, it either ends at once with the cache's
- * answer, or waits in a lookup until that is answered or the get is aborted. */
+/* A get in a client with `coalesce_gets` or a cache. Its states, in order:
+ *   starting  It ends here if the cache has the answer.
+ *   waiting   `waiter.lookup` is set, until that lookup is answered or the get is aborted. */
 #include "loop/ops/item/shared_get.h"
 
 #include "loop/client.h"
@@ -19,6 +20,7 @@ typedef struct {
 
 static void start_span(dyna_lookup_waiter_t *waiter) {
     shared_get_t *get = (shared_get_t *)waiter->task;
+    assert(waiter->lookup && !get->span);
     dyna_request_t *request = dyna_arena_alloc(get->task.arena, 1, sizeof *request);
     dyna_flight_t *span = request ? dyna_arena_alloc(get->task.arena, 1, sizeof *span) : NULL;
     if (!span) return;
@@ -54,6 +56,7 @@ static void on_answer(dyna_lookup_waiter_t *waiter, const dyna_item_address_t *a
                       const dyna_reply_t *reply, dyna_node_t stored, dyna_stamp_t sent) {
     shared_get_t *get = (shared_get_t *)waiter->task;
     dyna_task_t *task = &get->task;
+    assert(!waiter->lookup && !task->aborted);
     end_span(get, reply->fault ? &reply->fault->error : NULL, reply->request_id);
     if (reply->fault) {
         dyna_task_end(task, &reply->fault->error);
@@ -91,6 +94,7 @@ static bool end_from_cache(shared_get_t *get, dyna_shared_reads_t *reads) {
 static void start(dyna_task_t *task) {
     shared_get_t *get = (shared_get_t *)task;
     dyna_shared_reads_t *reads = task->client->shared_reads;
+    assert(dyna_on_loop_thread(task->client) && reads);
     if (get->waiter.max_age_ms && end_from_cache(get, reads)) return;
     dyna_item_address_t address = address_in(get, dyna_known_table_use(&reads->log, &get->names));
     if (!address.table || dyna_lookup_join(reads, &get->waiter, &address) != DYNA_OK)

@@ -22,6 +22,7 @@ typedef struct {
 DYNA_DEFINE_SINK(lock_sink, dyna_lock_result_t)
 
 static void report_end(lock_t *lock, dyna_lease_end_t reason) {
+    assert(lock->delivered);
     dyna_lease_t *lease = lock->contender.lease;
     void (*on_lost)(dyna_lease_t *, dyna_lease_end_t, void *) = lock->on_lost;
     lock->on_lost = NULL;
@@ -40,6 +41,7 @@ static void release(lock_t *lock) {
 static void on_contended(dyna_contender_t *contender, const dyna_error_t *error) {
     lock_t *lock = DYNA_CONTAINER(contender, lock_t, contender);
     dyna_fault_t fault;
+    assert(dyna_on_loop_thread(lock->task.client) && !lock->delivered);
     if (contender->lease->state == DYNA_LEASE_STATE_HELD) {
         ((dyna_lock_result_t *)lock->task.result)->lease = contender->lease;
         lock->delivered = true;
@@ -68,6 +70,7 @@ static void on_take(dyna_lease_t *lease, const dyna_error_t *error, const dyna_l
 static void on_lost(dyna_lease_t *lease) { report_end(lease->host, lease->end); }
 
 static void on_released(dyna_lease_t *lease) {
+    assert(lease->state == DYNA_LEASE_STATE_RELEASED);
     dyna_contenders_wake(lease);
     dyna_task_end(lease->host, NULL);
 }

@@ -78,6 +78,7 @@ static void end_early(dyna_task_t *task, const dyna_error_t *error) {
 
 static void fetch(dyna_task_t *task) {
     execute_t *execute = (execute_t *)task;
+    assert(!task->paused && !task->aborted && !execute->request.flight);
     if (write_request(&execute->statement, &execute->request.body) != DYNA_OK ||
         dyna_request_send(&execute->request) != DYNA_OK)
         end_early(task, dyna_last_error());

@@ -1,4 +1,6 @@
-/* dyna_list_streams and dyna_describe_stream: every page, gathered into one result. */
+/* dyna_list_streams and dyna_describe_stream: every page, gathered into one result. Its states:
+ *   asking   The request for a page is under way.
+ *   pausing  It waits before the next, which starts at `after`. */
 #include "codec/streams/bodies.h"
 #include "loop/request/request.h"
 
@@ -79,6 +81,7 @@ static const dyna_task_type_t describe_type = {.size = sizeof(info_t),
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     info_t *info = (info_t *)request->task;
     bool listing = info->task.type == &list_type;
+    assert(!dyna_alarm_is_set(&info->task.wait));
     if (reply->fault)
         dyna_task_end(&info->task, &reply->fault->error);
     else if ((listing ? take_streams : take_shards)(info, reply->json) != DYNA_OK)

@@ -109,6 +109,7 @@ static dyna_code_t take_page(dyna_group_t *group, dyna_node_t reply) {
 
 static void on_reply(dyna_request_t *request, const dyna_reply_t *reply) {
     dyna_group_t *group = dyna_group_of(request);
+    assert(group->in_round && !group->leaving);
     if (reply->fault)
         dyna_group_failed(group, &reply->fault->error);
     else
