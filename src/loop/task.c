@@ -68,13 +68,17 @@ void dyna_task_discard(dyna_task_t *task) {
     dispose(task);
 }
 
+static bool wrote_for_user(const dyna_task_t *task) {
+    return task->maybe_applied && !task->type->writes_for_itself;
+}
+
 /* Copies the error into the task's arena, where it lives as long as the result. */
 static const dyna_error_t *keep_error(dyna_task_t *task, const dyna_error_t *error) {
     static const dyna_error_t no_memory[] = {
         {DYNA_ERROR_FIELDS(DYNA_E_NO_MEMORY, "out of memory")},
         {DYNA_ERROR_FIELDS(DYNA_E_NO_MEMORY, "out of memory"), .maybe_applied = true},
     };
-    bool maybe_applied = error->maybe_applied || task->maybe_applied;
+    bool maybe_applied = error->maybe_applied || wrote_for_user(task);
     dyna_fault_t *fault = dyna_arena_take(task->arena, sizeof *fault);
     if (!fault) return &no_memory[maybe_applied];
     dyna_fault_copy(fault, error);
@@ -126,7 +130,7 @@ static void abort_task(dyna_task_t *task, dyna_fault_t *why) {
     task->aborted = true;
     task->paused = false;
     stop_activity(task, why);
-    why->error.maybe_applied = task->maybe_applied;
+    why->error.maybe_applied = wrote_for_user(task);
     if (task->type->abort)
         task->type->abort(task, &why->error);
     else

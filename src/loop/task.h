@@ -33,6 +33,9 @@ typedef struct {
     size_t size;        /* of the state machine's struct, which begins with a dyna_task_t */
     size_t result_size; /* of its result or page */
     bool paged;         /* the result begins with DYNA_PAGE_HEAD */
+    /* Its writes only keep its own leases and checkpoints. The user has none to look for or to repeat, so
+     * they do not mark its error as `maybe_applied`. */
+    bool writes_for_itself;
     void (*start)(dyna_task_t *task);
     /* Called at most once, on a cancel, the deadline or a close, in any state and even before `start`. The
      * task's requests are already dropped, without their callbacks, and its wait is stopped. It must end the

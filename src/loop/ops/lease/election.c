@@ -177,6 +177,7 @@ static void dispose(dyna_task_t *task) {
 
 static const dyna_task_type_t election_type = {.size = sizeof(election_t),
                                                .result_size = sizeof(dyna_status_t),
+                                               .writes_for_itself = true,
                                                .start = start,
                                                .stop = stop,
                                                .abort = abort_election,

@@ -225,6 +225,7 @@ static const dyna_task_type_t reader_type = {.size = sizeof(dyna_stream_reader_t
 static const dyna_task_type_t worker_type = {.size = sizeof(dyna_stream_reader_t),
                                              .result_size = sizeof(dyna_changes_t),
                                              .paged = true,
+                                             .writes_for_itself = true,
                                              .start = start,
                                              .stop = stop_worker,
                                              .abort = abort_read,

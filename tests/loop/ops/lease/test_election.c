@@ -35,6 +35,7 @@ static dyna_flow_t on_deposed(dyna_lease_t *lease, dyna_lease_end_t reason, void
 static void on_done(const dyna_status_t *result, void *ctx) {
     candidate_t *candidate = ctx;
     REQUIRE(!candidate->ended && !candidate->lease);
+    REQUIRE(!result->error || !result->error->maybe_applied);
     candidate->ended = true;
     candidate->code = result->error ? result->error->code : DYNA_OK;
 }

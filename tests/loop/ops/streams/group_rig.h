@@ -108,6 +108,8 @@ static inline dyna_flow_t on_changes(const dyna_changes_t *page, void *ctx) {
             (page->last ? !page->count : page->count && worker->joined));
     if (page->last) {
         worker->ended = true;
+        if (page->error && (page->error->code == DYNA_E_CLOSED || page->error->code == DYNA_E_CANCELLED))
+            REQUIRE_MSG(!page->error->maybe_applied, "%s", page->error->message);
         worker->code = page->error ? page->error->code : DYNA_OK;
         snprintf(worker->message, sizeof worker->message, "%s", page->error ? page->error->message : "");
         dyna_release(worker->page);
