@@ -38,6 +38,16 @@ class Check(Case):
         self.assertEqual(self.report["entities"], {"Order": 4, "Cart": 0})
         self.assertIn("No findings.", self.run_cli(*self.check))
 
+    def test_the_items_of_locks_and_stream_groups_are_no_findings(self):
+        self.create_shop()
+        group = "STREAMGROUP#Shop#mailer"
+        self.store({"pk": "LOCK#nightly", "sk": "LOCK", "_type": "LOCK", "fence": 1, "rvn": "a" * 32},
+                   {"pk": group, "sk": "GROUP", "_type": "STREAMGROUP", "generation": "b" * 32, "revision": 1},
+                   {"pk": group, "sk": "SHARD#1", "_type": "STREAMGROUP_SHARD", "fence": 2, "rvn": "c" * 32})
+        self.assertEqual(self.findings(status=0), {})
+        self.store({"pk": "DOOR#1", "sk": "LOCK", "_type": "LOCK"})
+        self.assertEqual(self.findings(), {("no-entity", "_type is the discriminator of no entity"): 1})
+
     def test_each_kind_is_counted_with_sample_keys(self):
         self.create_shop()
         line, bad_line = {"Sku": "s", "Quantity": 1, "Price": 1}, {"Sku": "s", "Quantity": "x", "Price": 1}

@@ -2,6 +2,7 @@
 #include "cli/check/inspect.h"
 
 #include "cli/model/entities.h"
+#include "codec/streams/group_items.h"
 #include "core/ascii.h"
 #include "core/types/spelling.h"
 
@@ -204,6 +205,15 @@ static void inspect_keys(const inspection_t *inspection, const derivable_t *deri
 
 /* ---- The whole item ---- */
 
+/* Locks and stream groups may keep their items in any table, and no schema declares them. */
+static bool is_lock_or_group_item(const dyna_item_t *item) {
+    dyna_str_t type;
+    if (dyna_item_get_str(item, "_type", &type) != DYNA_OK) return false;
+    if (dyna_str_equal(type, dyna_s(DYNA_GROUP_TYPE))) return dyna_item_get(item, "generation");
+    return (dyna_str_equal(type, dyna_s(DYNA_LOCK_TYPE)) || dyna_str_equal(type, dyna_s(DYNA_SHARD_TYPE))) &&
+           dyna_item_get(item, "fence");
+}
+
 static const char *why_no_entity(const cli_target_t *target, const dyna_item_t *item, dyna_arena_t *arena) {
     for (size_t i = 0; i < target->entity_count; i++) {
         dyna_str_t attribute = target->entities[i]->entity.discriminator_attribute;
@@ -220,7 +230,7 @@ size_t cli_inspect(const cli_inspector_t *inspector, const dyna_item_t *item, dy
     size_t position = 0;
     while (position < target->entity_count && target->entities[position] != tables) position++;
     if (!tables) {
-        report(CLI_NO_ENTITY, why_no_entity(target, item, arena), ctx);
+        if (!is_lock_or_group_item(item)) report(CLI_NO_ENTITY, why_no_entity(target, item, arena), ctx);
         return position;
     }
     inspection_t inspection = {item, arena, report, ctx};

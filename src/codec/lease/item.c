@@ -172,7 +172,7 @@ static void write_values(dyna_buf_t *body, const dyna_lease_spec_t *spec, const 
     if (spec->ttl_attribute.ptr) number_member(body, ":ttl", write->now_ms / 1000 + spec->retention_s);
     if (write->checkpoint.len) dyna_lease_string_member(body, ":checkpoint", write->checkpoint);
     if (write->kind == DYNA_LEASE_TAKE) {
-        dyna_lease_string_member(body, ":type", dyna_s(spec->on_shard ? "STREAMGROUP_SHARD" : "LOCK"));
+        dyna_lease_string_member(body, ":type", dyna_s(spec->on_shard ? DYNA_SHARD_TYPE : DYNA_LOCK_TYPE));
         number_member(body, ":leaseMs", spec->lease_ms);
         number_member(body, ":one", 1);
         if (spec->holder.ptr) dyna_lease_string_member(body, ":holder", spec->holder);

@@ -12,6 +12,9 @@
 
 #include <dynaloop/lock.h>
 
+#define DYNA_LOCK_TYPE "LOCK"
+#define DYNA_SHARD_TYPE "STREAMGROUP_SHARD"
+
 /* 32 lowercase hex digits; empty for none. */
 typedef struct {
     char text[33];

@@ -104,8 +104,8 @@ static bool has_group_key(dyna_node_t keys) {
 bool dyna_is_group_record(dyna_node_t keys, dyna_node_t image) {
     if (!has_group_key(keys)) return false;
     dyna_str_t type = dyna_lease_attribute(image, "_type", "S");
-    return !image.at || dyna_str_equal(type, dyna_s("STREAMGROUP")) ||
-           dyna_str_equal(type, dyna_s("STREAMGROUP_SHARD"));
+    return !image.at || dyna_str_equal(type, dyna_s(DYNA_GROUP_TYPE)) ||
+           dyna_str_equal(type, dyna_s(DYNA_SHARD_TYPE));
 }
 
 /* ---- Requests ---- */
@@ -151,7 +151,7 @@ dyna_code_t dyna_group_put_body(dyna_buf_t *body, const dyna_lease_spec_t *group
     dyna_buf_printf(body, "{\"TableName\":\"%s\",\"Item\":{", group->table.name.ptr);
     dyna_lease_string_member(body, group->table.partition_key, group->partition);
     if (group->table.sort_key) dyna_lease_string_member(body, group->table.sort_key, group->sort);
-    dyna_lease_string_member(body, "_type", dyna_s("STREAMGROUP"));
+    dyna_lease_string_member(body, "_type", dyna_s(DYNA_GROUP_TYPE));
     dyna_lease_string_member(body, "generation", dyna_s(stored->generation.text));
     dyna_lease_string_member(body, "shards", shards);
     unsigned long long revision = stored->revision;

@@ -16,6 +16,7 @@
 #include "codec/streams/checkpoint.h"
 
 #define DYNA_GROUP_KEY_PREFIX "STREAMGROUP#"
+#define DYNA_GROUP_TYPE "STREAMGROUP"
 
 typedef struct {
     bool exists;
