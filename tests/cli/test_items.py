@@ -214,6 +214,19 @@ entities:
         self.run_cli(*self.create_table, "--enable-ttl")
         self.assertEqual(self.found(), (["ByUser"], "Ends"))
 
+    def test_it_turns_on_a_stream_that_is_off(self):
+        self.run_cli(*self.create_table, says="created")
+        self.run_cli(*self.create_table, "--stream", "--dry-run", says="would turn on the stream")
+        self.run_cli(*self.create_table, "--stream", says="turned on the stream")
+        stream = call("DescribeTable", TableName=self.table)["Table"]["StreamSpecification"]
+        self.assertEqual(stream, {"StreamEnabled": True, "StreamViewType": "NEW_AND_OLD_IMAGES"})
+        self.run_cli(*self.create_table, "--stream", says="exists")
+
+    def test_it_leaves_a_stream_with_another_view(self):
+        self.run_cli(*self.create_table, says="created")
+        call("UpdateTable", TableName=self.table, StreamSpecification={"StreamEnabled": True, "StreamViewType": "KEYS_ONLY"})
+        self.run_cli(*self.create_table, "--stream", status=1, says="the stream is KEYS_ONLY")
+
     def test_other_keys_are_refused(self):
         self.create("id")
         self.run_cli(*self.create_table, status=1, says="but the schema declares")

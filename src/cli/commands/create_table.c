@@ -6,7 +6,7 @@
 #include "core/ascii.h"
 
 static const cli_option_t options[] = {
-    {.name = "stream", .help = "Give a new table a stream of new and old images."},
+    {.name = "stream", .help = "Give the table a stream of new and old images, if it has none."},
     {.name = "deletion-protection",
      .help = "Protect a new table from being deleted.",
      .alias = "deletion-protection-enabled"},
@@ -56,8 +56,21 @@ static dyna_code_t add_index(cli_t *cli, const cli_target_t *target, const char 
     return DYNA_OK;
 }
 
+static dyna_code_t add_stream(cli_t *cli, const cli_target_t *target) {
+    bool dry = cli_flag(cli, "dry-run");
+    if (!dry) {
+        dyna_update_table_opts_t opts = {.stream = DYNA_VIEW_NEW_AND_OLD_IMAGES};
+        DYNA_TRY(await_table(dyna_update_table_future(cli->client, target->name, &opts)));
+        DYNA_TRY(await_table(dyna_wait_table_future(cli->client, target->name, NULL, NULL)));
+    }
+    cli_say(cli, "%s: %s on the stream", target->name, dry ? "would turn" : "turned");
+    return DYNA_OK;
+}
+
 static dyna_code_t mend(cli_t *cli, const cli_target_t *target, const dyna_drift_t *drift) {
     if (can_be_added(target, drift)) return add_index(cli, target, drift->index);
+    /* A stream with another view stays, since replacing it would end its readers. */
+    if (drift->kind == DYNA_DRIFT_STREAM && !target->description->stream) return add_stream(cli, target);
     bool ttl_off = drift->kind == DYNA_DRIFT_TTL_OFF;
     if (!ttl_off || !cli_flag(cli, "enable-ttl")) {
         cli->has_findings = true;
@@ -124,8 +137,8 @@ const cli_command_t cli_create_table_command = {
     .description =
         "Creates each table of the schema, billed on demand, with its indexes and time to live, "
         "and waits until it is "
-        "active. A table that exists gets the global and vector indexes that it lacks. Any other difference "
-        "is reported and "
+        "active. A table that exists gets the global and vector indexes that it lacks, and with --stream a "
+        "stream. Any other difference is reported and "
         "left as it is, and the exit status is then 1.",
     .examples = "dynaloop create-table --schema shop.yaml --stream\n"
                 "dynaloop create-table --schema shop.yaml --table Shop-staging --dry-run\n"
