@@ -120,6 +120,8 @@ class FakeProgram(unittest.TestCase):
             self.assertEqual([item["pk"] for item in fake.items("Notes")], [key(1)["pk"]])
         self.schema.write_text(SCHEMA.replace("Owner: string", "Owner: strung"))
         self.assert_refused("notes.yaml:12:", "--schema", self.schema)
+        self.schema.write_text(SCHEMA.replace("defaults: {table: Notes}", ""))
+        self.assert_refused("the schema names no table for Note", "--schema", self.schema)
 
     def test_a_capacity_throttles(self):
         with Fake("--table", "tab", "--capacity", "tab=100/1") as fake:

@@ -4,9 +4,13 @@
 #include "load.h"
 
 #include <dynaloop/admin.h>
+#include <dynaloop/internal/model.h>
 #include <stdio.h>
 
 static dyna_code_t create(dyna_client_t *client, const dyna_table_spec_t *spec) {
+    if (!spec->name)
+        return dyna_fail(DYNA_E_CONFIG, "the schema names no table for %s; give that entity a `table`",
+                         spec->entities[0]->record->name);
     dyna_create_table_opts_t opts = {
         .if_not_exists = true, .wait = true, .stream = DYNA_VIEW_NEW_AND_OLD_IMAGES};
     dyna_table_future_t future = dyna_create_table_future(client, NULL, spec, &opts);
