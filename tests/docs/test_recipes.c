@@ -218,13 +218,13 @@ static dyna_code_t finish(const job_t *job) {
 TEST(job_queue) {
     open_with(job_table_spec(), NULL);
     dyna_str_t queue = dyna_s("mail");
-    for (int days = -2; days <= 1; days++) {
-        job_t job = {.queue = queue, .task = dyna_s("send")};
-        job.due = dyna_timestamp_add(dyna_timestamp_now(), dyna_duration_from_days(days));
-        REQUIRE_OK(dyna_uuid_v4(&job.id));
-        REQUIRE_OK(put_job(&job));
-    }
-    forget_requests();
+    for (int i = 0; i < 3; i++)
+        REQUIRE_OK(add_job(job_table(the_client, NULL), queue, dyna_s("send"), NULL, NULL));
+    job_t later = {.queue = queue, .task = dyna_s("send")};
+    later.due = dyna_timestamp_add(dyna_timestamp_now(), dyna_duration_from_days(1));
+    REQUIRE_OK(dyna_uuid_v4(&later.id));
+    REQUIRE_OK(put_job(&later));
+    require_cost("PutItem", 4);
 
     /* Two workers see the same three due jobs, and each job is run once. */
     REQUIRE_OK(take_jobs(the_client, queue));
@@ -246,6 +246,7 @@ TEST(job_queue) {
     run_loop();
     REQUIRE(running_count == 4 && finish(&overdue) == DYNA_E_CONDITION_FAILED);
     REQUIRE_OK(finish(running[3]));
+    REQUIRE(finish(&overdue) == DYNA_E_NOT_FOUND);
     REQUIRE(dyna_fake_count(fake, "Jobs") == 2);
     for (size_t i = 0; i < running_count; i++) dyna_free(running[i]);
     close_all();
@@ -263,7 +264,7 @@ TEST(outbox) {
     open_with(mail_table_spec(), NULL);
     dyna_str_t to = dyna_s("ann@example.com");
     REQUIRE(STATUS_OF(bill(the_client, &(invoice_t){.number = 1}, to, &answer)) == 200);
-    REQUIRE(STATUS_OF(bill(the_client, &(invoice_t){.number = 1}, to, &answer)) == 503);
+    REQUIRE(STATUS_OF(bill(the_client, &(invoice_t){.number = 1}, to, &answer)) == 409);
     REQUIRE(STATUS_OF(bill(the_client, &(invoice_t){.number = 2}, to, &answer)) == 200);
     require_cost("TransactWriteItems", 3);
 
