@@ -2,9 +2,9 @@
 #include "loop/request/reply.h"
 
 #include "core/ascii.h"
-#include "core/crc32.h"
 #include "loop/client.h"
 
+#include <libdeflate.h>
 #include <time.h>
 
 static int date_part(dyna_str_t header, size_t at, size_t len) {
@@ -66,7 +66,8 @@ dyna_node_t dyna_request_json(const dyna_request_t *request, dyna_arena_t *arena
 static bool checksum_holds(const dyna_http_reply_t *http) {
     uint64_t stated = 0;
     if (!http->crc32.ptr) return true;
-    return dyna_ascii_number(http->crc32, &stated) && stated == dyna_crc32(http->body);
+    return dyna_ascii_number(http->crc32, &stated) &&
+           stated == libdeflate_crc32(0, http->body.ptr, http->body.len);
 }
 
 static dyna_remedy_t bad_reply(dyna_fault_t *fault, const char *why) {
