@@ -122,12 +122,6 @@ def generator_table(results: Json) -> str:
                   for row in results["generator"]), 0)
 
 
-def sizing_table(results: Json) -> str:
-    cost_us = crowded(results)[OURS][0]["cpu_us"]
-    return table(["Gets a second", "Cores busy here", "In flight at 5 ms"],
-                 ([f"{rate:,}", figure(rate * cost_us / 1e6), f"{rate // 200:,}"] for rate in (100_000, 1_000_000)), 0)
-
-
 def machine() -> str:
     def said(*command: str) -> str:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[0]
@@ -167,7 +161,7 @@ def refresh(results: Json) -> None:
     sections = {"machine": machine(), "clients": clients_table(results), "ratios": ratios_table(results),
                 "gets": gets_table(results), "compression": compression_table(results), "startup": startup_text(results),
                 "awaited": awaited_table(results), "vectors": vectors_table(results), "wide": wide_table(results),
-                "generator": generator_table(results), "sizing": sizing_table(results), "programs": programs_text(results),
+                "generator": generator_table(results), "programs": programs_text(results),
                 "headline": headline(results)}
     for path in (DOCS / "performance.md", DOCS.parent / "README.md"):
         path.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- /\1 -->",
