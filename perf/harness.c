@@ -1,3 +1,4 @@
+/* What the benchmark drivers share: their command line, their client, and timing a round of calls. */
 #include "harness.h"
 
 #include "memory_transport.h"
