@@ -71,11 +71,15 @@ static bool may_be_repeated(const dyna_flight_t *flight) {
            (allowed ? allowed : flight->client->opts.max_attempts) > 1;
 }
 
+static uint32_t late_after_ms(const dyna_flight_t *flight) {
+    return longer(2 * flight->latency->p95_ms, SHORTEST_HEDGE_DELAY_MS);
+}
+
 static uint32_t hedge_delay(const dyna_flight_t *flight) {
     if (!flight->hedged_operation) return DYNA_NO_TIMEOUT;
     if (flight->client->opts.hedge_after_ms) return flight->client->opts.hedge_after_ms;
     if (!dyna_latency_is_known(flight->latency) || !may_be_repeated(flight)) return DYNA_NO_TIMEOUT;
-    return longer(2 * flight->latency->p95_ms, SHORTEST_HEDGE_DELAY_MS);
+    return late_after_ms(flight);
 }
 
 /* If it cannot be sent, the first attempt simply goes on alone. */
@@ -87,12 +91,25 @@ static void send_beside(dyna_attempt_t *first, dyna_counter_t counter) {
         dyna_count(flight->client, counter, 1);
 }
 
+/* When the whole service pauses, every read is late. Each hedge then costs a connection, whose replacement's
+ * handshake slows the service further and so causes more hedges. One hedge is enough to find out: the next
+ * waits for a reply on time, to a request no older than that hedge or than the late read. */
+static bool hedge_may_help(const dyna_flight_t *flight) {
+    const dyna_timing_t *timing = &flight->client->timing;
+    return flight->client->opts.hedge_after_ms ||
+           timing->answered_on_time >= earlier(timing->hedged_at, flight->attempts[0].written_at);
+}
+
 static void hedge(dyna_flight_t *flight, uint64_t now) {
     dyna_timing_t *timing = &flight->client->timing;
     flight->hedge_at = UINT64_MAX;
     if (!flight->attempts[0].active || flight->attempts[1].active || now < timing->throttled_until) return;
-    if (dyna_quota_spend(&timing->hedge_budget, HEDGE_COST))
+    if (!hedge_may_help(flight)) {
+        flight->hedge_at = now + 1 + (now - flight->attempts[0].written_at) / 4;
+    } else if (dyna_quota_spend(&timing->hedge_budget, HEDGE_COST)) {
+        timing->hedged_at = now;
         send_beside(&flight->attempts[0], DYNA_COUNTER_HEDGES);
+    }
 }
 
 /* The oldest attempt is never given up here, so a read that is only slow still ends when its reply comes. The
@@ -278,6 +295,11 @@ void dyna_timing_sending(dyna_attempt_t *attempt) {
 }
 
 void dyna_timing_answered(const dyna_attempt_t *attempt) {
-    if (attempt->written)
-        dyna_latency_add(attempt->flight->latency, now_of(attempt->flight) - attempt->written_at);
+    if (!attempt->written) return;
+    const dyna_flight_t *flight = attempt->flight;
+    dyna_timing_t *timing = &flight->client->timing;
+    uint64_t took_ms = now_of(flight) - attempt->written_at;
+    if (attempt->written_at > timing->answered_on_time && took_ms < late_after_ms(flight))
+        timing->answered_on_time = attempt->written_at;
+    dyna_latency_add(flight->latency, took_ms);
 }

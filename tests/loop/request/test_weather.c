@@ -153,6 +153,30 @@ TEST(the_delay_follows_the_latency_of_the_operation) {
     close_all();
 }
 
+TEST(a_pause_of_the_whole_service_costs_one_hedge) {
+    open_warm((dyna_client_opts_t){0}, 16);
+    steady(&reads, 2000); /* saves up hedges */
+    for (server.latency_ms = 45; server.latency_ms > 5; server.latency_ms -= 4) steady(&reads, 4);
+    steady(&reads, 100);
+    pass(50);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE_MSG(extra_requests() == 1 && server.resets == 1, "%u hedges", extra_requests());
+    close_all();
+}
+
+/* They are among reads that are answered, or alone, so that only the first hedge shows a healthy service. */
+TEST_LOOP(reads_that_are_slow_together_are_all_hedged, 2) {
+    open_warm((dyna_client_opts_t){0}, 16);
+    server.slow_every = _i ? 1 : 2;
+    start(&reads, _i ? 4 : 8);
+    pass(3);
+    server.slow_every = 0;
+    pass(50);
+    REQUIRE_ALL_SUCCEEDED(reads);
+    REQUIRE(extra_requests() == 4 && reads.slowest_ms < (_i ? 40 : 25));
+    close_all();
+}
+
 TEST_LOOP(what_is_never_hedged, 5) {
     open_warm((dyna_client_opts_t){.hedge_after_ms = _i == 0 ? DYNA_NO_TIMEOUT : 0, .max_attempts = _i == 1},
               4);
