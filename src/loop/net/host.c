@@ -13,6 +13,7 @@ enum {
     SPARE_PLACES = 4,
     /* If a whole pool were replaced at once, its handshakes would compete and all end late. */
     REPLACEMENTS_AT_ONCE = 16,
+    HANDSHAKES_BEFORE_WAITING = 4,
     FIRST_RECONNECT_DELAY_MS = 25,
     LONGEST_RECONNECT_DELAY_MS = 1000,
     FIRST_WARM_DELAY_MS = 250,
@@ -329,8 +330,16 @@ static bool needs_connection(const dyna_host_t *host) {
     return coming < host->queued || (host->may_warm && taken < host->warm);
 }
 
+/* If each exchange that arrives during a pause of the service began a handshake, the handshakes would make
+ * the pause longer. So a pool grows in rounds, and between them its open connections shorten the queue. A
+ * round opens all that the queue then needs, so a burst is not held up. */
+static bool awaits_handshakes(const dyna_host_t *host) {
+    return host->open && host->opening - host->silent_opening >= HANDSHAKES_BEFORE_WAITING &&
+           !is_urgent(host, host->queue.next);
+}
+
 static void open_connections(dyna_host_t *host) {
-    if (!needs_connection(host)) return;
+    if (!needs_connection(host) || awaits_handshakes(host)) return;
     bool has_tls = !host->route.origin.tls || dyna_tls_setup_ready(&host->tls_setup);
     if (!dyna_dns_ready(&host->dns) || !has_tls) return;
     while (needs_connection(host)) {

@@ -38,6 +38,18 @@ static void stop(void) {
 /* Of a call that is under way. The pool's state in an exchange begins with a link and the host. */
 static const dyna_host_t *host_of(const call_t *call) { return call->exchange.state[2]; }
 
+/* From now on, new connections hang in their handshake. Close the result. */
+static int resolve_to_mute_listener(void) {
+    struct sockaddr_in address;
+    uv_ip4_addr("127.0.0.1", 0, &address);
+    int mute = socket(AF_INET, SOCK_STREAM, 0);
+    REQUIRE(bind(mute, (struct sockaddr *)&address, sizeof address) == 0 && listen(mute, 8) == 0);
+    REQUIRE(getsockname(mute, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
+    rig.ports[0] = ntohs(address.sin_port);
+    rig.clock_ahead_ms += 6000;
+    return mute;
+}
+
 TEST(a_handshake_that_hangs_is_overtaken_after_a_second) {
     start((dyna_net_opts_t){.max_connections = 1}, true);
     dyna_origin_t origin = origin_at("db.test.invalid", 443, true);
@@ -46,13 +58,7 @@ TEST(a_handshake_that_hangs_is_overtaken_after_a_second) {
     call_start(&calls[0], &rig, origin, "{}");
     SETTLE_UNTIL(calls[0].status == 200);
 
-    struct sockaddr_in address;
-    uv_ip4_addr("127.0.0.1", 0, &address);
-    int mute = socket(AF_INET, SOCK_STREAM, 0);
-    REQUIRE(bind(mute, (struct sockaddr *)&address, sizeof address) == 0 && listen(mute, 8) == 0);
-    REQUIRE(getsockname(mute, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
-    rig.ports[0] = ntohs(address.sin_port);
-    rig.clock_ahead_ms += 6000;
+    int mute = resolve_to_mute_listener();
     call_start(&calls[1], &rig, origin, "{}");
     pass(900);
     REQUIRE(!strstr(rig.log, "connection.silent"));
@@ -60,6 +66,32 @@ TEST(a_handshake_that_hangs_is_overtaken_after_a_second) {
     rig.clock_ahead_ms += 6000;
     pass(300);
     SETTLE_UNTIL(calls[1].status == 200);
+    stop();
+    close(mute);
+}
+
+TEST_LOOP(a_burst_opens_its_connections_at_once_and_a_trickle_only_a_few, 2) {
+    start((dyna_net_opts_t){0}, true);
+    dyna_origin_t origin = origin_at("db.test.invalid", 443, true);
+    rig.ports[0] = mock_http_port(mock);
+    mock_http_push(mock, &(mock_reply_t){.raw = "", .end = MOCK_STALL});
+    call_start(&calls[0], &rig, origin, "{}");
+    SETTLE_UNTIL(mock_http_count(mock) == 1);
+
+    int mute = resolve_to_mute_listener();
+    for (size_t i = 1; i < 7; i++) {
+        call_start(&calls[i], &rig, origin, "{}");
+        if (_i) pass(5);
+    }
+    pass(5);
+    size_t opening = _i ? 4 : 6;
+    REQUIRE(host_of(&calls[0])->opening == opening);
+    call_init(&calls[7], &rig, origin, "{}");
+    calls[7].exchange.urgent = true;
+    REQUIRE_OK(call_send(&calls[7]));
+    pass(5);
+    REQUIRE(host_of(&calls[0])->opening > opening);
+    for (size_t i = 0; i < 8; i++) rig.net->cancel(rig.net, &calls[i].exchange);
     stop();
     close(mute);
 }
