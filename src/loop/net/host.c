@@ -332,10 +332,11 @@ static bool needs_connection(const dyna_host_t *host) {
 
 /* If each exchange that arrives during a pause of the service began a handshake, the handshakes would make
  * the pause longer. So a pool grows in rounds, and between them its open connections shorten the queue. A
- * round opens all that the queue then needs, so a burst is not held up. */
+ * round opens all that the queue then needs, so a burst is not held up. After silence or a failure
+ * the handshakes may never end, and other limits apply. */
 static bool awaits_handshakes(const dyna_host_t *host) {
-    return host->open && host->opening - host->silent_opening >= HANDSHAKES_BEFORE_WAITING &&
-           !is_urgent(host, host->queue.next);
+    bool healthy = host->open && !host->silent && !is_unreachable(host);
+    return healthy && host->opening >= HANDSHAKES_BEFORE_WAITING && !is_urgent(host, host->queue.next);
 }
 
 static void open_connections(dyna_host_t *host) {

@@ -91,10 +91,10 @@ void dyna_timing_begin(dyna_flight_t *flight);
 void dyna_timing_waiting(dyna_flight_t *flight);
 /* Fails if an attempt that has waited for a connection has too little time left to use it. */
 dyna_code_t dyna_timing_check_time_left(const dyna_attempt_t *attempt);
-/* An attempt is about to go to the transport, is being written, or has succeeded. */
+/* An attempt is about to go to the transport, is being written, or has its reply. */
 void dyna_timing_sending(dyna_attempt_t *attempt);
 void dyna_timing_written(dyna_attempt_t *attempt);
-void dyna_timing_answered(const dyna_attempt_t *attempt);
+void dyna_timing_answered(const dyna_attempt_t *attempt, bool succeeded);
 
 /* ---- For tasks and telemetry ---- */
 

@@ -195,9 +195,8 @@ static void attempt_answered(dyna_attempt_t *attempt, const dyna_http_reply_t *h
         if (http->status / 100 != 4 || fault.error.code == DYNA_E_BAD_REPLY ||
             remedy == DYNA_REMEDY_AWAIT_TRANSACTION)
             note_unanswered(flight);
-    } else {
-        dyna_timing_answered(attempt);
     }
+    dyna_timing_answered(attempt, !reply.fault);
     if (remedy == DYNA_REMEDY_SLOW_DOWN) {
         dyna_counter_add(&client->counters[DYNA_COUNTER_THROTTLES], 1);
         dyna_timing_throttled(&client->timing);

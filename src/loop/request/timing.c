@@ -92,22 +92,28 @@ static void send_beside(dyna_attempt_t *first, dyna_counter_t counter) {
 }
 
 /* When the whole service pauses, every read is late. Each hedge then costs a connection, whose replacement's
- * handshake slows the service further and so causes more hedges. One hedge is enough to find out: the next
- * waits for a reply on time, to a request no older than that hedge or than the late read. */
+ * handshake slows the service further and so causes more hedges. So a hedge waits for a reply on time, to a
+ * request no older than this read or than the last one that was hedged.
+ *
+ * The first read to be written after the latest reply does not wait. Its hedge tells the transport that the
+ * whole pool may be dead, which keeps writes off it. */
 static bool hedge_may_help(const dyna_flight_t *flight) {
     const dyna_timing_t *timing = &flight->client->timing;
-    return flight->client->opts.hedge_after_ms ||
-           timing->answered_on_time >= earlier(timing->hedged_at, flight->attempts[0].written_at);
+    uint64_t written_at = flight->attempts[0].written_at;
+    bool service_is_quick = timing->answered_on_time >= earlier(timing->last_hedged, written_at);
+    bool first_since_reply = timing->last_hedged < timing->replied_at && timing->replied_at <= written_at;
+    return flight->client->opts.hedge_after_ms || service_is_quick || first_since_reply;
 }
 
 static void hedge(dyna_flight_t *flight, uint64_t now) {
     dyna_timing_t *timing = &flight->client->timing;
     flight->hedge_at = UINT64_MAX;
     if (!flight->attempts[0].active || flight->attempts[1].active || now < timing->throttled_until) return;
+    uint64_t written_at = flight->attempts[0].written_at;
     if (!hedge_may_help(flight)) {
-        flight->hedge_at = now + 1 + (now - flight->attempts[0].written_at) / 4;
+        flight->hedge_at = now + 1 + (now - written_at) / 4;
     } else if (dyna_quota_spend(&timing->hedge_budget, HEDGE_COST)) {
-        timing->hedged_at = now;
+        if (written_at > timing->last_hedged) timing->last_hedged = written_at;
         send_beside(&flight->attempts[0], DYNA_COUNTER_HEDGES);
     }
 }
@@ -294,11 +300,12 @@ void dyna_timing_sending(dyna_attempt_t *attempt) {
     if (may_be_repeated(attempt->flight)) attempt->exchange.on_silent = on_silent;
 }
 
-void dyna_timing_answered(const dyna_attempt_t *attempt) {
-    if (!attempt->written) return;
+void dyna_timing_answered(const dyna_attempt_t *attempt, bool succeeded) {
     const dyna_flight_t *flight = attempt->flight;
     dyna_timing_t *timing = &flight->client->timing;
-    uint64_t took_ms = now_of(flight) - attempt->written_at;
+    timing->replied_at = now_of(flight);
+    if (!succeeded || !attempt->written) return;
+    uint64_t took_ms = timing->replied_at - attempt->written_at;
     if (attempt->written_at > timing->answered_on_time && took_ms < late_after_ms(flight))
         timing->answered_on_time = attempt->written_at;
     dyna_latency_add(flight->latency, took_ms);

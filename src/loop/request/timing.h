@@ -16,7 +16,8 @@ typedef struct {
     dyna_alarms_t limits;
     dyna_quota_t hedge_budget;
     uint64_t throttled_until;  /* no read is hedged before then */
-    uint64_t hedged_at;        /* of the latest hedge */
+    uint64_t replied_at;       /* of the latest reply */
+    uint64_t last_hedged;      /* when the latest read that was hedged was written */
     uint64_t answered_on_time; /* when the latest request whose reply was not late was written */
     dyna_latency_t latency[DYNA_TIMED_OPERATIONS];
 } dyna_timing_t;

@@ -96,6 +96,30 @@ TEST_LOOP(a_burst_opens_its_connections_at_once_and_a_trickle_only_a_few, 2) {
     close(mute);
 }
 
+TEST(handshakes_that_hang_do_not_hold_up_the_replacement_of_a_silent_connection) {
+    start((dyna_net_opts_t){0}, true);
+    dyna_origin_t origin = origin_at("db.test.invalid", 443, true);
+    rig.ports[0] = mock_http_port(mock);
+    mock_http_push(mock, &(mock_reply_t){.raw = "", .end = MOCK_STALL});
+    call_start(&calls[0], &rig, origin, "{}");
+    calls[0].exchange.patience_ms = 200;
+    SETTLE_UNTIL(mock_http_count(mock) == 1);
+
+    int mute = resolve_to_mute_listener();
+    for (size_t i = 1; i < 5; i++) call_start(&calls[i], &rig, origin, "{}");
+    pass(500);
+    REQUIRE(host_of(&calls[0])->silent == 1);
+    rig.ports[0] = mock_http_port(mock);
+    rig.clock_ahead_ms += 6000;
+    call_start(&calls[5], &rig, origin, "{}");
+    pass(5);
+    REQUIRE(host_of(&calls[0])->opening + host_of(&calls[0])->open == 6);
+    SETTLE_UNTIL(calls[5].status == 200);
+    rig.net->cancel(rig.net, &calls[0].exchange);
+    stop();
+    close(mute);
+}
+
 TEST(a_request_that_a_dead_connection_did_not_take_moves_to_another) {
     start((dyna_net_opts_t){0}, false);
     call_start(&calls[0], &rig, origin_of(mock), "{}");

@@ -153,14 +153,14 @@ TEST(the_delay_follows_the_latency_of_the_operation) {
     close_all();
 }
 
-TEST(a_pause_of_the_whole_service_costs_one_hedge) {
+TEST(a_pause_of_the_whole_service_costs_two_hedges_at_most) {
     open_warm((dyna_client_opts_t){0}, 16);
     steady(&reads, 2000); /* saves up hedges */
     for (server.latency_ms = 45; server.latency_ms > 5; server.latency_ms -= 4) steady(&reads, 4);
     steady(&reads, 100);
     pass(50);
     REQUIRE_ALL_SUCCEEDED(reads);
-    REQUIRE_MSG(extra_requests() == 1 && server.resets == 1, "%u hedges", extra_requests());
+    REQUIRE_MSG(extra_requests() >= 1 && extra_requests() <= 2, "%u hedges", extra_requests());
     close_all();
 }
 
@@ -248,6 +248,27 @@ TEST(writes_avoid_the_idle_connections_as_soon_as_a_read_is_late) {
     open_warm((dyna_client_opts_t){0}, 16);
     weather_server_silence_all(&server);
     start(&reads, 1);
+    pass(30);
+    start(&writes, 16);
+    pass(30);
+    REQUIRE_ALL_SUCCEEDED(writes);
+    close_all();
+}
+
+/* The first hedge shows nothing, because a reply came after its read was written. */
+TEST_LOOP(writes_avoid_a_dead_pool_after_a_hedge_that_did_not_win, 2) {
+    open_warm((dyna_client_opts_t){0}, 16);
+    if (_i) {
+        server.latency_ms = 20;
+        start(&reads, 1);
+        pass(50);
+        server.latency_ms = 5;
+        REQUIRE(dyna_client_stats(client).hedges == 1);
+    } else {
+        steady(&reads, 100);
+    }
+    weather_server_silence_all(&server);
+    steady(&reads, 12);
     pass(30);
     start(&writes, 16);
     pass(30);
