@@ -70,14 +70,20 @@ TEST(a_handshake_that_hangs_is_overtaken_after_a_second) {
     close(mute);
 }
 
-TEST_LOOP(a_burst_opens_its_connections_at_once_and_a_trickle_only_a_few, 2) {
+/* Leaves one TLS connection, on which `calls[0]` awaits a reply that never comes. */
+static dyna_origin_t start_with_a_stalled_call(uint32_t patience_ms) {
     start((dyna_net_opts_t){0}, true);
     dyna_origin_t origin = origin_at("db.test.invalid", 443, true);
     rig.ports[0] = mock_http_port(mock);
     mock_http_push(mock, &(mock_reply_t){.raw = "", .end = MOCK_STALL});
     call_start(&calls[0], &rig, origin, "{}");
+    calls[0].exchange.patience_ms = patience_ms;
     SETTLE_UNTIL(mock_http_count(mock) == 1);
+    return origin;
+}
 
+TEST_LOOP(a_burst_opens_its_connections_at_once_and_a_trickle_only_a_few, 2) {
+    dyna_origin_t origin = start_with_a_stalled_call(0);
     int mute = resolve_to_mute_listener();
     for (size_t i = 1; i < 7; i++) {
         call_start(&calls[i], &rig, origin, "{}");
@@ -97,14 +103,7 @@ TEST_LOOP(a_burst_opens_its_connections_at_once_and_a_trickle_only_a_few, 2) {
 }
 
 TEST(handshakes_that_hang_do_not_hold_up_the_replacement_of_a_silent_connection) {
-    start((dyna_net_opts_t){0}, true);
-    dyna_origin_t origin = origin_at("db.test.invalid", 443, true);
-    rig.ports[0] = mock_http_port(mock);
-    mock_http_push(mock, &(mock_reply_t){.raw = "", .end = MOCK_STALL});
-    call_start(&calls[0], &rig, origin, "{}");
-    calls[0].exchange.patience_ms = 200;
-    SETTLE_UNTIL(mock_http_count(mock) == 1);
-
+    dyna_origin_t origin = start_with_a_stalled_call(200);
     int mute = resolve_to_mute_listener();
     for (size_t i = 1; i < 5; i++) call_start(&calls[i], &rig, origin, "{}");
     pass(500);

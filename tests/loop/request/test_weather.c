@@ -161,6 +161,7 @@ TEST(a_pause_of_the_whole_service_costs_two_hedges_at_most) {
     pass(50);
     REQUIRE_ALL_SUCCEEDED(reads);
     REQUIRE_MSG(extra_requests() >= 1 && extra_requests() <= 2, "%u hedges", extra_requests());
+    REQUIRE(server.resets == extra_requests());
     close_all();
 }
 
@@ -244,14 +245,18 @@ TEST_LOOP(a_dead_pool_costs_reads_about_a_second, 3) {
     close_all();
 }
 
-TEST(writes_avoid_the_idle_connections_as_soon_as_a_read_is_late) {
-    open_warm((dyna_client_opts_t){0}, 16);
-    weather_server_silence_all(&server);
-    start(&reads, 1);
+static void require_that_writes_avoid_the_dead_pool(void) {
     pass(30);
     start(&writes, 16);
     pass(30);
     REQUIRE_ALL_SUCCEEDED(writes);
+}
+
+TEST(writes_avoid_the_idle_connections_as_soon_as_a_read_is_late) {
+    open_warm((dyna_client_opts_t){0}, 16);
+    weather_server_silence_all(&server);
+    start(&reads, 1);
+    require_that_writes_avoid_the_dead_pool();
     close_all();
 }
 
@@ -269,10 +274,7 @@ TEST_LOOP(writes_avoid_a_dead_pool_after_a_hedge_that_did_not_win, 2) {
     }
     weather_server_silence_all(&server);
     steady(&reads, 12);
-    pass(30);
-    start(&writes, 16);
-    pass(30);
-    REQUIRE_ALL_SUCCEEDED(writes);
+    require_that_writes_avoid_the_dead_pool();
     close_all();
 }
 
